@@ -1,0 +1,1 @@
+//! The boundary between Bulldog and an agent's runtime.

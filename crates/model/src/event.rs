@@ -1,0 +1,118 @@
+//! Events: a company's gapless history. They are its audit log and its live stream.
+
+use uuid::Uuid;
+
+use crate::id::CompanyId;
+use crate::{actor::Actor, time::Timestamp, words};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub company_id: CompanyId,
+    /// Counted from 1 in each company.
+    pub seq: u64,
+    pub actor: Actor,
+    pub action: Action,
+    pub entity_kind: EntityKind,
+    pub entity_id: Uuid,
+    /// A small object for people and scripts to read. No rule depends on it.
+    pub details: serde_json::Value,
+    pub created_at: Timestamp,
+}
+
+words! {
+    pub enum EntityKind { Company, Goal, Project, Label, Agent, Issue, Run, Wakeup }
+}
+
+macro_rules! actions {
+    ($($kind:ident { $($variant:ident = $name:literal),* $(,)? })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
+        pub enum Action {
+            $($(#[strum(serialize = $name)] $variant,)*)*
+        }
+
+        impl Action {
+            /// The kind of record that the action is done to.
+            pub fn entity_kind(self) -> EntityKind {
+                match self {
+                    $($(Self::$variant)|* => EntityKind::$kind,)*
+                }
+            }
+        }
+    };
+}
+
+actions! {
+    Company {
+        CompanyCreated = "company.created",
+        CompanyUpdated = "company.updated",
+        OutageRaised = "company.outage_raised",
+        OutageLifted = "company.outage_lifted",
+    }
+    Goal {
+        GoalCreated = "goal.created",
+        GoalUpdated = "goal.updated",
+        GoalDeleted = "goal.deleted",
+    }
+    Project {
+        ProjectCreated = "project.created",
+        ProjectUpdated = "project.updated",
+        ProjectDeleted = "project.deleted",
+        WorkspaceCreated = "project.workspace_created",
+        WorkspaceUpdated = "project.workspace_updated",
+        WorkspaceDeleted = "project.workspace_deleted",
+    }
+    Label {
+        LabelCreated = "label.created",
+        LabelDeleted = "label.deleted",
+    }
+    Agent {
+        AgentCreated = "agent.created",
+        AgentUpdated = "agent.updated",
+        AgentPaused = "agent.paused",
+        AgentResumed = "agent.resumed",
+        AgentTerminated = "agent.terminated",
+        AgentDeleted = "agent.deleted",
+        PermissionsUpdated = "agent.permissions_updated",
+        KeyCreated = "agent.key_created",
+        KeyRevoked = "agent.key_revoked",
+        SessionsReset = "agent.runtime_session_reset",
+    }
+    Issue {
+        IssueCreated = "issue.created",
+        IssueUpdated = "issue.updated",
+        IssueDeleted = "issue.deleted",
+        ChildCreated = "issue.child_created",
+        CommentAdded = "issue.comment_added",
+        CheckedOut = "issue.checked_out",
+        LockAdopted = "issue.lock_adopted",
+        Released = "issue.released",
+        ForceReleased = "issue.force_released",
+        IssueStopped = "issue.stopped",
+        IssueResumed = "issue.resumed",
+        Escalated = "issue.escalated",
+        MonitorFired = "issue.monitor_triggered",
+        HoldCreated = "issue.tree_hold_created",
+        HoldReleased = "issue.tree_hold_released",
+        DocumentCreated = "issue.document_created",
+        DocumentUpdated = "issue.document_updated",
+        DocumentDeleted = "issue.document_deleted",
+        AttachmentAdded = "issue.attachment_added",
+        AttachmentRemoved = "issue.attachment_removed",
+        WorkProductCreated = "issue.work_product_created",
+        WorkProductUpdated = "issue.work_product_updated",
+        WorkProductDeleted = "issue.work_product_deleted",
+    }
+    Run {
+        RunQueued = "run.queued",
+        RunStarted = "run.started",
+        RunInvoked = "run.invoked",
+        RunAdopted = "run.adopted",
+        RunStopping = "run.stopping",
+        SessionDropped = "run.session_dropped",
+        RunFinished = "run.finished",
+    }
+    Wakeup {
+        WakeupRequested = "wakeup.requested",
+    }
+}

@@ -1,0 +1,42 @@
+//! Holds: the ways in which work is kept from starting until somebody lifts them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::{AgentId, CompanyId, HoldId, IssueId, OutageId, UserId};
+use crate::{issue::IssueStatus, time::Timestamp, words};
+
+/// Why work may not start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hold {
+    /// An operator stopped this issue.
+    Stopped,
+    /// A pause hold on the issue or on an ancestor.
+    Tree {
+        hold: HoldId,
+        root: IssueId,
+    },
+    AgentPaused(AgentId),
+    /// The company is paused or archived.
+    CompanyPaused,
+    Outage(OutageId),
+}
+
+words! {
+    pub enum TreeHoldMode { Pause, Cancel }
+}
+
+/// A pause or a cancellation of an issue and of everything below it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TreeHold {
+    pub id: HoldId,
+    pub company_id: CompanyId,
+    pub root_issue_id: IssueId,
+    pub mode: TreeHoldMode,
+    pub reason: Option<String>,
+    /// What a cancellation closed, with the statuses to restore.
+    pub cancelled: Vec<(IssueId, IssueStatus)>,
+    pub created_by: UserId,
+    pub created_at: Timestamp,
+    pub released_at: Option<Timestamp>,
+}

@@ -1,0 +1,51 @@
+//! Bulldog's records, and its rules as pure functions. Nothing here does I/O or reads a clock.
+
+pub mod actor;
+pub mod adapter;
+pub mod agent;
+pub mod attachment;
+pub mod brief;
+pub mod briefing;
+pub mod checkout;
+pub mod comment;
+pub mod company;
+pub mod document;
+pub mod event;
+pub mod failure;
+pub mod gate;
+pub mod goal;
+pub mod hold;
+pub mod home;
+pub mod id;
+pub mod issue;
+pub mod label;
+pub mod limits;
+pub mod outage;
+pub mod path;
+pub mod progress;
+pub mod project;
+pub mod refusal;
+pub mod remedy;
+pub mod run;
+pub mod session;
+pub mod spool;
+pub mod text;
+pub mod time;
+pub mod usage;
+pub mod wake_payload;
+pub mod wakeup;
+pub mod work_product;
+
+/// Declares an enum whose variants have one spelling in JSON, in SQL and on the screen.
+macro_rules! words {
+    ($(#[$meta:meta])* pub enum $name:ident { $($variants:tt)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        $(#[$meta])*
+        pub enum $name { $($variants)* }
+    };
+}
+pub(crate) use words;

@@ -1,0 +1,243 @@
+//! Every way in which a request is turned down: a stable code, a cause and a remedy.
+
+use std::borrow::Cow;
+
+use crate::id::{AgentId, IssueId, IssueKey, RevisionId, RunId};
+use crate::issue::IssueStatus;
+
+/// Field names are those of the command's own input, in snake case.
+#[derive(Clone, Debug, PartialEq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Refusal {
+    #[error("{field}: {problem}")]
+    InvalidField { field: Cow<'static, str>, problem: String },
+    #[error("this needs a valid token")]
+    Unauthenticated,
+    #[error("only an agent can do this")]
+    AgentRequired,
+    #[error("an agent can check an issue out only from inside a run")]
+    RunRequired,
+    #[error("only the board may {0}")]
+    BoardOnly(Cow<'static, str>),
+    #[error("this agent may not {0}")]
+    NotPermitted(&'static str),
+    #[error("no such {0}")]
+    NotFound(&'static str),
+
+    #[error("{} is held by a live run of {}", .0.issue, .0.holder_name)]
+    OwnedByLiveRun(Box<Ownership>),
+    #[error("{} is held by a run of {} that is still stopping", .0.issue, .0.holder_name)]
+    OwnerStillStopping(Box<Ownership>),
+    #[error("{} is assigned to {}", .0.issue, .0.holder_name)]
+    AssignedElsewhere(Box<Ownership>),
+    #[error("{} is {}, which was not expected", .0.issue, .0.status)]
+    UnexpectedStatus(Box<Ownership>),
+    #[error("{} is {}", .0.issue, .0.status)]
+    IssueClosed(Box<Ownership>),
+    #[error("{} is waiting for a person", .0.issue)]
+    WaitingOnPerson(Box<Ownership>),
+    #[error("{} is under a pause hold", .0.issue)]
+    PauseHold(Box<Ownership>),
+    #[error("{0} was stopped or escalated, and only a person can resume it")]
+    IssueHalted(IssueKey),
+    #[error("this run has let go of {0}, and can no longer change it")]
+    LockReleased(IssueKey),
+    #[error("this run has lost its issue, and can no longer write")]
+    RunSuperseded,
+    #[error("the run named in the request is not a live run of this agent")]
+    RunNotLive,
+    #[error("{0} is paused")]
+    AgentPaused(String),
+    #[error("{0} was terminated")]
+    AgentTerminated(String),
+    #[error("the company is paused or archived")]
+    CompanyPaused,
+    #[error("this company requires the board's approval for new agents")]
+    HireNeedsApproval,
+    #[error("the document has changed since the revision that this edit is based on")]
+    StaleRevision { current: Option<RevisionId> },
+    #[error("{0} is already taken")]
+    NameTaken(String),
+    #[error("this {what} cannot be deleted while it has {holder}")]
+    InUse { what: &'static str, holder: &'static str },
+    #[error("{0}")]
+    NothingToDo(&'static str),
+
+    #[error("the request names a different run than its token does")]
+    #[strum(serialize = "agent_jwt_run_id_mismatch")]
+    RunMismatch,
+    #[error("this idempotency key was used for a different request")]
+    IdempotencyKeyReused,
+    #[error("{field}: no such record in this company")]
+    UnknownReference { field: &'static str },
+    #[error("{issue} is blocked by {}", list(.blockers.iter().map(|(_, key)| key), ", "))]
+    UnresolvedBlockers { issue: IssueKey, blockers: Vec<(IssueId, IssueKey)> },
+    #[error("{field}: this would close a loop: {}", list(.path, " -> "))]
+    Cycle { field: &'static str, path: Vec<String> },
+    #[error("{0} needs something to wait for")]
+    #[strum(serialize = "invalid_issue_disposition")]
+    NoWaitNamed(IssueStatus),
+    #[error("{field}: {problem}")]
+    BrokenRule { field: &'static str, problem: String },
+}
+
+/// The state of an issue that a caller could not take or change.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ownership {
+    pub issue_id: IssueId,
+    pub issue: IssueKey,
+    pub status: IssueStatus,
+    pub assignee_agent_id: Option<AgentId>,
+    pub checkout_run_id: Option<RunId>,
+    pub execution_run_id: Option<RunId>,
+    /// The agent of the run that holds the issue, or else its assignee.
+    pub holder_name: String,
+}
+
+/// The broad kind of a refusal, from which a protocol takes its status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Malformed,
+    Unauthenticated,
+    Forbidden,
+    Missing,
+    Conflict,
+    BrokenRule,
+}
+
+impl Refusal {
+    pub fn invalid(field: impl Into<Cow<'static, str>>, problem: impl Into<String>) -> Self {
+        Self::InvalidField { field: field.into(), problem: problem.into() }
+    }
+
+    pub fn broken(field: &'static str, problem: impl Into<String>) -> Self {
+        Self::BrokenRule { field, problem: problem.into() }
+    }
+
+    pub fn code(&self) -> &'static str {
+        self.into()
+    }
+
+    pub fn class(&self) -> Class {
+        use Refusal::*;
+        match self {
+            InvalidField { .. } => Class::Malformed,
+            Unauthenticated | AgentRequired | RunRequired => Class::Unauthenticated,
+            BoardOnly(_) | NotPermitted(_) => Class::Forbidden,
+            NotFound(_) => Class::Missing,
+            OwnedByLiveRun(_)
+            | OwnerStillStopping(_)
+            | AssignedElsewhere(_)
+            | UnexpectedStatus(_)
+            | IssueClosed(_)
+            | WaitingOnPerson(_)
+            | PauseHold(_)
+            | IssueHalted(_)
+            | LockReleased(_)
+            | RunSuperseded
+            | RunNotLive
+            | AgentPaused(_)
+            | AgentTerminated(_)
+            | CompanyPaused
+            | HireNeedsApproval
+            | StaleRevision { .. }
+            | NameTaken(_)
+            | InUse { .. }
+            | NothingToDo(_) => Class::Conflict,
+            RunMismatch
+            | IdempotencyKeyReused
+            | UnknownReference { .. }
+            | UnresolvedBlockers { .. }
+            | Cycle { .. }
+            | NoWaitNamed(_)
+            | BrokenRule { .. } => Class::BrokenRule,
+        }
+    }
+
+    /// The input field at fault. The message then starts with this name.
+    pub fn field(&self) -> Option<&str> {
+        match self {
+            Self::InvalidField { field, .. } => Some(field),
+            Self::UnknownReference { field }
+            | Self::Cycle { field, .. }
+            | Self::BrokenRule { field, .. } => Some(field),
+            _ => None,
+        }
+    }
+
+    pub fn ownership(&self) -> Option<&Ownership> {
+        use Refusal::*;
+        match self {
+            OwnedByLiveRun(state)
+            | OwnerStillStopping(state)
+            | AssignedElsewhere(state)
+            | UnexpectedStatus(state)
+            | IssueClosed(state)
+            | WaitingOnPerson(state)
+            | PauseHold(state) => Some(state),
+            _ => None,
+        }
+    }
+
+    /// What to do about it. An agent is told only of things that an agent may do.
+    pub fn hint(&self, for_person: bool) -> String {
+        use Refusal::*;
+        let either = |person: String, agent: &str| if for_person { person } else { agent.into() };
+        let end_turn = "end your turn; a person has to lift this";
+        match self {
+            OwnedByLiveRun(state) | AssignedElsewhere(state) => {
+                let issue = &state.issue;
+                let note =
+                    format!("do not retry; leave a note with `bulldog issue comment {issue}`");
+                either(format!("reassign it, or stop its run with `bulldog stop {issue}`"), &note)
+            }
+            OwnerStillStopping(_) => "try again once that run has ended".into(),
+            UnexpectedStatus(state) => {
+                format!("read it again with `bulldog issue show {}`", state.issue)
+            }
+            IssueClosed(state) => {
+                format!("reopen it with `bulldog issue comment {} --reopen`", state.issue)
+            }
+            WaitingOnPerson(_) => "leave it; its owner is woken when the person answers".into(),
+            PauseHold(state) => either(format!("see `bulldog why {}`", state.issue), end_turn),
+            IssueHalted(issue) => either(format!("run `bulldog resume {issue}`"), end_turn),
+            AgentPaused(name) => either(format!("run `bulldog agent resume {name:?}`"), end_turn),
+            CompanyPaused => either("run `bulldog resume --all`".into(), end_turn),
+            LockReleased(_) | RunSuperseded | RunNotLive => "end your turn".into(),
+            UnresolvedBlockers { .. } => "its owner is woken when the last blocker is done".into(),
+            NoWaitNamed(_) => {
+                "name a blocker, a person or a time: see `bulldog issue block --help` and \
+                 `bulldog issue wait --help`"
+                    .into()
+            }
+            InvalidField { .. } | BrokenRule { .. } | UnknownReference { .. } => {
+                "correct that field and send the request again".into()
+            }
+            Cycle { .. } => "remove one of the links in the loop first".into(),
+            Unauthenticated => {
+                "send a bearer token; a run's token ends with the run, a key when revoked".into()
+            }
+            AgentRequired => "send an agent's key or a run's token".into(),
+            RunRequired => "use the run's own token, or name the run beside the key".into(),
+            RunMismatch => "leave the run id out; the token already names the run".into(),
+            BoardOnly(_) | NotPermitted(_) | HireNeedsApproval => {
+                "ask a person, with `bulldog issue block`".into()
+            }
+            NotFound(_) => "check the name or id".into(),
+            AgentTerminated(_) => "choose another agent from `bulldog agent list`".into(),
+            StaleRevision { .. } => {
+                "read it again, and base the edit on its latest revision".into()
+            }
+            NameTaken(_) => "choose another name".into(),
+            InUse { .. } => {
+                "remove what refers to it first, or close or terminate it instead".into()
+            }
+            NothingToDo(_) => "read its present state; nothing was changed".into(),
+            IdempotencyKeyReused => "use a new key for each new request".into(),
+        }
+    }
+}
+
+fn list(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}

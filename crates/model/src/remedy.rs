@@ -1,0 +1,102 @@
+//! Remedies: what a person can do about an issue's next path.
+
+use crate::id::{AgentId, HoldId, IssueId, IssueKey, OutageId};
+
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Remedy {
+    Stop(Target),
+    /// Lifts a stop or an escalation, and resets the counts.
+    Resume(Target),
+    /// Runs the owner now, without waiting for a back-off or a monitor.
+    Retry(Target),
+    /// Makes the issue critical, which moves it up the queue.
+    Prioritize(Target),
+    /// Needs the person's words.
+    Reply(Target),
+    /// Closes the issue as done.
+    Finish(Target),
+    /// Moves the issue out of the backlog.
+    Start(Target),
+    /// Needs the person's choice of agent.
+    Assign(Target),
+    DropBlocker {
+        issue: Target,
+        blocker: Target,
+    },
+    ReleaseHold {
+        root: Target,
+        hold: HoldId,
+    },
+    ResumeAgent {
+        agent: AgentId,
+        url_key: String,
+    },
+    AllowWakeups {
+        agent: AgentId,
+        url_key: String,
+    },
+    ResumeCompany,
+    /// Says that the cause is mended, and restarts all that it held.
+    LiftOutage(OutageId),
+}
+
+/// The issue to which a remedy applies, which for a wait is the root of the chain.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub id: IssueId,
+    pub key: IssueKey,
+}
+
+impl Remedy {
+    pub fn action(&self) -> &'static str {
+        self.into()
+    }
+
+    pub fn label(&self) -> String {
+        match self {
+            Self::Stop(issue) => format!("Stop {}", issue.key),
+            Self::Resume(issue) => format!("Resume {}", issue.key),
+            Self::Retry(issue) => format!("Run {} now", issue.key),
+            Self::Prioritize(issue) => format!("Make {} critical", issue.key),
+            Self::Reply(issue) => format!("Reply on {}", issue.key),
+            Self::Finish(issue) => format!("Mark {} done", issue.key),
+            Self::Start(issue) => format!("Start {}", issue.key),
+            Self::Assign(issue) => format!("Assign {}", issue.key),
+            Self::DropBlocker { issue, blocker } => {
+                format!("Let {} go on without {}", issue.key, blocker.key)
+            }
+            Self::ReleaseHold { root, .. } => format!("Release the hold on {}", root.key),
+            Self::ResumeAgent { url_key, .. } => format!("Resume {url_key}"),
+            Self::AllowWakeups { url_key, .. } => format!("Let {url_key} be woken"),
+            Self::ResumeCompany => "Resume the company".to_owned(),
+            Self::LiftOutage(_) => "Try again, now that the cause is mended".to_owned(),
+        }
+    }
+
+    /// The command that applies it. Words in capitals are for the person to fill in.
+    pub fn command(&self) -> String {
+        match self {
+            Self::Stop(issue) => format!("bulldog stop {}", issue.key),
+            Self::Resume(issue) => format!("bulldog resume {}", issue.key),
+            Self::Retry(issue) => format!("bulldog retry {}", issue.key),
+            Self::Prioritize(issue) => {
+                format!("bulldog issue edit {} --priority critical", issue.key)
+            }
+            Self::Reply(issue) => format!("bulldog issue comment {} TEXT", issue.key),
+            Self::Finish(issue) => format!("bulldog issue done {}", issue.key),
+            Self::Start(issue) => format!("bulldog issue edit {} --status todo", issue.key),
+            Self::Assign(issue) => format!("bulldog issue assign {} AGENT", issue.key),
+            Self::DropBlocker { issue, blocker } => {
+                format!("bulldog issue unblock {} --from {}", issue.key, blocker.key)
+            }
+            Self::ReleaseHold { root, .. } => format!("bulldog issue unhold {}", root.key),
+            Self::ResumeAgent { url_key, .. } => format!("bulldog agent resume {url_key}"),
+            Self::AllowWakeups { url_key, .. } => {
+                format!("bulldog agent edit {url_key} --wake-on-demand true")
+            }
+            Self::ResumeCompany => "bulldog resume --all".to_owned(),
+            Self::LiftOutage(outage) => format!("bulldog resume --outage {outage}"),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Heartbeat runs: one finite turn of one agent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::failure::{Failure, FailureKind};
+use crate::id::{AgentId, CompanyId, IssueId, RunId, UserId};
+use crate::progress::{Effect, Verdict};
+use crate::spool::{Ending, Exit, Output};
+use crate::wakeup::{Trigger, WakeReason, WakeSource};
+use crate::{adapter::AdapterKind, time::Timestamp, words};
+
+words! {
+    pub enum RunStatus { Queued, Running, Succeeded, Failed, Cancelled, TimedOut, Interrupted }
+}
+
+impl RunStatus {
+    pub fn is_terminal(self) -> bool {
+        !matches!(self, Self::Queued | Self::Running)
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::TimedOut | Self::Interrupted)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub id: RunId,
+    pub company_id: CompanyId,
+    pub agent_id: AgentId,
+    pub issue_id: Option<IssueId>,
+    /// The number of the event that queued it.
+    pub seq: u64,
+    pub status: RunStatus,
+    /// These three describe its newest wakeup.
+    pub reason: WakeReason,
+    pub source: WakeSource,
+    pub trigger_detail: Trigger,
+    pub responsible: UserId,
+    pub retry_of: Option<RunId>,
+    pub node: Option<String>,
+    pub adapter: Option<AdapterIdentity>,
+    pub place: Option<Place>,
+    /// The directory that no other run may use meanwhile, with links resolved.
+    pub locked_folder: Option<String>,
+    /// Present exactly from preparation until the run ends.
+    pub token_hash: Option<String>,
+    pub runtime: Runtime,
+    pub session_before: Option<String>,
+    pub session_after: Option<String>,
+    /// How many bytes of the supervisor's reports have been applied.
+    pub reports_offset: u64,
+    /// Set once the run has been told to stop.
+    pub stop: Option<StopCause>,
+    pub effects: Vec<Effect>,
+    pub survival: Option<Survival>,
+    /// Present once a run that was claimed has ended.
+    pub outcome: Option<Outcome>,
+    pub created_at: Timestamp,
+    pub claimed_at: Option<Timestamp>,
+    pub prepared_at: Option<Timestamp>,
+    pub invoked_at: Option<Timestamp>,
+    pub exited_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+    pub updated_at: Timestamp,
+}
+
+impl Run {
+    /// Whether the run has lost its issue, and with it the right to write.
+    pub fn is_fenced(&self) -> bool {
+        self.stop.is_some_and(StopCause::fences)
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.outcome.as_ref()?.failure.as_ref()
+    }
+
+    /// What went wrong, or why the run was cancelled.
+    pub fn error(&self) -> Option<&str> {
+        let cancelled = self.stop.filter(|_| self.status == RunStatus::Cancelled);
+        self.failure()
+            .map(|failure| failure.message.as_str())
+            .or(cancelled.map(StopCause::in_words))
+    }
+}
+
+/// The adapter as it was when the run was claimed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AdapterIdentity {
+    pub kind: AdapterKind,
+    pub revision: u32,
+}
+
+/// Where a run works.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub source: PlaceSource,
+    /// Absent if the project names a repository but no folder.
+    pub cwd: Option<String>,
+    /// The project's folder, which a `process` agent with its own `cwd` is told of but not put in.
+    pub project_folder: Option<String>,
+}
+
+words! {
+    pub enum PlaceSource {
+        ProjectPrimary,
+        /// The `cwd` in the agent's settings.
+        AgentCwd,
+        /// A folder that Bulldog keeps for an issue that has no other.
+        IssueFolder,
+        /// A folder that Bulldog keeps for the agent, used by runs with no issue.
+        AgentHome,
+    }
+}
+
+impl PlaceSource {
+    /// Whether the folder is Bulldog's own, to be made when it is first needed.
+    pub fn is_managed(self) -> bool {
+        matches!(self, Self::IssueFolder | Self::AgentHome)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Runtime {
+    pub pid: Option<u32>,
+    pub tool_version: Option<String>,
+}
+
+words! {
+    pub enum StopCause {
+        Operator,
+        /// A person interrupted it with a comment, for the next run to read.
+        Interrupted,
+        AgentPaused,
+        CompanyPaused,
+        TreePaused,
+        /// It was queued, and the issue escalated.
+        Escalated,
+        /// It was queued, and no wakeup is left for it.
+        Withdrawn,
+        AgentTerminated,
+        Reassigned,
+        Released,
+        IssueCancelled,
+    }
+}
+
+impl StopCause {
+    /// Whether the run may no longer write while it winds down.
+    pub fn fences(self) -> bool {
+        matches!(
+            self,
+            Self::AgentTerminated | Self::Reassigned | Self::Released | Self::IssueCancelled
+        )
+    }
+
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Operator => "Stopped by an operator",
+            Self::Interrupted => "Interrupted by a comment",
+            Self::AgentPaused => "The agent was paused",
+            Self::CompanyPaused => "The company was paused",
+            Self::TreePaused => "The issue was put on hold",
+            Self::Escalated => "The issue was escalated before the run started",
+            Self::Withdrawn => "The reason for the run was gone before it started",
+            Self::AgentTerminated => "The agent was terminated",
+            Self::Reassigned => "The issue was reassigned",
+            Self::Released => "The issue was taken from the run",
+            Self::IssueCancelled => "The issue was cancelled",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub failure: Option<Failure>,
+    pub exit: Exit,
+    pub verdict: Verdict,
+    /// The facts behind the verdict, one phrase each.
+    pub evidence: Vec<String>,
+    pub output: Output,
+}
+
+/// What came through a restart of the server, or the loss of the run's supervisor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Survival {
+    pub process: Fate,
+    pub session: Fate,
+    pub workspace: Fate,
+}
+
+words! {
+    pub enum Fate {
+        Survived,
+        Lost,
+        Unknown,
+        /// The run had none.
+        NotUsed,
+    }
+}
+
+/// The status that a run ends with. Work that finished before a stop reached it still counts.
+pub fn final_status(ending: &Ending, stop: Option<StopCause>) -> RunStatus {
+    match (ending, stop) {
+        (Ending::Completed, _) => RunStatus::Succeeded,
+        (Ending::Stopped, _) | (Ending::Failed(_), Some(_)) => RunStatus::Cancelled,
+        (Ending::Failed(failure), None) => match failure.kind {
+            FailureKind::Timeout => RunStatus::TimedOut,
+            FailureKind::Lost => RunStatus::Interrupted,
+            _ => RunStatus::Failed,
+        },
+    }
+}

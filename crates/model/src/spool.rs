@@ -1,0 +1,144 @@
+//! What a supervisor writes in its run's directory.
+//!
+//! A supervisor can outlive the server that started it, so a newer server must read what an older
+//! supervisor wrote: add fields with defaults, and raise [`VERSION`] for anything else.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{failure::Failure, time::Timestamp, usage::Usage, words};
+
+pub const VERSION: u32 = 1;
+
+words! {
+    pub enum Stream { Stdout, Stderr }
+}
+
+/// One line of the log: output as the agent wrote it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogLine {
+    pub ts: Timestamp,
+    pub stream: Stream,
+    pub chunk: String,
+}
+
+/// One line of the transcript: what the agent did, in the same terms for every adapter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TranscriptLine {
+    pub ts: Timestamp,
+    #[serde(flatten)]
+    pub entry: TranscriptEntry,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum TranscriptEntry {
+    Text {
+        text: String,
+    },
+    Thinking {
+        text: String,
+    },
+    /// `summary` is the call on one line, such as the command or the file.
+    ToolCall {
+        id: String,
+        tool: String,
+        summary: String,
+        input: serde_json::Value,
+    },
+    ToolResult {
+        id: String,
+        output: String,
+        failed: bool,
+    },
+    /// Output that the adapter does not interpret.
+    Output {
+        stream: Stream,
+        text: String,
+    },
+    /// A remark by Bulldog or by the tool: a retry, a denied permission, a cut.
+    Notice {
+        text: String,
+    },
+}
+
+/// One line of the reports: a fact for the run's record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Report {
+    /// The agent's process exists.
+    Invoked {
+        at: Timestamp,
+        pid: Option<u32>,
+        command: String,
+    },
+    Tool {
+        version: String,
+    },
+    Session {
+        id: String,
+    },
+    Usage(Usage),
+}
+
+/// How a run ended. It is written only once all of the run's processes are gone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunResult {
+    pub version: u32,
+    pub ended_at: Timestamp,
+    pub ending: Ending,
+    #[serde(default)]
+    pub exit: Exit,
+    /// The agent is known to have been given its briefing. If not, its wakeups pass on.
+    pub briefed: bool,
+    /// The git work tree in which it ran is not as it found it.
+    #[serde(default)]
+    pub changed_files: bool,
+    #[serde(default)]
+    pub output: Output,
+}
+
+impl RunResult {
+    /// The result of a run whose agent was never heard from.
+    pub fn unheard(ending: Ending, ended_at: Timestamp) -> Self {
+        Self {
+            version: VERSION,
+            ended_at,
+            ending,
+            exit: Exit::default(),
+            briefed: false,
+            changed_files: false,
+            output: Output::default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Completed,
+    /// It was ended because the server asked.
+    Stopped,
+    Failed(Failure),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Exit {
+    pub code: Option<i32>,
+    /// The signal's name, such as `SIGKILL`.
+    pub signal: Option<String>,
+}
+
+/// The bounded part of a run's output that is kept in its record.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Output {
+    pub final_message: Option<String>,
+    pub stdout_tail: String,
+    pub stderr_tail: String,
+    /// The tool calls that the tool's own permission rules refused, one line each.
+    pub permission_denials: Vec<String>,
+    /// Anything else that the adapter wants kept.
+    pub data: Option<serde_json::Value>,
+}

@@ -1,0 +1,1 @@
+//! Dispatches, supervises and finalizes Bulldog's runs.

@@ -1,0 +1,1 @@
+//! Bulldog's SQL and migrations, for SQLite and PostgreSQL.
