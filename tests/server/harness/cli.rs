@@ -1,0 +1,75 @@
+//! The binary, as a person at a terminal runs it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// It starts with an empty environment, apart from the system's `PATH` and a scratch `HOME`.
+#[derive(Clone)]
+pub struct Cli {
+    variables: BTreeMap<String, String>,
+    folder: PathBuf,
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Finished {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Cli {
+    /// Leaves out the folders where a developer keeps coding tools that are signed in.
+    pub const PATH: &str = "/usr/bin:/bin";
+
+    pub fn new(scratch: &Path) -> Self {
+        let user = scratch.join("user");
+        fs::create_dir_all(&user).unwrap();
+        Self { variables: BTreeMap::new(), folder: user.clone() }
+            .env("PATH", Self::PATH)
+            .env("HOME", user.to_str().unwrap())
+    }
+
+    pub fn env(&self, name: &str, value: &str) -> Self {
+        let mut cli = self.clone();
+        cli.variables.insert(name.to_owned(), value.to_owned());
+        cli
+    }
+
+    pub fn within(&self, folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..self.clone() }
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_bulldog"));
+        command.args(args).env_clear().envs(&self.variables).current_dir(&self.folder);
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Finished {
+        let output = self.command(args).output().unwrap();
+        Finished {
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
+impl Finished {
+    /// Requires exit 0, and gives stdout.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    /// Requires an error exit, and gives stderr.
+    #[track_caller]
+    pub fn failed(self) -> String {
+        assert!(self.code.is_some_and(|code| code != 0), "expected a failure: {self:#?}");
+        self.stderr
+    }
+}

@@ -1,0 +1,89 @@
+//! An issue, as the board sees it.
+
+use serde_json::{Value, json};
+
+use super::{Agent, Api, Record, wait_for};
+
+pub struct Issue {
+    pub id: String,
+    /// Such as `ACM-1`.
+    pub key: String,
+    /// Its place in the API.
+    pub path: String,
+    board: Api,
+}
+
+impl Issue {
+    pub fn of(record: &Value, board: &Api) -> Self {
+        let id = record["id"].text().to_owned();
+        let key = record["identifier"].text().to_owned();
+        Self { path: format!("/issues/{id}"), id, key, board: board.clone() }
+    }
+
+    #[track_caller]
+    pub fn read(&self) -> Value {
+        self.board.get(&self.path)
+    }
+
+    #[track_caller]
+    pub fn next_path(&self) -> Value {
+        self.read()["nextPath"].take()
+    }
+
+    #[track_caller]
+    pub fn get(&self, route: &str) -> Value {
+        self.board.get(&format!("{}{route}", self.path))
+    }
+
+    #[track_caller]
+    pub fn post(&self, route: &str, body: Value) -> Value {
+        self.board.post(&format!("{}{route}", self.path), body)
+    }
+
+    #[track_caller]
+    pub fn edit(&self, change: Value) -> Value {
+        self.board.patch(&self.path, change)
+    }
+
+    #[track_caller]
+    pub fn move_to(&self, status: &str) {
+        self.edit(json!({"status": status}));
+    }
+
+    #[track_caller]
+    pub fn give_to(&self, agent: &Agent) {
+        self.edit(json!({"assigneeAgentId": agent.id}));
+    }
+
+    #[track_caller]
+    pub fn comment(&self, body: &str) -> Value {
+        self.post("/comments", json!({"body": body}))
+    }
+
+    /// The text of its comments, oldest first.
+    #[track_caller]
+    pub fn comments(&self) -> Vec<Value> {
+        self.board.get_all(&format!("{}/comments?order=asc", self.path)).each("body")
+    }
+
+    /// How many times its history has this action.
+    #[track_caller]
+    pub fn times(&self, action: &str) -> usize {
+        let history = self.board.get_all(&format!("{}/activity", self.path));
+        history.items().iter().filter(|entry| entry["action"] == action).count()
+    }
+
+    /// Waits until its next path is of this kind, and gives that path.
+    #[track_caller]
+    pub fn wait_for_path(&self, kind: &str) -> Value {
+        let what = format!("{} to be {kind}", self.key);
+        wait_for(&what, || Some(self.next_path()).filter(|path| path["kind"] == kind))
+    }
+
+    /// Waits until it is done and its last run has gone.
+    #[track_caller]
+    pub fn wait_until_done(&self) {
+        let done = |it: &Value| it["status"] == "done" && it["executionRunId"].is_null();
+        wait_for(&format!("{} to be done", self.key), || Some(self.read()).filter(done));
+    }
+}
