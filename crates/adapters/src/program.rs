@@ -1,0 +1,217 @@
+//! Running a local program for one cycle: input in, output out, and a polite stop.
+
+use std::io::{self, ErrorKind};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::{pin::pin, process::ExitStatus, time::Duration};
+
+use bulldog_model::failure::{Failure, FailureKind};
+use bulldog_model::spool::{Exit, Stream};
+use bulldog_model::text;
+use rustix::{io::Errno, process::Signal};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::unix::pipe;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::{Child, Host, Program, variables::Variables};
+
+const READ_SIZE: usize = 32 * 1024;
+/// How long to wait for the end of output that a process outside the run was handed.
+const DRAIN: Duration = Duration::from_millis(500);
+const COMPLAINT_MAX: usize = 300;
+
+/// Makes sense of a program's output.
+pub(crate) trait Listener {
+    fn hear(&mut self, stream: Stream, text: &str);
+
+    /// When to stop the program, which has nothing left to do, if it has not exited by then.
+    fn overdue_at(&self) -> Option<Instant> {
+        None
+    }
+}
+
+pub(crate) struct Finish {
+    pub exit: Exit,
+    /// The host's stop reached the program while it was still at work.
+    pub interrupted: bool,
+    /// The last line on stderr.
+    complaint: Option<String>,
+}
+
+impl Finish {
+    /// The failure of a program that ended like this. `subject` starts the sentence.
+    pub fn crash(&self, subject: &str) -> Failure {
+        let how = match (self.exit.code, &self.exit.signal) {
+            (Some(code), _) => format!("exited with code {code}"),
+            (None, Some(signal)) => format!("was killed by {signal}"),
+            (None, None) => "ended".to_owned(),
+        };
+        let why = self.complaint.as_ref().map(|line| format!(": {line}")).unwrap_or_default();
+        Failure::new(FailureKind::Crash, format!("{subject} {how}{why}"))
+    }
+}
+
+/// Finds a command as a shell with these variables would, in `cwd`.
+pub(crate) fn locate(
+    command: Option<&str>,
+    env: &Variables,
+    cwd: &Path,
+) -> Result<PathBuf, Failure> {
+    let unusable = |message| Failure::new(FailureKind::Configuration, message);
+    let command = command.ok_or_else(|| unusable("The agent has no `command`".to_owned()))?;
+    which::which_in(command, env.get("PATH"), cwd).map_err(|_| {
+        let problem = if command.contains('/') { "is missing" } else { "is not on PATH" };
+        unusable(format!("The command `{command}` {problem}, or is not executable"))
+    })
+}
+
+pub(crate) async fn run(
+    host: &dyn Host,
+    program: &Program,
+    input: &str,
+    polite_stop: Signal,
+    listener: &mut dyn Listener,
+) -> Result<Finish, Failure> {
+    let Child { mut stdin, stdout, stderr, mut exit } =
+        host.spawn(program).map_err(|error| cannot_start(program, &error))?;
+    // Owns the pipe, and so closes it. A program may well exit without reading its input.
+    let mut feed = pin!(async move { stdin.write_all(input.as_bytes()).await.ok() });
+    let mut output = Output::new(host, stdout, stderr);
+    let (mut fed, mut stopping, mut interrupted) = (false, false, false);
+    let status = loop {
+        let overdue_at = listener.overdue_at().filter(|_| !stopping);
+        tokio::select! {
+            status = &mut exit => break status.ok(),
+            _ = &mut feed, if !fed => fed = true,
+            () = output.read(listener), if output.is_open() => {}
+            () = host.stopping(), if !stopping => {
+                stopping = true;
+                interrupted = host.signal(polite_stop);
+            }
+            () = sleep_until(overdue_at.unwrap_or_else(Instant::now)), if overdue_at.is_some() => {
+                stopping = true;
+                host.stop();
+                host.signal(polite_stop);
+            }
+        }
+    };
+    let complaint = output.finish(listener).await;
+    Ok(Finish { exit: status.map(exit_of).unwrap_or_default(), interrupted, complaint })
+}
+
+fn cannot_start(program: &Program, error: &io::Error) -> Failure {
+    let passing = [Errno::AGAIN, Errno::NOMEM, Errno::NFILE, Errno::NOSPC, Errno::TXTBSY];
+    let kind = match Errno::from_io_error(error) {
+        Some(errno) if passing.contains(&errno) => FailureKind::Transient,
+        _ => FailureKind::Configuration,
+    };
+    // The file itself was found a moment ago.
+    let hint = if error.kind() == ErrorKind::NotFound { "; check its #! line" } else { "" };
+    Failure::new(kind, format!("Cannot start `{}`: {error}{hint}", program.path.display()))
+}
+
+fn exit_of(status: ExitStatus) -> Exit {
+    let name = |number| match signal_hook::low_level::signal_name(number) {
+        Some(name) => name.to_owned(),
+        None => format!("signal {number}"),
+    };
+    Exit { code: status.code(), signal: status.signal().map(name) }
+}
+
+/// Carries both output streams through the host to a listener.
+struct Output<'a> {
+    host: &'a dyn Host,
+    stdout: Tap,
+    stderr: Tap,
+    /// The end of stderr.
+    recent_errors: String,
+}
+
+impl<'a> Output<'a> {
+    fn new(host: &'a dyn Host, stdout: pipe::Receiver, stderr: pipe::Receiver) -> Self {
+        let tap = |pipe| Tap { pipe, open: true, buffer: Vec::with_capacity(READ_SIZE) };
+        Self { host, stdout: tap(stdout), stderr: tap(stderr), recent_errors: String::new() }
+    }
+
+    fn is_open(&self) -> bool {
+        self.stdout.open || self.stderr.open
+    }
+
+    async fn read(&mut self, listener: &mut dyn Listener) {
+        let (stdout_open, stderr_open) = (self.stdout.open, self.stderr.open);
+        let (stream, bytes) = tokio::select! {
+            bytes = self.stdout.read(), if stdout_open => (Stream::Stdout, bytes),
+            bytes = self.stderr.read(), if stderr_open => (Stream::Stderr, bytes),
+            else => return,
+        };
+        let text = self.host.output(stream, bytes);
+        self.pass_on(stream, &text, listener);
+    }
+
+    /// Reads what is left, and returns the last line on stderr.
+    async fn finish(mut self, listener: &mut dyn Listener) -> Option<String> {
+        let rest = async {
+            while self.is_open() {
+                self.read(listener).await;
+            }
+        };
+        timeout(DRAIN, rest).await.ok();
+        for stream in [Stream::Stdout, Stream::Stderr] {
+            self.pass_on(stream, &self.host.close(stream), listener);
+        }
+        let last = self.recent_errors.lines().rfind(|line| !line.trim().is_empty())?;
+        Some(text::gist(last, COMPLAINT_MAX))
+    }
+
+    fn pass_on(&mut self, stream: Stream, text: &str, listener: &mut dyn Listener) {
+        if text.is_empty() {
+            return;
+        }
+        if stream == Stream::Stderr {
+            let recent = &mut self.recent_errors;
+            recent.push_str(text);
+            recent.drain(..recent.ceil_char_boundary(recent.len().saturating_sub(READ_SIZE)));
+        }
+        listener.hear(stream, text);
+    }
+}
+
+struct Tap {
+    pipe: pipe::Receiver,
+    open: bool,
+    buffer: Vec<u8>,
+}
+
+impl Tap {
+    async fn read(&mut self) -> &[u8] {
+        self.buffer.clear();
+        self.open = matches!(self.pipe.read_buf(&mut self.buffer).await, Ok(1..));
+        &self.buffer
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, os::unix::fs::PermissionsExt};
+
+    use super::*;
+
+    #[test]
+    fn a_command_is_found_on_the_agents_path_or_named_in_a_failure() {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        for (name, mode) in [("tool", 0o755), ("notes", 0o644)] {
+            fs::write(folder.join(name), "").unwrap();
+            fs::set_permissions(folder.join(name), fs::Permissions::from_mode(mode)).unwrap();
+        }
+        let env = Variables::from([("PATH".to_owned(), folder.display().to_string())]);
+        for command in ["tool", "./tool"] {
+            assert_eq!(locate(Some(command), &env, folder).unwrap(), folder.join("tool"));
+        }
+        for command in ["notes", "./notes", "sh", "/no/such/tool"] {
+            let failure = locate(Some(command), &env, folder).unwrap_err();
+            assert_eq!(failure.kind, FailureKind::Configuration);
+            assert!(failure.message.contains(command), "{}", failure.message);
+        }
+    }
+}

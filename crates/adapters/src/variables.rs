@@ -1,0 +1,135 @@
+//! Which of the server's environment variables reach an agent, and which values are secret.
+
+use std::collections::BTreeMap;
+
+use crate::Adapter;
+
+pub type Variables = BTreeMap<String, String>;
+
+/// What any program needs to find its user, its language and its toolchains.
+pub const BASIC: &[&str] = &[
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "TERM",
+    "TZ",
+    "LANG",
+    "LANGUAGE",
+    "LC_*",
+    "XDG_*",
+    "GIT_AUTHOR_*",
+    "GIT_COMMITTER_*",
+    "GIT_CONFIG_GLOBAL",
+    "CARGO_HOME",
+    "RUSTUP_HOME",
+    "GOPATH",
+    "GOROOT",
+    "JAVA_HOME",
+    "NVM_DIR",
+    "PYENV_ROOT",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+];
+
+/// How the user's machine reaches the network.
+pub(crate) const NETWORK: &[&str] = &[
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+    "no_proxy",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "CURL_CA_BUNDLE",
+    "REQUESTS_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "SSH_AUTH_SOCK",
+];
+
+/// The endings of the names under which the run token and the providers' keys are passed.
+const SECRET_ENDINGS: &[&str] = &[
+    "_API_KEY",
+    "_AUTH_TOKEN",
+    "_OAUTH_TOKEN",
+    "_KEY_PASSPHRASE",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_BEARER_TOKEN_BEDROCK",
+];
+
+/// This process's environment, without the variables that are not UTF-8.
+pub fn current() -> Variables {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
+}
+
+/// The variables that one of the `patterns` names.
+pub fn select(variables: &Variables, patterns: &[&str]) -> Variables {
+    let listed = |name: &str| {
+        patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
+            Some(prefix) => name.starts_with(prefix),
+            None => name == *pattern,
+        })
+    };
+    let chosen = variables.iter().filter(|(name, _)| listed(name));
+    chosen.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+/// What an agent inherits from the server, with its `own` variables on top.
+pub fn for_agent(adapter: &dyn Adapter, server: &Variables, own: Variables) -> Variables {
+    let mut variables = select(server, &[BASIC, &adapter.passes_on(server, &own)].concat());
+    variables.extend(own);
+    variables
+}
+
+pub fn secrets(variables: &Variables) -> impl Iterator<Item = &str> {
+    let is_secret = |name: &str| SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    variables.iter().filter(move |(name, _)| is_secret(name)).map(|(_, value)| value.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use bulldog_model::adapter::AdapterOptions;
+
+    use super::*;
+
+    fn named(names: &str) -> Variables {
+        names.split_whitespace().map(|name| (name.to_owned(), name.to_lowercase())).collect()
+    }
+
+    #[test]
+    fn an_agent_inherits_only_what_its_adapter_names() {
+        let script = AdapterOptions::Process(Default::default());
+        let claude = AdapterOptions::ClaudeLocal(Default::default());
+        let private = "DATABASE_URL BULLDOG_DATABASE_URL AWS_SECRET_ACCESS_KEY CLAUDECODE";
+        let server = named(&format!("PATH LC_ALL HTTPS_PROXY ANTHROPIC_API_KEY {private}"));
+        for (options, own, inherited) in [
+            (&script, "", ""),
+            (&claude, "", "HTTPS_PROXY ANTHROPIC_API_KEY"),
+            // The server's key would take precedence, and the wrong account would pay.
+            (&claude, "CLAUDE_CODE_OAUTH_TOKEN", "HTTPS_PROXY"),
+            (
+                &claude,
+                "CLAUDE_CODE_USE_BEDROCK",
+                "HTTPS_PROXY ANTHROPIC_API_KEY AWS_SECRET_ACCESS_KEY",
+            ),
+        ] {
+            let got = for_agent(&*crate::adapter(options), &server, named(own));
+            assert_eq!(got, named(&format!("PATH LC_ALL {own} {inherited}")), "{own}");
+        }
+    }
+
+    #[test]
+    fn the_run_token_and_provider_keys_are_secret() {
+        let variables = named("PAPERCLIP_API_KEY PAPERCLIP_API_URL CLAUDE_CODE_OAUTH_TOKEN PATH");
+        let found: Vec<_> = secrets(&variables).collect();
+        assert_eq!(found, ["claude_code_oauth_token", "paperclip_api_key"]);
+    }
+}
