@@ -1,0 +1,232 @@
+//! A run's directory, as the place where the server and a supervisor reach each other.
+//!
+//! Every message is a file. Two FIFOs only say "look again", so nothing is lost while either side
+//! is away. They are not sockets, because a socket's path must be short.
+//!
+//! The server locks `supervisor.log` and opens the bell, and a supervisor is born with them as its
+//! stderr and stdout. So from its first instant to its last, both show that it is alive.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use bulldog_model::{home::RunDir, spool::RunResult};
+use rustix::fs::{Mode, OFlags};
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
+
+use crate::{lineage::Lineage, os};
+
+const LOCK: &str = "supervisor.log";
+/// Rung by the supervisor when it has spooled something.
+const BELL: &str = "bell";
+/// Rung by the server when it has left a message.
+const KNOCKER: &str = "knocker";
+const STOP: &str = "stop";
+const LINEAGE: &str = "lineage.json";
+const RESULT: &str = "result.json";
+
+#[derive(Clone, Debug)]
+pub struct Mailbox(pub RunDir);
+
+impl Mailbox {
+    pub fn root(&self) -> &Path {
+        &self.0.0
+    }
+
+    /// JSON lines of [`bulldog_model::spool::Report`].
+    pub fn reports(&self) -> PathBuf {
+        self.file("reports.jsonl")
+    }
+
+    /// The agent's temporary directory.
+    pub fn scratch(&self) -> PathBuf {
+        self.file("tmp")
+    }
+
+    /// Makes whatever is not there yet.
+    pub fn open(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(self.scratch())?;
+        for fifo in [BELL, KNOCKER].map(|name| self.file(name)) {
+            if !fifo.try_exists()? {
+                os::make_fifo(&fifo)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes what only a live run needs.
+    pub fn close(&self) -> io::Result<()> {
+        for name in [BELL, KNOCKER, STOP] {
+            if_present(fs::remove_file(self.file(name)))?;
+        }
+        if_present(fs::remove_dir_all(self.scratch())).map(drop)
+    }
+
+    /// `None` while a supervisor lives.
+    pub fn try_lock(&self) -> io::Result<Option<File>> {
+        let file = File::options().create(true).append(true).open(self.file(LOCK))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    /// The last thing that a supervisor said about its own trouble.
+    pub fn last_words(&self) -> Option<String> {
+        fs::read_to_string(self.file(LOCK)).ok()?.lines().next_back().map(str::to_owned)
+    }
+
+    /// The bell's two ends. Its reader finds the end once every copy of the writer is closed.
+    pub fn bell(&self) -> io::Result<(Chime, File)> {
+        let reader = self.open_fifo(BELL, OFlags::RDONLY)?;
+        let writer = self.open_fifo(BELL, OFlags::WRONLY)?;
+        Ok((Chime(pipe::Receiver::from_file(reader)?), writer))
+    }
+
+    /// Open for writing too, so that it never ends when a server goes away.
+    pub fn knocker(&self) -> io::Result<Chime> {
+        Ok(Chime(pipe::Receiver::from_file(self.open_fifo(KNOCKER, OFlags::RDWR)?)?))
+    }
+
+    pub fn ask_to_stop(&self) -> io::Result<()> {
+        let written = File::create(self.file(STOP));
+        // If nobody is listening yet, the supervisor finds the file when it starts.
+        if let Ok(mut knocker) = self.open_fifo(KNOCKER, OFlags::WRONLY) {
+            knocker.write_all(b".").ok();
+        }
+        written.map(drop)
+    }
+
+    pub fn is_asked_to_stop(&self) -> bool {
+        self.file(STOP).exists()
+    }
+
+    /// Written before the agent starts: without it, the agent never did.
+    pub fn write_lineage(&self, lineage: &Lineage) -> io::Result<()> {
+        self.write(LINEAGE, lineage)
+    }
+
+    pub fn lineage(&self) -> io::Result<Option<Lineage>> {
+        self.read(LINEAGE)
+    }
+
+    pub fn write_result(&self, result: &RunResult) -> io::Result<()> {
+        self.write(RESULT, result)
+    }
+
+    pub fn result(&self) -> io::Result<Option<RunResult>> {
+        self.read(RESULT)
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.root().join(name)
+    }
+
+    fn open_fifo(&self, name: &str, access: OFlags) -> io::Result<File> {
+        let flags = access | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        Ok(rustix::fs::open(self.file(name), flags, Mode::empty())?.into())
+    }
+
+    /// A reader finds all of it or none.
+    fn write(&self, name: &str, message: &impl Serialize) -> io::Result<()> {
+        let draft = self.file(name).with_extension("draft");
+        fs::write(&draft, serde_json::to_vec(message)?)?;
+        fs::rename(draft, self.file(name))
+    }
+
+    /// A file that a power cut has torn gives [`ErrorKind::InvalidData`].
+    fn read<T: DeserializeOwned>(&self, name: &str) -> io::Result<Option<T>> {
+        let bytes = if_present(fs::read(self.file(name)))?;
+        let message = bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose();
+        message.map_err(|error| io::Error::new(ErrorKind::InvalidData, error))
+    }
+}
+
+/// Tells the server, if there is one, to look at the spool. A full bell has been rung already.
+pub fn ring_bell() {
+    rustix::io::write(io::stdout(), b".").ok();
+}
+
+/// The listening end of a FIFO.
+pub struct Chime(pipe::Receiver);
+
+impl Chime {
+    /// Waits for a ring. False once nobody is left who could ring.
+    pub async fn rung(&mut self) -> bool {
+        let mut rings = [0; 512];
+        loop {
+            if let Ok(read) = timeout(os::FIFO_RECHECK, self.0.read(&mut rings)).await {
+                return matches!(read, Ok(1..));
+            }
+            if let Ok(count) = rustix::io::read(&self.0, &mut rings) {
+                return count > 0;
+            }
+        }
+    }
+}
+
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use std::process::{Command, Stdio};
+
+    use tempfile::TempDir;
+
+    use super::*;
+
+    /// Its path has a space, and is too long for a socket.
+    pub fn mailbox() -> (Mailbox, TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        let mailbox = Mailbox(RunDir(folder.path().join("a long name ".repeat(12))));
+        mailbox.open().unwrap();
+        (mailbox, folder)
+    }
+
+    #[tokio::test]
+    async fn a_later_server_hears_a_supervisor_and_its_death() {
+        let (mailbox, _folder) = mailbox();
+        let (lock, (first_server, bell)) = (mailbox.try_lock().unwrap(), mailbox.bell().unwrap());
+        let mut supervisor = Command::new("cat")
+            .stdin(Stdio::piped())
+            .stdout(bell)
+            .stderr(lock.unwrap())
+            .spawn()
+            .unwrap();
+        drop(first_server);
+
+        let (mut chime, _) = mailbox.bell().unwrap();
+        assert!(mailbox.try_lock().unwrap().is_none());
+        supervisor.stdin.as_ref().unwrap().write_all(b".").unwrap();
+        assert!(chime.rung().await);
+        supervisor.kill().unwrap();
+        assert!(!chime.rung().await);
+        supervisor.wait().unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_bell_that_nobody_holds_ends_at_once() {
+        let (mailbox, _folder) = mailbox();
+        let (mut chime, _) = mailbox.bell().unwrap();
+        assert!(!chime.rung().await);
+    }
+
+    #[tokio::test]
+    async fn a_stop_arrives_whether_or_not_the_supervisor_is_listening_yet() {
+        let (mailbox, _folder) = mailbox();
+        assert!(!mailbox.is_asked_to_stop());
+        mailbox.ask_to_stop().unwrap();
+        assert!(mailbox.is_asked_to_stop());
+        let mut knocker = mailbox.knocker().unwrap();
+        mailbox.ask_to_stop().unwrap();
+        assert!(knocker.rung().await);
+    }
+}

@@ -1,0 +1,123 @@
+//! Everything that a supervisor writes down while its agent runs.
+
+use std::{cell::Cell, cell::RefCell, io};
+
+use bulldog_adapters::Program;
+use bulldog_adapters::variables::{self, Variables};
+use bulldog_model::spool::{LogLine, Output, Report, Stream, TranscriptEntry, TranscriptLine};
+use bulldog_model::text;
+use tokio::time::Instant;
+
+use super::journal::{Capped, Journal};
+use super::mask::{Secrets, Sieve};
+use super::now;
+use crate::mailbox::{Mailbox, ring_bell};
+
+/// The most bytes of the log, and of the transcript, before the cut.
+const FILE_MAX: u64 = 32 << 20;
+/// The most bytes of each stream, and characters of the final message, in the run's record.
+const TAIL_MAX: usize = 8 * 1024;
+const FINAL_MESSAGE_MAX: usize = 100_000;
+
+pub struct Spool {
+    secrets: Secrets,
+    stdout: RefCell<Channel>,
+    stderr: RefCell<Channel>,
+    log: RefCell<Capped<LogLine>>,
+    transcript: RefCell<Capped<TranscriptLine>>,
+    reports: RefCell<Journal>,
+    last_output: Cell<Option<Instant>>,
+}
+
+#[derive(Default)]
+struct Channel {
+    sieve: Sieve,
+    tail: String,
+}
+
+impl Spool {
+    pub fn create(mailbox: &Mailbox, env: &Variables) -> io::Result<Self> {
+        Ok(Self {
+            secrets: Secrets::new(variables::secrets(env))?,
+            stdout: RefCell::default(),
+            stderr: RefCell::default(),
+            log: RefCell::new(Capped::create(&mailbox.0.log(), FILE_MAX)?),
+            transcript: RefCell::new(Capped::create(&mailbox.0.transcript(), FILE_MAX)?),
+            reports: RefCell::new(Journal::create(&mailbox.reports())?),
+            last_output: Cell::default(),
+        })
+    }
+
+    /// Returns the text that it logged.
+    pub fn output(&self, stream: Stream, bytes: &[u8], last: bool) -> String {
+        self.last_output.set(Some(Instant::now()));
+        let mut channel = match stream {
+            Stream::Stdout => self.stdout.borrow_mut(),
+            Stream::Stderr => self.stderr.borrow_mut(),
+        };
+        let chunk = channel.sieve.push(&self.secrets, bytes, last);
+        if !chunk.is_empty() {
+            keep_tail(&mut channel.tail, &chunk);
+            self.log.borrow_mut().append(LogLine { ts: now(), stream, chunk: chunk.clone() });
+            ring_bell();
+        }
+        chunk
+    }
+
+    pub fn last_output(&self) -> Option<Instant> {
+        self.last_output.get()
+    }
+
+    pub fn transcribe(&self, entry: TranscriptEntry) {
+        self.transcript.borrow_mut().append(TranscriptLine { ts: now(), entry });
+    }
+
+    pub fn notice(&self, text: String) {
+        self.transcribe(TranscriptEntry::Notice { text });
+    }
+
+    pub fn report(&self, report: &Report) {
+        self.reports.borrow_mut().append(report);
+        ring_bell();
+    }
+
+    pub fn invoked(&self, pid: u32, program: &Program) {
+        let command = format!("{} {}", program.path.display(), program.args.join(" "));
+        let command = text::gist(&self.secrets.mask(&command), text::LINE_MAX);
+        self.report(&Report::Invoked { at: now(), pid: Some(pid), command });
+    }
+
+    pub fn finish(self, final_message: Option<String>, permission_denials: Vec<String>) -> Output {
+        self.log.into_inner().finish();
+        self.transcript.into_inner().finish();
+        let within_limit = |message: String| match text::head(&message, FINAL_MESSAGE_MAX) {
+            whole if whole.len() == message.len() => message,
+            head => format!("{head}\n[Cut here. The rest is in the run's log.]"),
+        };
+        Output {
+            final_message: final_message.map(within_limit),
+            stdout_tail: self.stdout.into_inner().tail,
+            stderr_tail: self.stderr.into_inner().tail,
+            permission_denials,
+            data: None,
+        }
+    }
+}
+
+fn keep_tail(tail: &mut String, more: &str) {
+    tail.push_str(more);
+    tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_MAX)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tail_is_bounded_and_starts_on_a_character() {
+        let mut tail = String::new();
+        keep_tail(&mut tail, &"€".repeat(TAIL_MAX));
+        keep_tail(&mut tail, "end");
+        assert_eq!(tail, "€".repeat((TAIL_MAX - 3) / 3) + "end");
+    }
+}

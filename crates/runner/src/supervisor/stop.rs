@@ -1,0 +1,125 @@
+//! When a run must stop, and why.
+
+use std::{convert::Infallible, future::pending, io, time::Duration};
+
+use bulldog_model::failure::{Failure, FailureKind};
+use bulldog_model::spool::Ending;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::SetOnce;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::spool::Spool;
+use crate::mailbox::{Chime, Mailbox};
+use crate::orders::TimeLimits;
+
+/// A stop begins once. Its first cause is the one that is recorded.
+pub struct Stop {
+    pub grace: Duration,
+    begun: SetOnce<Begun>,
+}
+
+struct Begun {
+    at: Instant,
+    failure: Option<Failure>,
+}
+
+impl Stop {
+    pub fn new(grace: Duration) -> Self {
+        Self { grace, begun: SetOnce::new() }
+    }
+
+    pub fn begin(&self, failure: Option<Failure>) {
+        self.begun.set(Begun { at: Instant::now(), failure }).ok();
+    }
+
+    pub async fn begun(&self) {
+        self.begun.wait().await;
+    }
+
+    /// When the grace period ends, if it has begun.
+    pub fn deadline(&self) -> Option<Instant> {
+        Some(self.begun.get()?.at + self.grace)
+    }
+
+    pub async fn overdue(&self) {
+        sleep_until(self.begun.wait().await.at + self.grace).await;
+    }
+
+    /// An adapter knows that it was stopped, but not that a limit was the reason.
+    pub fn explain(self, ending: Ending) -> Ending {
+        match (ending, self.begun.into_inner().and_then(|begun| begun.failure)) {
+            (Ending::Stopped, Some(failure)) => Ending::Failed(failure),
+            (ending, _) => ending,
+        }
+    }
+}
+
+/// Looks out for every reason to stop.
+pub struct Watch<'a> {
+    mailbox: &'a Mailbox,
+    limits: TimeLimits,
+    knocker: Chime,
+    /// Catching these also gives the agent their default handling, even if the server ignored them.
+    signals: [Signal; 3],
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(mailbox: &'a Mailbox, limits: TimeLimits) -> io::Result<Self> {
+        let signals = [
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::hangup())?,
+        ];
+        Ok(Self { mailbox, limits, knocker: mailbox.knocker()?, signals })
+    }
+
+    pub async fn enforce(mut self, stop: &Stop, spool: &Spool) -> Infallible {
+        let failure = self.first_cause(spool).await;
+        if let Some(failure) = failure.as_ref().filter(|_| stop.deadline().is_none()) {
+            spool.notice(failure.message.clone());
+        }
+        stop.begin(failure);
+        pending().await
+    }
+
+    /// `None` is the server's request, which is no failure.
+    async fn first_cause(&mut self, spool: &Spool) -> Option<Failure> {
+        let [terminate, interrupt, hangup] = &mut self.signals;
+        let signalled = async {
+            tokio::select! {
+                _ = terminate.recv() => "SIGTERM",
+                _ = interrupt.recv() => "SIGINT",
+                _ = hangup.recv() => "SIGHUP",
+            }
+        };
+        let asked =
+            async { while !self.mailbox.is_asked_to_stop() && self.knocker.rung().await {} };
+        let (kind, message) = tokio::select! {
+            () = asked => return None,
+            name = signalled => (FailureKind::Lost, format!("The run's supervisor was sent {name}")),
+            Some(limit) = overrun(self.limits.total) => {
+                (FailureKind::Timeout, format!("The run reached its time limit of {limit:?}"))
+            }
+            Some(limit) = silence(self.limits.silence, spool) => {
+                (FailureKind::Timeout, format!("The agent was silent for {limit:?}, its limit"))
+            }
+        };
+        Some(Failure::new(kind, message))
+    }
+}
+
+async fn overrun(limit: Option<Duration>) -> Option<Duration> {
+    sleep(limit?).await;
+    limit
+}
+
+async fn silence(limit: Option<Duration>, spool: &Spool) -> Option<Duration> {
+    let mut quiet_since = Instant::now();
+    loop {
+        sleep_until(quiet_since + limit?).await;
+        match spool.last_output() {
+            Some(later) if later > quiet_since => quiet_since = later,
+            _ => return limit,
+        }
+    }
+}
