@@ -4,4 +4,26 @@
 
 mod harness;
 
+mod access;
+mod attention;
+mod blockers;
+mod briefings;
+mod checkout;
+mod crash;
+mod dispatch;
+mod holds;
+mod idempotency;
+mod input;
+mod isolation;
+mod lists;
 mod locks;
+mod loops;
+mod outages;
+mod output;
+mod processes;
+mod progress;
+mod real_claude;
+mod remedies;
+mod restarts;
+mod startup;
+mod wakeups;

@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 
 use super::{Api, Record, Reply, Run, merged, repository, wait_for};
 
+/// A script that closes its issue. The first try is refused if a person's comment is unread.
+pub const FINISH: &str = "bulldog issue done Finished. || bulldog issue done Finished.";
+
 pub struct Agent {
     pub id: String,
     /// Its place in the API.

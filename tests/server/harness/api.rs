@@ -11,7 +11,7 @@ use super::{PATIENCE, Record};
 pub struct Api {
     pub url: String,
     pub token: Option<String>,
-    headers: Vec<(&'static str, String)>,
+    pub(super) headers: Vec<(&'static str, String)>,
     client: Client,
 }
 

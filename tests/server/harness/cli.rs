@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+
+use super::wait_for;
 
 /// It starts with an empty environment, apart from the system's `PATH` and a scratch `HOME`.
 #[derive(Clone)]
@@ -48,13 +50,17 @@ impl Cli {
         command
     }
 
+    #[track_caller]
     pub fn run(&self, args: &[&str]) -> Finished {
-        let output = self.command(args).output().unwrap();
-        Finished {
-            code: output.status.code(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        // Files rather than pipes, which a command that hangs would hold open for ever.
+        let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+        let mut command = self.command(args);
+        command.stdin(Stdio::null());
+        command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
+        let mut child = command.spawn().unwrap();
+        let status = wait_for(&format!("bulldog {args:?} to exit"), || child.try_wait().unwrap());
+        let [stdout, stderr] = [stdout, stderr].map(|file| fs::read_to_string(file).unwrap());
+        Finished { code: status.code(), stdout, stderr }
     }
 }
 

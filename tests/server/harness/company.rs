@@ -40,6 +40,12 @@ impl Company {
         self.hire_with(name, json!({"runtimeConfig": {"heartbeat": {"maxConcurrentRuns": 1}}}))
     }
 
+    /// An agent whose runs, once told to [`Run::ignore_stops`], last until the test ends them.
+    #[track_caller]
+    pub fn hire_slow_to_stop(&self, name: &str) -> Agent {
+        self.hire_with(name, json!({"adapterConfig": {"graceSec": 600}}))
+    }
+
     /// An agent whose every run is this shell script.
     #[track_caller]
     pub fn hire_script(&self, name: &str, script: &str) -> Agent {

@@ -8,6 +8,7 @@ mod company;
 mod database;
 mod issue;
 mod process;
+mod routes;
 mod run;
 mod server;
 mod stream;
@@ -17,7 +18,9 @@ use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
+pub use self::agent::FINISH;
 pub use self::claude::{MockModel, transcript};
+pub use self::routes::{Furnished, Route};
 pub use self::{agent::Agent, api::Api, api::Reply, company::Company, issue::Issue};
 pub use self::{cli::Cli, process::Process, run::Run, server::Server, stream::EventStream};
 pub use self::{world::Scratch, world::World};
@@ -55,6 +58,16 @@ pub fn together<T: Send>(count: usize, act: impl Fn(usize) -> T + Sync) -> Vec<T
         let threads: Vec<_> = (0..count).map(|n| scope.spawn(move || on_cue(n))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
+}
+
+/// The variants of one scenario, side by side. A failure names its variant.
+pub fn in_each_case(cases: &[&str], scenario: impl Fn(&str) + Sync) {
+    std::thread::scope(|scope| {
+        for case in cases {
+            let thread = std::thread::Builder::new().name(format!("case {case}"));
+            thread.spawn_scoped(scope, || scenario(case)).unwrap();
+        }
+    });
 }
 
 /// Now plus some seconds, as the API writes a time.
@@ -133,7 +146,7 @@ fn has(actual: &Value, wanted: &Value) -> bool {
 }
 
 /// `base` with the fields of `more` laid over it, at any depth.
-fn merged(base: Value, more: Value) -> Value {
+pub fn merged(base: Value, more: Value) -> Value {
     match (base, more) {
         (Value::Object(mut base), Value::Object(more)) => {
             for (name, value) in more {

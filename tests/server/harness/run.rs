@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{Api, Issue, Process, Record, Reply, transcript, wait_for, wait_until};
+use super::{Api, Issue, Process, Record, Reply, in_seconds, transcript, wait_for, wait_until};
 
 pub struct Run {
     pub id: String,
@@ -118,6 +118,13 @@ impl Run {
         Issue::of(&self.api.post(&format!("{}/children", parent.path), fields), &self.board)
     }
 
+    /// Asks to be woken in an hour, which gives the issue a path.
+    #[track_caller]
+    pub fn check_back_later(&self, issue: &Issue) {
+        let monitor = json!({"nextCheckAt": in_seconds(3600)});
+        self.edit(issue, json!({"executionPolicy": {"monitor": monitor}})).ok();
+    }
+
     /// Closes the issue and exits.
     #[track_caller]
     pub fn finish(&self, issue: &Issue) -> Value {
@@ -168,6 +175,11 @@ impl Run {
     pub fn spawn(&self, command: &str) -> Process {
         self.sh(&format!("{command} &"));
         Process::of(self.ask("echo $!").parse().unwrap()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn ignore_stops(&self) {
+        self.sh("trap '' INT TERM");
     }
 
     /// Has it print a recorded transcript of Claude Code.

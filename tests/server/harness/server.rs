@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::sync::Mutex;
 
 use rustix::process::Signal;
@@ -62,23 +62,21 @@ impl Server {
         }
     }
 
-    pub fn command(&self) -> Command {
+    /// Starts its process, and does not wait for it to listen.
+    pub fn launch(&self) {
+        let log = File::options().create(true).append(true).open(&self.log).unwrap();
         let mut command = self.cli.command(&["serve"]);
-        command.args(&self.flags);
-        command
+        command.args(&self.flags).stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log);
+        *self.child.lock().unwrap() = Some(command.spawn().unwrap());
     }
 
     /// Returns its URL once it listens.
     #[track_caller]
     pub fn start(&self) -> String {
-        let log = File::options().create(true).append(true).open(&self.log).unwrap();
-        let mut command = self.command();
-        command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log);
-        let mut child = self.child.lock().unwrap();
-        let child = child.insert(command.spawn().unwrap());
+        self.launch();
         wait_for("the server to listen", || {
-            assert_eq!(child.try_wait().unwrap(), None, "the server exited as it started");
-            let found = self.announcement().filter(|found| found["pid"] == child.id())?;
+            assert!(self.is_running(), "the server exited as it started");
+            let found = self.announcement().filter(|found| found["pid"] == self.process().pid)?;
             found["url"].as_str().map(str::to_owned)
         })
     }

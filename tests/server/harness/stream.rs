@@ -18,6 +18,9 @@ impl EventStream {
         if let Some(token) = &api.token {
             request = request.with_header("Authorization", format!("Bearer {token}"));
         }
+        for (name, value) in &api.headers {
+            request = request.with_header(*name, value);
+        }
         let socket = TcpStream::connect(address).unwrap();
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
         match tungstenite::client(request, socket) {

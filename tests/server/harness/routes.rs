@@ -1,0 +1,168 @@
+//! The routes that the server documents, and a company that has records for all of them.
+//!
+//! Tests that walk these cover a new route as soon as it exists.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Agent, Api, Company, Issue, Record, Run, World};
+
+pub struct Route {
+    pub method: String,
+    /// Such as `/issues/{id}/comments`.
+    pub template: String,
+    pub query_fields: Vec<String>,
+    /// Each field of its JSON body, as the names that lead to it.
+    pub body_fields: Vec<Vec<String>>,
+    pub answers_with_list: bool,
+}
+
+impl Route {
+    pub fn all(api: &Api) -> Vec<Self> {
+        let document = api.get("/openapi.json");
+        let mut routes = Vec::new();
+        for (path, operations) in document["paths"].as_object().unwrap() {
+            for (method, operation) in operations.as_object().unwrap() {
+                let parameters = operation["parameters"].as_array().into_iter().flatten();
+                let query = parameters.filter(|parameter| parameter["in"] == "query");
+                let schema = |of: &Value| of["content"]["application/json"]["schema"].clone();
+                routes.push(Self {
+                    method: method.to_uppercase(),
+                    template: path.strip_prefix("/api").unwrap_or(path).to_owned(),
+                    query_fields: query.map(|it| it["name"].text().to_owned()).collect(),
+                    body_fields: fields(&document, &schema(&operation["requestBody"])),
+                    answers_with_list: schema(&operation["responses"]["200"])["type"] == "array",
+                });
+            }
+        }
+        assert!(routes.len() > 80, "only {} routes are documented", routes.len());
+        routes
+    }
+
+    /// The collection that each of its parameters names a record of, such as `issues`.
+    pub fn collections(&self) -> Vec<&str> {
+        let parts: Vec<_> = self.template.split('/').collect();
+        parts.windows(2).filter(|pair| pair[1].starts_with('{')).map(|pair| pair[0]).collect()
+    }
+
+    /// Its path, with the id that `choose` gives for each collection.
+    pub fn path(&self, mut choose: impl FnMut(&str) -> String) -> String {
+        let mut collections = self.collections().into_iter();
+        let parts = self.template.split('/').map(|part| match part.starts_with('{') {
+            true => choose(collections.next().unwrap()),
+            false => part.to_owned(),
+        });
+        parts.collect::<Vec<_>>().join("/")
+    }
+}
+
+fn fields(document: &Value, schema: &Value) -> Vec<Vec<String>> {
+    if let Some(reference) = schema["$ref"].as_str() {
+        return fields(document, document.pointer(&reference[1..]).unwrap());
+    }
+    let parts = ["allOf", "oneOf", "anyOf"].into_iter().filter_map(|it| schema[it].as_array());
+    let mut found: Vec<_> = parts.flatten().flat_map(|part| fields(document, part)).collect();
+    for (name, inner) in schema["properties"].as_object().into_iter().flatten() {
+        let below = [vec![]].into_iter().chain(fields(document, inner));
+        found.extend(below.map(|rest| [vec![name.clone()], rest].concat()));
+    }
+    found
+}
+
+/// A company at rest, with at least two records in every list.
+pub struct Furnished {
+    pub company: Company,
+    pub agent: Agent,
+    pub issue: Issue,
+    /// It is live, and holds the issue.
+    pub run: Run,
+    ids: BTreeMap<&'static str, String>,
+}
+
+impl Furnished {
+    pub fn new(world: &World, name: &str) -> Self {
+        let company = world.found(name);
+        let agent = company.hire_stand_in("Ada");
+        for title in ["First", "Second"] {
+            let (issue, run) = (company.assign(title, &agent), agent.next_run());
+            run.edit(&issue, json!({"status": "done"})).ok();
+            run.replay("success");
+            run.exit(0);
+        }
+        let issue = company.file("In hand");
+        for _ in 0..2 {
+            let hold = issue.post("/tree-holds", json!({"mode": "pause"}))["hold"]["id"].take();
+            issue.post(&format!("/tree-holds/{}/release", hold.text()), json!({}));
+        }
+        issue.give_to(&agent);
+        let run = agent.next_run();
+        run.check_out(&company.file("Also in hand")).ok();
+        let mut furnished = Self { company, agent, issue, run, ids: BTreeMap::new() };
+        for copy in ["one", "two"] {
+            furnished.add_one_of_each(world, copy);
+        }
+        furnished
+    }
+
+    fn add_one_of_each(&mut self, world: &World, name: &str) {
+        let Self { company, agent, issue, run, .. } = &*self;
+        let broken = json!({"adapterConfig": {"command": "no-such-program"}});
+        company.assign("Held", &company.hire_with(name, broken)).wait_for_path("held");
+        agent.edit(json!({"title": name}));
+
+        let blocker = company.file_with("Done", json!({"status": "done", "parentId": issue.id}));
+        issue.edit(json!({"blockedByIssueIds": [blocker.id]}));
+        let document = format!("{}/documents/{name}", issue.path);
+        let revision = ["Draft", "Final"].into_iter().fold(Value::Null, |base, text| {
+            let edit = json!({"format": "markdown", "body": text, "baseRevisionId": base});
+            world.board.send("PUT", &document, edit).ok()["latestRevisionId"].take()
+        });
+        let attachments = format!("{}{}/attachments", company.path, issue.path);
+        let project = company.project(name, &agent.desk);
+        let workspaces = format!("/projects/{project}/workspaces");
+        let product = json!({"type": "branch", "provider": "git", "title": name});
+
+        let id = |record: Value| record["id"].text().to_owned();
+        self.ids = BTreeMap::from([
+            ("companies", company.id.clone()),
+            ("agents", agent.id.clone()),
+            ("issues", issue.id.clone()),
+            ("heartbeat-runs", run.id.clone()),
+            ("blockers", blocker.id),
+            ("documents", name.to_owned()),
+            ("revisions", revision.text().to_owned()),
+            ("tree-holds", id(issue.get("/tree-holds")[0].take())),
+            ("attachments", id(world.board.upload(&attachments, "notes.txt", name).ok())),
+            ("comments", id(issue.comment(name))),
+            (
+                "config-revisions",
+                id(world.board.get(&format!("{}/config-revisions", agent.path))[0].take()),
+            ),
+            ("goals", id(company.post("/goals", json!({"title": name})))),
+            ("keys", id(world.board.post(&format!("{}/keys", agent.path), json!({})))),
+            ("labels", id(company.post("/labels", json!({"name": name, "color": "#ff8800"})))),
+            ("outages", id(company.get("/outages")[0].take())),
+            ("work-products", id(issue.post("/work-products", product))),
+            ("workspaces", id(world.board.post(&workspaces, json!({"cwd": agent.desk})))),
+            ("projects", project),
+        ]);
+    }
+
+    /// The id of one of its records.
+    #[track_caller]
+    pub fn id(&self, collection: &str) -> String {
+        self.ids.get(collection).unwrap_or_else(|| panic!("furnish some {collection}")).clone()
+    }
+
+    /// One body that every route accepts, since each ignores the fields of the others.
+    pub fn valid_body(&self) -> Value {
+        json!({
+            "name": "A name", "title": "A title", "body": "Some text", "format": "markdown",
+            "color": "#0088ff", "cwd": self.agent.desk, "mode": "pause", "type": "branch",
+            "provider": "git", "agentId": self.agent.id, "expectedStatuses": ["todo"],
+            "issueIds": [self.id("blockers")], "canCreateAgents": true, "canAssignTasks": true,
+            "budgetMonthlyCents": 0,
+        })
+    }
+}

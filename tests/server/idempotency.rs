@@ -1,0 +1,77 @@
+//! A request that is sent again with its key makes one record and one wakeup.
+
+use crate::harness::*;
+
+/// Sends it five times, the first two at once, and gives the record that every reply names.
+#[track_caller]
+fn send_five_times(api: &Api, path: &str, body: &Value) -> Value {
+    let send = |_| api.post(path, body.clone());
+    let replies: Vec<_> = together(2, send).into_iter().chain((0..3).map(send)).collect();
+    let id = |reply: &Value| reply.get("agent").unwrap_or(reply)["id"].text().to_owned();
+    assert!(replies.iter().all(|reply| id(reply) == id(&replies[0])), "{replies:#?}");
+    replies[0].clone()
+}
+
+#[test]
+fn an_issue_sent_five_times_is_filed_once_and_wakes_its_agent_once() {
+    let world = World::start();
+    let (_, _, run) = world.at_work("Ada");
+    let issues = format!("{}/issues", world.path);
+    let with_header = run.api.with_header("Idempotency-Key", "one");
+
+    for (api, key_in_body) in [(&with_header, None), (&run.api, Some("two"))] {
+        let bob = world.hire("Bob");
+        let body =
+            json!({"title": "Once", "assigneeAgentId": bob.id, "idempotencyKey": key_in_body});
+
+        let issue = send_five_times(api, &issues, &body);
+
+        assert_eq!(bob.next_run().reasons(), ["issue_assigned"]);
+        bob.runs().only().assert_has(json!({"issueId": issue["id"]}));
+        world.get(&format!("/issues?assigneeAgentId={}", bob.id)).only();
+    }
+}
+
+#[test]
+fn a_comment_sent_five_times_is_stored_once_and_delivered_once() {
+    let world = World::start();
+    let (ada, issue, run) = world.at_work("Ada");
+    let comments = format!("{}/comments", issue.path);
+
+    let with_header = world.board.with_header("Idempotency-Key", "one");
+    send_five_times(&with_header, &comments, &json!({"body": "By header."}));
+    let by_field = json!({"body": "By field.", "clientRequestId": uuid::Uuid::new_v4()});
+    send_five_times(&world.board, &comments, &by_field);
+
+    assert_eq!(issue.comments(), ["By header.", "By field."]);
+    run.exit(0);
+    assert_eq!(ada.next_run().reasons(), ["issue_commented", "issue_commented"]);
+}
+
+#[test]
+fn a_hire_sent_five_times_makes_one_agent() {
+    let world = World::start();
+    let (_, _, run) = world.at_work("Ada");
+
+    for route in ["agents", "agent-hires"] {
+        let api = run.api.with_header("Idempotency-Key", route);
+        let recruit = json!({"name": route, "adapterType": "claude_local"});
+        send_five_times(&api, &format!("{}/{route}", world.path), &recruit);
+    }
+
+    assert_eq!(world.get("/agents").items().len(), 3);
+}
+
+#[test]
+fn a_key_is_remembered_across_a_crash_and_cannot_be_used_for_another_request() {
+    let world = World::start();
+    let api = world.board.with_header("Idempotency-Key", "one");
+    let issues = format!("{}/issues", world.path);
+    let first = api.post(&issues, json!({"title": "Once"}));
+
+    world.crash_and_restart();
+
+    api.post(&issues, json!({"title": "Once"})).assert_has(json!({"id": first["id"]}));
+    api.send("POST", &issues, json!({"title": "Other"})).refused(422, "idempotency_key_reused");
+    world.get("/issues").only();
+}
