@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::id::{AgentId, CommentId, IssueKey, RunId};
 use crate::issue::IssueSummary;
 use crate::run::{RunStatus, Survival};
-use crate::wakeup::{Request, WakeReason};
+use crate::wakeup::{Cause, Request, WakeReason, Wakeup};
 use crate::{actor::Actor, agent::Role, progress::Verdict, text, time::Timestamp};
 
 /// The most characters of an issue's description in a brief.
@@ -130,5 +130,12 @@ impl Excerpt {
     pub fn of(whole: &str, max: usize) -> Self {
         let head = text::head(whole, max);
         Self { text: head.to_owned(), cut: head.len() < whole.len() }
+    }
+}
+
+impl From<&Wakeup> for Wake {
+    fn from(wakeup: &Wakeup) -> Self {
+        let Cause { by, comment, request, .. } = wakeup.cause.clone();
+        Self { reason: wakeup.reason, by, comment, request }
     }
 }

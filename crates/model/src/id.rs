@@ -60,9 +60,16 @@ ids!(
 pub struct UserId(pub String);
 
 impl UserId {
+    const OPERATOR: &str = "local-board";
+
     /// Whoever holds the board token.
     pub fn operator() -> Self {
-        Self("local-board".to_owned())
+        Self(Self::OPERATOR.to_owned())
+    }
+
+    /// What a sentence calls this person.
+    pub fn name(&self) -> &str {
+        if self.0 == Self::OPERATOR { "the board" } else { &self.0 }
     }
 }
 

@@ -56,8 +56,6 @@ pub struct Issue {
     pub tally: Tally,
     pub halt: Option<Halt>,
     pub created_by: Actor,
-    /// How many times agents delegated on the way from a person to this issue.
-    pub delegation_depth: u32,
     pub started_at: Option<Timestamp>,
     pub closed_at: Option<Timestamp>,
     pub created_at: Timestamp,
@@ -99,12 +97,11 @@ impl Issue {
         }
     }
 
-    /// The person who was named to unblock the issue.
+    /// The person who is to unblock the issue. An agent that is named gets one run to do it.
     pub fn awaited_person(&self) -> Option<UserId> {
         match &self.unblock.as_ref()?.owner {
-            Some(Party::Agent(_)) => None,
             Some(Party::Person(user)) => Some(user.clone()),
-            None => Some(self.responsible()),
+            Some(Party::Agent(_)) | None => Some(self.responsible()),
         }
     }
 

@@ -202,14 +202,14 @@ fn with_agent(facts: &PathFacts<'_>, owner: AgentId) -> Result<Path, Gap> {
     let issue = facts.issue;
     let last = issue.tally.last;
     let with_person = |ask| Ok(Path::WithPerson { user: issue.responsible(), ask });
-    if let Some(blocker) = facts.cancelled_blocker.filter(|_| facts.owner_takes_wakeups) {
+    if let Some(at) = facts.retry_at {
+        Ok(Path::Scheduled { agent: owner, at, what: Schedule::Retry })
+    } else if let Some(blocker) = facts.cancelled_blocker.filter(|_| facts.owner_takes_wakeups) {
         Err(if issue.tally.told_of == Some(blocker) {
             Gap::Escalate(EscalationCause::CancelledBlocker(blocker))
         } else {
             Gap::BlockerCancelled { owner, blocker }
         })
-    } else if let Some(at) = facts.retry_at {
-        Ok(Path::Scheduled { agent: owner, at, what: Schedule::Retry })
     } else if let Some(at) = issue.monitor_at.filter(|_| facts.owner_takes_wakeups) {
         Ok(Path::Scheduled { agent: owner, at, what: Schedule::Monitor })
     } else if issue.status == IssueStatus::InReview {

@@ -68,6 +68,20 @@ words! {
     }
 }
 
+impl Verdict {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Completed => "Closed its issue",
+            Self::Advanced => "Made progress",
+            Self::Waiting => "Recorded a wait",
+            Self::Answered => "Answered",
+            Self::NoProgress => "No progress",
+            Self::Failed => "Failed",
+            Self::Stopped => "Stopped",
+        }
+    }
+}
+
 /// What is known of a finished run's work on one issue, or on all if it had none.
 #[derive(Clone, Debug)]
 pub struct RunFacts {
@@ -84,7 +98,7 @@ pub struct RunFacts {
 }
 
 impl RunFacts {
-    fn progressed(&self) -> bool {
+    pub fn progressed(&self) -> bool {
         self.changed_files || self.effects.iter().any(|effect| effect.is_progress())
     }
 
@@ -118,8 +132,10 @@ pub struct Tally {
     pub idle_runs: u32,
     pub exchanges: u32,
     pub unattended_runs: u32,
-    /// Times that an agent handed the issue on or reopened it.
+    /// Times that it passed between agents. A review round is two: there and back.
     pub handoffs: u32,
+    /// How many times agents delegated on the way from a person to this issue.
+    pub delegation_depth: u32,
     /// The cancelled blocker about which the owner has been woken.
     pub told_of: Option<IssueId>,
     pub last: Option<LastRun>,
@@ -179,6 +195,8 @@ impl Tally {
             Some(EscalationCause::AgentsAnswering { runs: self.exchanges })
         } else if rounds >= limits.review_rounds {
             Some(EscalationCause::ReviewRounds { rounds })
+        } else if self.delegation_depth > limits.delegation_depth {
+            Some(EscalationCause::DelegationDepth { depth: self.delegation_depth })
         } else if self.unattended_runs >= limits.unattended_runs {
             Some(EscalationCause::Unattended { runs: self.unattended_runs })
         } else {

@@ -188,7 +188,7 @@ impl Refusal {
             OwnedByLiveRun(state) | AssignedElsewhere(state) => {
                 let issue = &state.issue;
                 let note =
-                    format!("do not retry; leave a note with `bulldog issue comment {issue}`");
+                    format!("do not retry; leave a note with `bulldog issue comment {issue} TEXT`");
                 either(format!("reassign it, or stop its run with `bulldog stop {issue}`"), &note)
             }
             OwnerStillStopping(_) => "try again once that run has ended".into(),
@@ -221,7 +221,7 @@ impl Refusal {
             RunRequired => "use the run's own token, or name the run beside the key".into(),
             RunMismatch => "leave the run id out; the token already names the run".into(),
             BoardOnly(_) | NotPermitted(_) | HireNeedsApproval => {
-                "ask a person, with `bulldog issue block`".into()
+                "ask a person, with `bulldog issue block QUESTION`".into()
             }
             NotFound(_) => "check the name or id".into(),
             AgentTerminated(_) => "choose another agent from `bulldog agent list`".into(),

@@ -128,7 +128,7 @@ pub struct Wakeup {
 pub struct Cause {
     pub by: Actor,
     pub comment: Option<CommentId>,
-    /// The run that this wakeup retries or follows up.
+    /// The run that failed or was cut short, and that this wakeup is to make up for.
     pub after: Option<RunId>,
     pub request: Option<Request>,
 }

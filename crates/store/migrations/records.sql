@@ -1,0 +1,419 @@
+-- One text for both databases. Times are Unix milliseconds, money is micro-dollars, booleans are
+-- 0 and 1, and structured values are JSON in TEXT. Long text comes last in a row, because SQLite
+-- reads a row from its start.
+
+CREATE TABLE companies (
+    id UUID NOT NULL PRIMARY KEY,
+    name TEXT NOT NULL,
+    status TEXT NOT NULL,
+    issue_prefix TEXT NOT NULL UNIQUE,
+    last_issue_number BIGINT NOT NULL,
+    monthly_budget BIGINT NOT NULL,
+    hires_need_approval BIGINT NOT NULL,
+    max_concurrent_runs BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    description TEXT
+);
+
+CREATE TABLE events (
+    company_id UUID NOT NULL REFERENCES companies,
+    seq BIGINT NOT NULL,
+    actor TEXT NOT NULL,
+    agent_id UUID,
+    action TEXT NOT NULL,
+    entity_kind TEXT NOT NULL,
+    entity_id UUID NOT NULL,
+    created_at BIGINT NOT NULL,
+    details TEXT NOT NULL,
+    PRIMARY KEY (company_id, seq)
+);
+CREATE INDEX events_by_entity ON events (entity_id, seq);
+
+CREATE TABLE board_tokens (
+    node TEXT NOT NULL PRIMARY KEY,
+    token_hash TEXT NOT NULL
+);
+
+CREATE TABLE idempotency_keys (
+    scope TEXT NOT NULL,
+    key TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    reply TEXT NOT NULL,
+    PRIMARY KEY (scope, key)
+);
+CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);
+
+CREATE TABLE agents (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    url_key TEXT NOT NULL,
+    reports_to UUID REFERENCES agents,
+    adapter_revision BIGINT NOT NULL,
+    permissions TEXT NOT NULL,
+    standing TEXT NOT NULL,
+    paused_at BIGINT,
+    next_timer_at BIGINT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    config TEXT NOT NULL
+);
+CREATE INDEX agents_by_company ON agents (company_id, created_at, id);
+CREATE UNIQUE INDEX agents_by_name ON agents (company_id, url_key) WHERE standing <> 'terminated';
+CREATE INDEX agents_by_manager ON agents (reports_to) WHERE reports_to IS NOT NULL;
+CREATE INDEX agents_by_timer ON agents (next_timer_at) WHERE next_timer_at IS NOT NULL;
+
+CREATE TABLE agent_keys (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    agent_id UUID NOT NULL REFERENCES agents ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    token_hash TEXT NOT NULL UNIQUE,
+    created_at BIGINT NOT NULL,
+    revoked_at BIGINT
+);
+CREATE INDEX agent_keys_by_agent ON agent_keys (agent_id);
+
+CREATE TABLE config_revisions (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    agent_id UUID NOT NULL REFERENCES agents ON DELETE CASCADE,
+    seq BIGINT NOT NULL,
+    restored_from UUID,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    config_before TEXT NOT NULL,
+    config_after TEXT NOT NULL
+);
+CREATE INDEX config_revisions_by_agent ON config_revisions (agent_id, seq);
+
+CREATE TABLE goals (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    title TEXT NOT NULL,
+    level TEXT NOT NULL,
+    status TEXT NOT NULL,
+    parent_id UUID REFERENCES goals,
+    owner_agent_id UUID REFERENCES agents ON DELETE SET NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    description TEXT
+);
+CREATE INDEX goals_by_company ON goals (company_id, created_at, id);
+CREATE INDEX goals_by_parent ON goals (parent_id) WHERE parent_id IS NOT NULL;
+
+CREATE TABLE projects (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    name TEXT NOT NULL,
+    url_key TEXT NOT NULL,
+    status TEXT NOT NULL,
+    goal_ids TEXT NOT NULL,
+    lead_agent_id UUID REFERENCES agents ON DELETE SET NULL,
+    target_date TEXT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    env TEXT NOT NULL,
+    description TEXT,
+    UNIQUE (company_id, url_key)
+);
+
+CREATE TABLE workspaces (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    project_id UUID NOT NULL REFERENCES projects ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    cwd TEXT,
+    repo_url TEXT,
+    repo_ref TEXT,
+    is_primary BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL
+);
+CREATE INDEX workspaces_by_project ON workspaces (project_id);
+CREATE UNIQUE INDEX one_primary_workspace ON workspaces (project_id) WHERE is_primary = 1;
+
+CREATE TABLE issues (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    key TEXT NOT NULL UNIQUE,
+    status TEXT NOT NULL,
+    priority BIGINT NOT NULL,
+    assignee_agent_id UUID REFERENCES agents,
+    assignee_user_id TEXT,
+    project_id UUID REFERENCES projects,
+    goal_id UUID REFERENCES goals ON DELETE SET NULL,
+    parent_id UUID REFERENCES issues,
+    monitor_at BIGINT,
+    monitor_attempts BIGINT NOT NULL,
+    started_at BIGINT,
+    closed_at BIGINT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    created_by TEXT NOT NULL,
+    title TEXT NOT NULL,
+    billing_code TEXT,
+    tally TEXT NOT NULL,
+    halt TEXT,
+    unblock TEXT,
+    monitor TEXT,
+    description TEXT,
+    CHECK (assignee_agent_id IS NULL OR assignee_user_id IS NULL)
+);
+CREATE INDEX issues_in_list_order ON issues (company_id, priority, updated_at DESC, id DESC);
+CREATE INDEX issues_by_status ON issues (company_id, status);
+CREATE INDEX issues_by_agent ON issues (assignee_agent_id, status) WHERE assignee_agent_id IS NOT NULL;
+CREATE INDEX issues_by_project ON issues (project_id, status) WHERE project_id IS NOT NULL;
+CREATE INDEX issues_by_goal ON issues (goal_id) WHERE goal_id IS NOT NULL;
+CREATE INDEX issues_by_parent ON issues (parent_id, closed_at, id) WHERE parent_id IS NOT NULL;
+CREATE INDEX issues_by_monitor ON issues (monitor_at) WHERE monitor_at IS NOT NULL;
+
+CREATE TABLE issue_paths (
+    issue_id UUID NOT NULL PRIMARY KEY REFERENCES issues ON DELETE CASCADE,
+    company_id UUID NOT NULL,
+    kind TEXT NOT NULL,
+    waits_on UUID,
+    since BIGINT NOT NULL,
+    path TEXT NOT NULL
+);
+CREATE INDEX issue_paths_by_kind ON issue_paths (company_id, kind);
+CREATE INDEX issue_paths_by_wait ON issue_paths (waits_on) WHERE waits_on IS NOT NULL;
+
+CREATE TABLE blockers (
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    blocker_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    PRIMARY KEY (issue_id, blocker_id)
+);
+CREATE INDEX blockers_by_blocker ON blockers (blocker_id);
+
+CREATE TABLE labels (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    name TEXT NOT NULL,
+    color TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX labels_by_company ON labels (company_id);
+
+CREATE TABLE issue_labels (
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    label_id UUID NOT NULL REFERENCES labels ON DELETE CASCADE,
+    PRIMARY KEY (issue_id, label_id)
+);
+CREATE INDEX issue_labels_by_label ON issue_labels (label_id);
+
+CREATE TABLE comments (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    seq BIGINT NOT NULL,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX comments_by_issue ON comments (issue_id, seq);
+
+CREATE TABLE documents (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    UNIQUE (issue_id, key)
+);
+
+CREATE TABLE document_revisions (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    document_id UUID NOT NULL REFERENCES documents ON DELETE CASCADE,
+    number BIGINT NOT NULL,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    title TEXT,
+    change_summary TEXT,
+    body TEXT NOT NULL,
+    UNIQUE (document_id, number)
+);
+
+CREATE TABLE attachments (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    filename TEXT NOT NULL,
+    content_type TEXT NOT NULL,
+    byte_size BIGINT NOT NULL,
+    sha256 TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX attachments_by_issue ON attachments (issue_id);
+
+CREATE TABLE work_products (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    provider TEXT NOT NULL,
+    title TEXT NOT NULL,
+    url TEXT,
+    status TEXT NOT NULL,
+    review_state TEXT NOT NULL,
+    is_primary BIGINT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    summary TEXT,
+    metadata TEXT
+);
+CREATE INDEX work_products_by_issue ON work_products (issue_id);
+
+CREATE TABLE tree_holds (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    root_issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    mode TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    released_at BIGINT,
+    reason TEXT,
+    cancelled TEXT NOT NULL
+);
+CREATE INDEX tree_holds_by_root ON tree_holds (root_issue_id);
+CREATE INDEX pause_holds ON tree_holds (company_id) WHERE mode = 'pause' AND released_at IS NULL;
+
+CREATE TABLE runs (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    agent_id UUID NOT NULL REFERENCES agents,
+    issue_id UUID REFERENCES issues,
+    seq BIGINT NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    source TEXT NOT NULL,
+    trigger_detail TEXT NOT NULL,
+    responsible TEXT NOT NULL,
+    retry_of UUID,
+    node TEXT,
+    locked_folder TEXT,
+    token_hash TEXT,
+    stop TEXT,
+    reports_offset BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    claimed_at BIGINT,
+    prepared_at BIGINT,
+    invoked_at BIGINT,
+    exited_at BIGINT,
+    finished_at BIGINT,
+    updated_at BIGINT NOT NULL,
+    adapter TEXT,
+    place TEXT,
+    runtime TEXT NOT NULL,
+    session_before TEXT,
+    session_after TEXT,
+    survival TEXT,
+    effects TEXT NOT NULL,
+    outcome TEXT
+);
+CREATE INDEX runs_by_company ON runs (company_id, seq);
+CREATE INDEX runs_by_agent ON runs (agent_id, seq);
+CREATE INDEX runs_by_issue ON runs (issue_id, seq) WHERE issue_id IS NOT NULL;
+CREATE INDEX runs_by_end ON runs (agent_id, finished_at, seq) WHERE outcome IS NOT NULL;
+CREATE INDEX running_runs ON runs (company_id, agent_id) WHERE status = 'running';
+CREATE INDEX running_runs_by_node ON runs (node, stop) WHERE status = 'running';
+CREATE INDEX queued_runs ON runs (company_id, agent_id) WHERE status = 'queued';
+CREATE UNIQUE INDEX runs_by_token ON runs (token_hash) WHERE token_hash IS NOT NULL;
+CREATE UNIQUE INDEX one_queued_run ON runs (issue_id, agent_id) WHERE status = 'queued';
+CREATE UNIQUE INDEX one_queued_run_without_issue ON runs (agent_id)
+    WHERE status = 'queued' AND issue_id IS NULL;
+CREATE UNIQUE INDEX one_running_run_per_issue ON runs (issue_id) WHERE status = 'running';
+CREATE UNIQUE INDEX one_running_run_per_folder ON runs (node, locked_folder)
+    WHERE status = 'running' AND locked_folder IS NOT NULL;
+
+CREATE TABLE run_briefs (
+    run_id UUID NOT NULL PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    brief TEXT NOT NULL
+);
+
+-- The issues that a run checked out besides the one that it was started for.
+CREATE TABLE run_checkouts (
+    run_id UUID NOT NULL REFERENCES runs ON DELETE CASCADE,
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    PRIMARY KEY (run_id, issue_id)
+);
+CREATE INDEX run_checkouts_by_issue ON run_checkouts (issue_id);
+
+CREATE TABLE issue_locks (
+    issue_id UUID NOT NULL PRIMARY KEY REFERENCES issues ON DELETE CASCADE,
+    company_id UUID NOT NULL,
+    run_id UUID NOT NULL,
+    grip TEXT NOT NULL,
+    taken_at BIGINT NOT NULL
+);
+CREATE INDEX issue_locks_by_run ON issue_locks (run_id);
+
+CREATE TABLE wakeups (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    agent_id UUID NOT NULL REFERENCES agents ON DELETE CASCADE,
+    issue_id UUID REFERENCES issues ON DELETE CASCADE,
+    seq BIGINT NOT NULL,
+    reason TEXT NOT NULL,
+    for_owner BIGINT NOT NULL,
+    due_at BIGINT,
+    hops BIGINT NOT NULL,
+    run_id UUID,
+    outcome TEXT,
+    created_at BIGINT NOT NULL,
+    cause TEXT NOT NULL
+);
+CREATE INDEX wakeups_by_issue ON wakeups (issue_id, outcome);
+CREATE INDEX wakeups_by_agent ON wakeups (agent_id, outcome);
+CREATE INDEX open_wakeups_by_run ON wakeups (run_id) WHERE outcome IS NULL;
+CREATE INDEX future_wakeups ON wakeups (due_at) WHERE due_at IS NOT NULL AND outcome IS NULL;
+
+CREATE TABLE outages (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    scope TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    run_id UUID NOT NULL,
+    agent_id UUID NOT NULL,
+    since BIGINT NOT NULL,
+    until BIGINT,
+    message TEXT NOT NULL,
+    UNIQUE (company_id, scope)
+);
+
+CREATE TABLE sessions (
+    agent_id UUID NOT NULL REFERENCES agents ON DELETE CASCADE,
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    company_id UUID NOT NULL,
+    adapter TEXT NOT NULL,
+    cwd TEXT NOT NULL,
+    provider_id TEXT NOT NULL,
+    task_digest TEXT NOT NULL,
+    last_run_id UUID NOT NULL,
+    updated_at BIGINT NOT NULL,
+    PRIMARY KEY (agent_id, issue_id)
+);
+CREATE INDEX sessions_by_issue ON sessions (issue_id);
+
+CREATE TABLE spend (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    agent_id UUID NOT NULL,
+    issue_id UUID,
+    project_id UUID,
+    run_id UUID UNIQUE,
+    provider TEXT,
+    model TEXT,
+    input_tokens BIGINT NOT NULL,
+    cached_input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cost BIGINT,
+    occurred_at BIGINT NOT NULL
+);
+CREATE INDEX spend_by_company ON spend (company_id, occurred_at);
+CREATE INDEX spend_by_agent ON spend (agent_id, occurred_at);

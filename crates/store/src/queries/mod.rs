@@ -1,0 +1,23 @@
+//! Every query that is more than finding, inserting, updating or deleting one record.
+//!
+//! Conditions that a partial index depends on, such as `status = 'queued'`, are written out and
+//! never passed as parameters, because neither planner would use the index otherwise.
+
+mod access;
+mod agents;
+mod companies;
+mod events;
+mod issue_parts;
+mod issues;
+mod paths;
+mod projects;
+mod runs;
+mod search;
+mod spend;
+mod wakeups;
+
+pub use self::access::Remembered;
+pub use self::events::ActivityFilter;
+pub use self::issues::{IssueFilter, IssueOrder};
+pub use self::runs::{RunFilter, Startable};
+pub use self::wakeups::Due;

@@ -1,0 +1,64 @@
+//! Goals, projects, workspaces and labels.
+
+use bulldog_model::id::{CompanyId, GoalId, IssueId, LabelId, ProjectId};
+use bulldog_model::project::{Project, Workspace};
+use bulldog_model::{goal::Goal, label::Label};
+
+use crate::{Page, Paged, Result, Tx};
+
+impl Tx {
+    pub fn goals(&self, company: CompanyId, page: Page) -> Result<Paged<Goal>> {
+        self.page("WHERE company_id = ?1 ORDER BY created_at, id", &[&company], page)
+    }
+
+    /// The oldest company-level goal that is still pursued.
+    pub fn company_goal(&self, company: CompanyId) -> Result<Option<GoalId>> {
+        self.value(
+            "SELECT id FROM goals
+             WHERE company_id = ?1 AND level = 'company' AND status IN ('planned', 'active')
+             ORDER BY created_at, id LIMIT 1",
+            &[&company],
+        )
+    }
+
+    pub fn has_subgoals(&self, goal: GoalId) -> Result<bool> {
+        self.exists("goals WHERE parent_id = ?1", &[&goal])
+    }
+
+    pub fn projects(&self, company: CompanyId, page: Page) -> Result<Paged<Project>> {
+        self.page("WHERE company_id = ?1 ORDER BY created_at, id", &[&company], page)
+    }
+
+    pub fn project_named(&self, company: CompanyId, url_key: &str) -> Result<Option<Project>> {
+        self.first("WHERE company_id = ?1 AND url_key = ?2", &[&company, &url_key])
+    }
+
+    /// The primary one first.
+    pub fn workspaces(&self, project: ProjectId, page: Page) -> Result<Paged<Workspace>> {
+        self.page(
+            "WHERE project_id = ?1 ORDER BY is_primary DESC, created_at, id",
+            &[&project],
+            page,
+        )
+    }
+
+    pub fn primary_workspace(&self, project: ProjectId) -> Result<Option<Workspace>> {
+        self.first("WHERE project_id = ?1 AND is_primary = 1", &[&project])
+    }
+
+    pub fn labels(&self, company: CompanyId, page: Page) -> Result<Paged<Label>> {
+        self.page("WHERE company_id = ?1 ORDER BY created_at, id", &[&company], page)
+    }
+
+    pub fn labels_of(&self, issue: IssueId) -> Result<Vec<Label>> {
+        let rest =
+            "JOIN issue_labels l ON l.label_id = t.id WHERE l.issue_id = ?1 ORDER BY l.label_id";
+        self.select(rest, &[&issue])
+    }
+
+    pub fn set_labels(&self, issue: IssueId, labels: &[LabelId]) -> Result<()> {
+        self.execute("DELETE FROM issue_labels WHERE issue_id = ?1", &[&issue])?;
+        let sql = "INSERT INTO issue_labels (issue_id, label_id) VALUES (?1, ?2)";
+        labels.iter().try_for_each(|label| self.execute(sql, &[&issue, label]))
+    }
+}

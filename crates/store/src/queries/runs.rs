@@ -1,0 +1,178 @@
+//! Runs and their locks.
+
+use std::time::Duration;
+
+use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId};
+use bulldog_model::run::{Run, RunStatus};
+use bulldog_model::{brief::Brief, checkout::Holder, checkout::Lock, issue::Priority};
+
+use crate::{Page, Paged, Result, Tx, tx::Conditions};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunFilter {
+    pub agent: Option<AgentId>,
+    /// Runs that were started for the issue, or that checked it out.
+    pub issue: Option<IssueId>,
+    /// Only queued and running ones.
+    pub live: bool,
+}
+
+/// A queued run that no lasting cause is known to hold back.
+#[derive(Clone, Copy, Debug)]
+pub struct Startable {
+    pub run: RunId,
+    pub company: CompanyId,
+    pub agent: AgentId,
+}
+
+impl Tx {
+    /// Newest first.
+    pub fn runs(&self, company: CompanyId, filter: &RunFilter, page: Page) -> Result<Paged<Run>> {
+        let mut only = Conditions::default();
+        only.with("company_id = ?", &company);
+        only.with_some("agent_id = ?", &filter.agent);
+        only.with_some(
+            "id IN (SELECT id FROM runs WHERE issue_id = ?
+                    UNION ALL SELECT run_id FROM run_checkouts WHERE issue_id = ?)",
+            &filter.issue,
+        );
+        if filter.live {
+            only.with(
+                "id IN (SELECT id FROM runs WHERE company_id = ? AND status = 'queued'
+                        UNION ALL SELECT id FROM runs WHERE company_id = ? AND status = 'running')",
+                &company,
+            );
+        }
+        // For a short set of ids, sorting beats walking the company's history in order.
+        let order = if filter.live || filter.issue.is_some() { "seq + 0 DESC" } else { "seq DESC" };
+        self.page(&only.sql(order), &only.params, page)
+    }
+
+    /// The issue's own runs that have ended after a claim, newest first.
+    pub fn finished_runs_on(&self, issue: IssueId, limit: u32) -> Result<Vec<Run>> {
+        let rest = "WHERE issue_id = ?1 AND outcome IS NOT NULL ORDER BY seq DESC LIMIT ?2";
+        self.select(rest, &[&issue, &limit])
+    }
+
+    /// The agent's runs that have ended after a claim, the last to end first.
+    pub fn finished_runs_of(&self, agent: AgentId, limit: u32) -> Result<Vec<Run>> {
+        let rest = "WHERE agent_id = ?1 AND outcome IS NOT NULL
+                    ORDER BY finished_at DESC, seq DESC LIMIT ?2";
+        self.select(rest, &[&agent, &limit])
+    }
+
+    /// Oldest first.
+    pub fn queued_runs_on(&self, issue: IssueId) -> Result<Vec<Run>> {
+        self.select("WHERE issue_id = ?1 AND status = 'queued' ORDER BY seq + 0", &[&issue])
+    }
+
+    pub fn queued_run_without_issue(&self, agent: AgentId) -> Result<Option<Run>> {
+        self.first("WHERE agent_id = ?1 AND status = 'queued' AND issue_id IS NULL", &[&agent])
+    }
+
+    pub fn issues_with_queued_runs(&self, company: CompanyId) -> Result<Vec<IssueId>> {
+        let sql = "SELECT issue_id FROM runs
+                   WHERE company_id = ?1 AND status = 'queued' AND issue_id IS NOT NULL";
+        self.column(sql, &[&company])
+    }
+
+    /// In the order of dispatch: by age, with each lower priority counted as `aging` younger.
+    pub fn startable_runs(&self, aging: Duration) -> Result<Vec<Startable>> {
+        let aging = u32::try_from(aging.as_millis()).unwrap_or(u32::MAX);
+        self.rows(
+            "SELECT r.id, r.company_id, r.agent_id FROM runs r
+             LEFT JOIN issues i ON i.id = r.issue_id
+             LEFT JOIN issue_paths p ON p.issue_id = r.issue_id
+             WHERE r.status = 'queued' AND (p.kind IS NULL OR p.kind = 'queued')
+             ORDER BY r.created_at + COALESCE(i.priority, ?2) * ?1, r.seq, r.id",
+            &[&aging, &Priority::default()],
+            |row| Ok(Startable { run: row.take()?, company: row.take()?, agent: row.take()? }),
+        )
+    }
+
+    pub fn running_count(&self, company: CompanyId) -> Result<u32> {
+        self.count("runs WHERE company_id = ?1 AND status = 'running'", &[&company])
+    }
+
+    pub fn running_count_of(&self, company: CompanyId, agent: AgentId) -> Result<u32> {
+        let from = "runs WHERE company_id = ?1 AND agent_id = ?2 AND status = 'running'";
+        self.count(from, &[&company, &agent])
+    }
+
+    pub fn running_count_on(&self, node: &str) -> Result<u32> {
+        self.count("runs WHERE node = ?1 AND status = 'running'", &[&node])
+    }
+
+    pub fn running_on(&self, node: &str) -> Result<Vec<Run>> {
+        self.select("WHERE node = ?1 AND status = 'running' ORDER BY id", &[&node])
+    }
+
+    pub fn stopping_on(&self, node: &str) -> Result<Vec<RunId>> {
+        let sql = "SELECT id FROM runs WHERE node = ?1 AND status = 'running' AND stop IS NOT NULL";
+        self.column(sql, &[&node])
+    }
+
+    pub fn folder_user(&self, node: &str, folder: &str) -> Result<Option<RunId>> {
+        let sql =
+            "SELECT id FROM runs WHERE node = ?1 AND locked_folder = ?2 AND status = 'running'";
+        self.value(sql, &[&node, &folder])
+    }
+
+    pub fn run_status(&self, run: RunId) -> Result<Option<RunStatus>> {
+        self.value("SELECT status FROM runs WHERE id = ?1", &[&run])
+    }
+
+    pub fn run_ids(&self, company: CompanyId) -> Result<Vec<RunId>> {
+        self.column("SELECT id FROM runs WHERE company_id = ?1", &[&company])
+    }
+
+    pub fn ended_runs_with_tokens(&self, company: CompanyId) -> Result<Vec<RunId>> {
+        let sql = "SELECT id FROM runs
+                   WHERE token_hash IS NOT NULL AND status <> 'running' AND company_id = ?1";
+        self.column(sql, &[&company])
+    }
+
+    pub fn brief(&self, run: RunId) -> Result<Option<Brief>> {
+        self.value("SELECT brief FROM run_briefs WHERE run_id = ?1", &[&run])
+    }
+
+    pub fn set_brief(&self, run: RunId, brief: &Brief) -> Result<()> {
+        self.execute(
+            "INSERT INTO run_briefs (run_id, brief) VALUES (?1, ?2)
+             ON CONFLICT (run_id) DO UPDATE SET brief = ?2",
+            &[&run, brief],
+        )
+    }
+
+    /// The issue's lock, unless its run is terminal or missing.
+    pub fn holder(&self, issue: IssueId) -> Result<Option<Holder>> {
+        let sql =
+            "SELECT r.id, r.agent_id, l.grip FROM issue_locks l JOIN runs r ON r.id = l.run_id
+                   WHERE l.issue_id = ?1 AND r.status IN ('queued', 'running')";
+        let read = |row: &mut crate::tx::Row<'_>| {
+            Ok(Holder { run: row.take()?, agent: row.take()?, grip: row.take()? })
+        };
+        Ok(self.rows(sql, &[&issue], read)?.pop())
+    }
+
+    pub fn locks_of(&self, run: RunId) -> Result<Vec<Lock>> {
+        self.select("WHERE run_id = ?1 ORDER BY issue_id", &[&run])
+    }
+
+    pub fn locks_in(&self, company: CompanyId) -> Result<Vec<Lock>> {
+        self.select("WHERE company_id = ?1 ORDER BY issue_id", &[&company])
+    }
+
+    pub fn note_checkout(&self, run: RunId, issue: IssueId) -> Result<()> {
+        let sql =
+            "INSERT INTO run_checkouts (run_id, issue_id) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+        self.execute(sql, &[&run, &issue])
+    }
+
+    pub fn checkouts_of(&self, run: RunId) -> Result<Vec<IssueId>> {
+        self.column(
+            "SELECT issue_id FROM run_checkouts WHERE run_id = ?1 ORDER BY issue_id",
+            &[&run],
+        )
+    }
+}

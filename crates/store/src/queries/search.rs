@@ -1,0 +1,71 @@
+//! Text search. Words are split here, so that both databases' indexes give the same answers.
+
+use std::collections::BTreeSet;
+
+use bulldog_model::{id::IssueId, text};
+use uuid::Uuid;
+
+use crate::{Result, Tx, tx::Dialect};
+
+/// Longer words are indexed, and looked for, by their beginning.
+const WORD_MAX: usize = 40;
+/// The most bytes of distinct words indexed for one text. A `tsvector` holds under 1 MB.
+const INDEXED_MAX: usize = 400_000;
+const QUERY_WORDS_MAX: usize = 32;
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    let mut seen = BTreeSet::new();
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(|word| text::head(word, WORD_MAX).to_lowercase())
+        .filter(move |word| seen.insert(word.clone()))
+}
+
+/// Matches text that has a word beginning with each of those typed. `None` if none was typed.
+pub fn query(dialect: Dialect, typed: &str) -> Option<String> {
+    let term = |word| match dialect {
+        Dialect::Sqlite => format!("\"{word}\"*"),
+        Dialect::Postgres => format!("'{word}':*"),
+    };
+    let terms: Vec<_> = words(typed).take(QUERY_WORDS_MAX).map(term).collect();
+    let and = if dialect == Dialect::Sqlite { " AND " } else { " & " };
+    (!terms.is_empty()).then(|| terms.join(and))
+}
+
+/// The condition on an issue that takes the result of [`query`].
+pub fn condition(dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::Sqlite => {
+            "id IN (SELECT s.issue_id FROM search_words w JOIN search_texts s ON s.id = w.rowid
+                    WHERE search_words MATCH ?)"
+        }
+        Dialect::Postgres => {
+            "id IN (SELECT issue_id FROM search_texts WHERE words @@ CAST(CAST(? AS TEXT) AS TSQUERY))"
+        }
+    }
+}
+
+impl Tx {
+    /// Makes `issue` findable by the text of `source`, which is the issue itself or a comment.
+    pub fn index_text(&self, source: Uuid, issue: IssueId, text: &str) -> Result<()> {
+        let mut room = INDEXED_MAX;
+        let fits =
+            |word: &String| room.checked_sub(word.len() + 1).map(|left| room = left).is_some();
+        let words = words(text).take_while(fits).collect::<Vec<_>>().join(" ");
+        self.execute("DELETE FROM search_texts WHERE source_id = ?1", &[&source])?;
+        match self.dialect() {
+            Dialect::Sqlite => {
+                let link = "INSERT INTO search_texts (source_id, issue_id) VALUES (?1, ?2)";
+                self.execute(link, &[&source, &issue])?;
+                let sql =
+                    "INSERT INTO search_words (rowid, words) VALUES (last_insert_rowid(), ?1)";
+                self.execute(sql, &[&words])
+            }
+            Dialect::Postgres => self.execute(
+                "INSERT INTO search_texts (source_id, issue_id, words)
+                 VALUES (?1, ?2, array_to_tsvector(string_to_array(?3, ' ')))",
+                &[&source, &issue, &words],
+            ),
+        }
+    }
+}

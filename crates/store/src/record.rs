@@ -1,0 +1,192 @@
+//! Which table and columns hold each of the model's records.
+
+use std::sync::LazyLock;
+
+use bulldog_model::agent::{Agent, AgentKey, ConfigRevision};
+use bulldog_model::document::{Document, Revision};
+use bulldog_model::id::*;
+use bulldog_model::project::{Project, Workspace};
+use bulldog_model::{
+    attachment::Attachment, checkout::Lock, comment::Comment, company::Company, event::Event,
+    goal::Goal, hold::TreeHold, issue::Issue, label::Label, outage::Outage, path::StoredPath,
+    run::Run, session::Session, usage::Spend, wakeup::Wakeup, work_product::WorkProduct,
+};
+
+use crate::column::{Param, Value};
+use crate::{Result, tx::Row};
+
+/// A struct that is one row. Its first column is the one that `find`, `update` and `delete` go by.
+pub trait Record: Sized {
+    type Id: Param + Copy;
+
+    #[doc(hidden)]
+    fn sql() -> &'static Statements;
+    #[doc(hidden)]
+    fn read(row: &mut Row<'_>) -> Result<Self>;
+    #[doc(hidden)]
+    fn values(&self) -> Vec<Value<'_>>;
+}
+
+/// A record that belongs to one company.
+pub trait CompanyRecord: Record {
+    /// What an error message calls it.
+    const NOUN: &str;
+
+    fn company_id(&self) -> CompanyId;
+}
+
+pub struct Statements {
+    pub table: &'static str,
+    pub select: String,
+    pub by_id: String,
+    pub insert: String,
+    pub update: String,
+    pub delete: String,
+}
+
+impl Statements {
+    fn new(table: &'static str, fields: &[&str], derived: &[&str]) -> Self {
+        let (id, all) = (fields[0], [fields, derived].concat());
+        let slots: Vec<_> = (1..=all.len()).map(|n| format!("?{n}")).collect();
+        let pairs = all.iter().zip(&slots).skip(1);
+        let changes: Vec<_> = pairs.map(|(column, slot)| format!("{column} = {slot}")).collect();
+        Self {
+            table,
+            select: format!("SELECT t.{} FROM {table} t", fields.join(", t.")),
+            by_id: format!("WHERE t.{id} = ?1"),
+            insert: format!(
+                "INSERT INTO {table} ({}) VALUES ({})",
+                all.join(", "),
+                slots.join(", ")
+            ),
+            update: format!("UPDATE {table} SET {} WHERE {id} = ?1", changes.join(", ")),
+            delete: format!("DELETE FROM {table} WHERE {id} = ?1"),
+        }
+    }
+}
+
+/// Columns after `and` are computed on each write, so that SQL can filter by them.
+macro_rules! record {
+    ($type:ty, $($noun:literal,)? in $table:ident by $id:ty { $($field:ident),* $(,)? }
+     $(and |$own:ident| { $($derived:ident: $value:expr),* $(,)? })?) => {
+        impl Record for $type {
+            type Id = $id;
+
+            fn sql() -> &'static Statements {
+                static SQL: LazyLock<Statements> = LazyLock::new(|| {
+                    let derived = [$($(stringify!($derived)),*)?];
+                    Statements::new(stringify!($table), &[$(stringify!($field)),*], &derived)
+                });
+                &SQL
+            }
+
+            fn read(row: &mut Row<'_>) -> Result<Self> {
+                Ok(Self { $($field: row.take()?),* })
+            }
+
+            fn values(&self) -> Vec<Value<'_>> {
+                $(let $own = self;)?
+                vec![$(self.$field.to_value()),* $($(, owned($value.to_value()))*)?]
+            }
+        }
+
+        $(impl CompanyRecord for $type {
+            const NOUN: &str = $noun;
+
+            fn company_id(&self) -> CompanyId {
+                self.company_id
+            }
+        })?
+    };
+}
+
+fn owned(value: Value<'_>) -> Value<'static> {
+    match value {
+        Value::Null => Value::Null,
+        Value::Int(number) => Value::Int(number),
+        Value::Text(text) => Value::Text(text.into_owned().into()),
+        Value::Uuid(id) => Value::Uuid(id),
+    }
+}
+
+record!(Company, in companies by CompanyId {
+    id, name, description, status, issue_prefix, last_issue_number, monthly_budget,
+    hires_need_approval, max_concurrent_runs, created_at, updated_at,
+});
+record!(Event, in events by CompanyId {
+    company_id, seq, actor, action, entity_kind, entity_id, details, created_at,
+} and |event| { agent_id: event.actor.agent() });
+record!(Agent, "agent", in agents by AgentId {
+    id, company_id, url_key, config, adapter_revision, permissions, standing, paused_at,
+    next_timer_at, created_at, updated_at,
+} and |agent| { reports_to: agent.config.reports_to });
+record!(AgentKey, "key", in agent_keys by KeyId {
+    id, company_id, agent_id, name, token_hash, created_at, revoked_at,
+});
+record!(ConfigRevision, "revision", in config_revisions by RevisionId {
+    id, company_id, agent_id, seq, config_before, config_after, restored_from, author, created_at,
+});
+record!(Goal, "goal", in goals by GoalId {
+    id, company_id, title, description, level, status, parent_id, owner_agent_id, created_at,
+    updated_at,
+});
+record!(Project, "project", in projects by ProjectId {
+    id, company_id, name, url_key, description, status, goal_ids, lead_agent_id, target_date, env,
+    created_at, updated_at,
+});
+record!(Workspace, "workspace", in workspaces by WorkspaceId {
+    id, company_id, project_id, name, cwd, repo_url, repo_ref, is_primary, created_at, updated_at,
+});
+record!(Issue, "issue", in issues by IssueId {
+    id, company_id, key, title, description, status, priority, assignee_agent_id, assignee_user_id,
+    project_id, goal_id, parent_id, billing_code, unblock, monitor_at, monitor, monitor_attempts,
+    tally, halt, created_by, started_at, closed_at, created_at, updated_at,
+});
+record!(StoredPath, in issue_paths by IssueId {
+    issue_id, company_id, path, since,
+} and |stored| { kind: stored.path.kind(), waits_on: stored.path.waits_on() });
+record!(Label, "label", in labels by LabelId {
+    id, company_id, name, color, created_at,
+});
+record!(Comment, "comment", in comments by CommentId {
+    id, company_id, issue_id, seq, author, body, created_at,
+});
+record!(Document, "document", in documents by DocumentId {
+    id, company_id, issue_id, key, created_by, created_at,
+});
+record!(Revision, "revision", in document_revisions by RevisionId {
+    id, company_id, document_id, number, title, body, change_summary, author, created_at,
+});
+record!(Attachment, "attachment", in attachments by AttachmentId {
+    id, company_id, issue_id, filename, content_type, byte_size, sha256, created_by, created_at,
+});
+record!(WorkProduct, "work product", in work_products by WorkProductId {
+    id, company_id, issue_id, kind, provider, title, url, status, review_state, is_primary, summary,
+    metadata, created_by, created_at, updated_at,
+});
+record!(TreeHold, "hold", in tree_holds by HoldId {
+    id, company_id, root_issue_id, mode, reason, cancelled, created_by, created_at, released_at,
+});
+record!(Run, "run", in runs by RunId {
+    id, company_id, agent_id, issue_id, seq, status, reason, source, trigger_detail, responsible,
+    retry_of, node, adapter, place, locked_folder, token_hash, runtime, session_before,
+    session_after, reports_offset, stop, effects, survival, outcome, created_at, claimed_at,
+    prepared_at, invoked_at, exited_at, finished_at, updated_at,
+});
+record!(Lock, in issue_locks by IssueId {
+    issue_id, company_id, run_id, grip, taken_at,
+});
+record!(Wakeup, "wakeup", in wakeups by WakeupId {
+    id, company_id, agent_id, issue_id, seq, reason, cause, for_owner, due_at, hops, run_id, outcome,
+    created_at,
+});
+record!(Outage, "outage", in outages by OutageId {
+    id, company_id, scope, cause, message, run_id, agent_id, since, until,
+});
+record!(Session, in sessions by AgentId {
+    agent_id, issue_id, company_id, adapter, cwd, provider_id, task_digest, last_run_id, updated_at,
+});
+record!(Spend, in spend by SpendId {
+    id, company_id, agent_id, issue_id, project_id, run_id, provider, model, input_tokens,
+    cached_input_tokens, output_tokens, cost, occurred_at,
+});

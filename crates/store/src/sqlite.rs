@@ -1,0 +1,139 @@
+//! SQLite: one writer that commits waiting commands together, and readers beside it.
+
+use std::{borrow::Cow, path::Path, time::Duration};
+
+use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::{Connection, OpenFlags, ToSql, params_from_iter};
+use uuid::Uuid;
+
+use crate::column::Value;
+use crate::job::{Job, Queue, Workers};
+use crate::tx::{Backend, Cells, Dialect};
+use crate::{Error, Result, Tx, migrations};
+
+const READERS: usize = 3;
+/// The most commands in one commit, which bounds how long the first of them waits.
+const BATCH_MAX: usize = 256;
+const CACHED_STATEMENTS: usize = 256;
+
+pub fn writer(path: Option<&Path>) -> Result<Workers> {
+    let mut connection = path.map_or_else(Connection::open_in_memory, Connection::open)?;
+    tune(&connection)?;
+    connection.pragma_update(None, "journal_mode", "WAL")?;
+    connection.pragma_update(None, "synchronous", "FULL")?;
+    // On macOS a plain fsync does not reach the disk.
+    connection.pragma_update(None, "fullfsync", true)?;
+    connection.pragma_update(None, "foreign_keys", true)?;
+    migrations::runner(Dialect::Sqlite)?.run(&mut connection)?;
+    Workers::spawn("store-writer", [connection], write)
+}
+
+pub fn readers(path: &Path) -> Result<Workers> {
+    let open = |_| {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(path, flags)?;
+        tune(&connection).map(|()| connection)
+    };
+    Workers::spawn("store-reader", (0..READERS).map(open).collect::<Result<Vec<_>>>()?, read)
+}
+
+fn tune(connection: &Connection) -> Result<()> {
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    connection.busy_timeout(Duration::from_secs(10))?;
+    // Savepoint journals would otherwise spill to temporary files.
+    Ok(connection.pragma_update(None, "temp_store", "MEMORY")?)
+}
+
+fn write(connection: Connection, queue: Queue) {
+    let tx = Tx::new(connection);
+    while let Ok(first) = queue.recv() {
+        let mut batch = vec![first];
+        let ended = commit_together(&tx, &mut batch, &queue);
+        if ended.is_err() {
+            // SQLite may have rolled back by itself already, and then this fails harmlessly.
+            let _ = tx.execute("ROLLBACK", &[]);
+        }
+        batch.into_iter().for_each(|job| job.finish(ended.clone()));
+    }
+}
+
+/// Runs the batch, and whatever arrives meanwhile, for the price of one fsync.
+fn commit_together(tx: &Tx, batch: &mut Vec<Box<dyn Job>>, queue: &Queue) -> Result<()> {
+    tx.execute("BEGIN IMMEDIATE", &[])?;
+    for next in 0..BATCH_MAX {
+        if next == batch.len() {
+            let Ok(job) = queue.try_recv() else { break };
+            batch.push(job);
+        }
+        tx.execute("SAVEPOINT command", &[])?;
+        if !batch[next].run(tx) {
+            tx.execute("ROLLBACK TO command", &[])?;
+        }
+        tx.execute("RELEASE command", &[])?;
+    }
+    tx.execute("COMMIT", &[])
+}
+
+fn read(connection: Connection, queue: Queue) {
+    let tx = Tx::new(connection);
+    for mut job in queue {
+        let ended = tx.execute("BEGIN", &[]).and_then(|()| {
+            job.run(&tx);
+            tx.execute("ROLLBACK", &[])
+        });
+        job.finish(ended);
+    }
+}
+
+impl Backend for Connection {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn run(
+        &self,
+        sql: &str,
+        params: &[Value<'_>],
+        each: &mut dyn FnMut(&dyn Cells) -> Result<()>,
+    ) -> Result<()> {
+        let mut statement = self.prepare_cached(sql)?;
+        let mut rows = statement.query(params_from_iter(params))?;
+        while let Some(row) = rows.next()? {
+            each(row)?;
+        }
+        Ok(())
+    }
+}
+
+impl Cells for rusqlite::Row<'_> {
+    fn cell(&self, index: usize) -> Result<Value<'_>> {
+        match self.get_ref(index)? {
+            ValueRef::Null => Ok(Value::Null),
+            ValueRef::Integer(number) => Ok(Value::Int(number)),
+            ValueRef::Text(bytes) => {
+                Ok(Value::Text(Cow::Borrowed(str::from_utf8(bytes).map_err(Error::unreadable)?)))
+            }
+            ValueRef::Blob(bytes) => {
+                Uuid::from_slice(bytes).map(Value::Uuid).map_err(Error::unreadable)
+            }
+            ValueRef::Real(number) => Err(Error::unreadable(number)),
+        }
+    }
+}
+
+impl ToSql for Value<'_> {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(ToSqlOutput::Borrowed(match self {
+            Value::Null => ValueRef::Null,
+            Value::Int(number) => ValueRef::Integer(*number),
+            Value::Text(text) => ValueRef::Text(text.as_bytes()),
+            Value::Uuid(id) => ValueRef::Blob(id.as_bytes()),
+        }))
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Database(error.to_string())
+    }
+}
