@@ -1,1 +1,92 @@
-//! Bulldog's commands and queries.
+//! Bulldog's commands and queries: load facts, ask the model, write, settle.
+//!
+//! A command is a plain function of a [`Command`], and a query of a [`Query`]. [`Control`] runs
+//! them in a transaction, for a caller whose [`Credential`] it checks in that same transaction:
+//!
+//! ```text
+//! control.command(credential, IssueRef::from("ACM-12"), halt::stop).await
+//! ```
+
+mod access;
+pub mod activity;
+pub mod agent;
+pub mod attachment;
+pub mod attention;
+pub mod audit;
+mod brief;
+pub mod checkout;
+pub mod comment;
+pub mod company;
+mod context;
+mod control;
+pub mod dashboard;
+pub mod dispatch;
+pub mod document;
+pub mod explain;
+mod finalize;
+mod gate;
+pub mod goal;
+pub mod halt;
+mod idempotency;
+pub mod issue;
+pub mod label;
+pub mod lifecycle;
+mod lock;
+pub mod monitor;
+pub mod outage;
+pub mod project;
+mod relation;
+pub mod run;
+mod settle;
+mod signals;
+mod target;
+mod timer;
+pub mod tree_hold;
+pub mod wakeup;
+pub mod why;
+pub mod work_product;
+mod world;
+
+use bulldog_model::refusal::Refusal;
+pub use bulldog_store::{
+    ActivityFilter, IssueFilter, IssueOrder, Location, Page, Paged, RunFilter,
+};
+
+pub use self::access::{Credential, new_board_token};
+pub use self::context::{Command, Instance, Query};
+pub use self::control::{Config, Control, Pending};
+pub use self::idempotency::{Idempotency, Once};
+pub use self::signals::{OutputFrame, Signals};
+pub use self::target::{AgentRef, IssueRef, Me, Named, ProjectRef, Target};
+pub use self::world::{RealWorld, World};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The request was wrong or cannot be granted. Nothing was stored.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The fault is the server's. The same request may succeed later.
+    #[error(transparent)]
+    Store(#[from] bulldog_store::Error),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A field of a change that can be cleared: `None` leaves it alone, and `Some(None)` clears it.
+pub type Clearable<T> = Option<Option<T>>;
+
+/// Sets `field` if the change names it.
+fn set<T>(field: &mut T, change: Option<T>) {
+    if let Some(value) = change {
+        *field = value;
+    }
+}
+
+/// Sets `field` if the change names it and `check` accepts it.
+fn set_checked<T, U, E>(
+    field: &mut U,
+    change: Option<T>,
+    check: impl FnOnce(T) -> Result<U, E>,
+) -> Result<(), E> {
+    change.map(check).transpose().map(|checked| set(field, checked))
+}

@@ -1,0 +1,264 @@
+//! Creating an agent and changing its settings.
+
+use bulldog_model::adapter::{AdapterConfig, AdapterKind, Settings};
+use bulldog_model::agent::{
+    self, Agent, AgentConfig, ConfigRevision, OnSuccess, Permissions, Role, Standing,
+};
+use bulldog_model::id::{AgentId, RevisionId};
+use bulldog_model::{event::Action, outage::OutageScope, refusal::Refusal, text, usage::Micros};
+use serde_json::{Value, json};
+
+use super::{AgentView, employed, get, lineage};
+use crate::{
+    Clearable, Command, Page, Paged, Query, Result, outage, relation, set, set_checked, timer,
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct AgentChange {
+    /// Required on creation. A name that is taken gets a number.
+    pub name: Option<String>,
+    pub role: Option<Role>,
+    pub title: Clearable<String>,
+    pub icon: Clearable<String>,
+    pub reports_to: Clearable<AgentId>,
+    pub capabilities: Clearable<String>,
+    pub adapter_kind: Option<AdapterKind>,
+    /// Merged into the present settings by top-level key. A null removes one.
+    pub adapter_settings: Settings,
+    pub replace_adapter_settings: bool,
+    pub timer_enabled: Option<bool>,
+    pub interval_sec: Option<u32>,
+    pub wake_on_demand: Option<bool>,
+    pub max_concurrent_runs: Option<u32>,
+    pub skip_idle_timer: Clearable<bool>,
+    pub on_success: Option<OnSuccess>,
+    pub monthly_budget: Option<Micros>,
+    pub metadata: Clearable<Value>,
+    pub permissions: PermissionsChange,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PermissionsChange {
+    pub can_create_agents: Option<bool>,
+    pub can_create_skills: Option<bool>,
+    pub can_assign_tasks: Option<bool>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Configured {
+    pub agent: AgentView,
+    /// The keys of `adapter_settings` that its adapter does not have.
+    pub ignored_settings: Vec<String>,
+}
+
+pub fn create(cx: &mut Command<'_>, change: AgentChange) -> Result<Configured> {
+    let hirer = cx.acting_agent()?;
+    if hirer.as_ref().is_some_and(|hirer| !hirer.permissions.can_create_agents) {
+        return Err(Refusal::NotPermitted("create agents").into());
+    }
+    if hirer.is_some() && cx.company.hires_need_approval {
+        return Err(Refusal::HireNeedsApproval.into());
+    }
+    let mut agent = Agent {
+        id: cx.new_id(),
+        company_id: cx.company.id,
+        url_key: String::new(),
+        config: AgentConfig::default(),
+        adapter_revision: 1,
+        permissions: hirer.map(|hirer| hirer.permissions).unwrap_or_default(),
+        standing: Standing::Active,
+        paused_at: None,
+        next_timer_at: None,
+        created_at: cx.now,
+        updated_at: cx.now,
+    };
+    agent.permissions = permitted(cx, agent.permissions, change.permissions)?;
+    let (config, ignored_settings) = changed(&agent.config, change)?;
+    // A hirer may limit its hire, so the first budget is no change.
+    agent.config.monthly_budget = config.monthly_budget;
+    adopt(cx, &mut agent, config)?;
+    cx.tx.insert(&agent)?;
+    cx.record(
+        Action::AgentCreated,
+        agent.id.0,
+        json!({"name": agent.name(), "role": agent.config.role}),
+    )?;
+    Ok(Configured { agent: get(cx, agent.id)?, ignored_settings })
+}
+
+pub fn update(cx: &mut Command<'_>, id: AgentId, change: AgentChange) -> Result<Configured> {
+    cx.require_board_or_ceo("change an agent")?;
+    if change.permissions != PermissionsChange::default() {
+        set_permissions(cx, id, change.permissions)?;
+    }
+    let agent = employed(cx, id)?;
+    let (config, ignored_settings) = changed(&agent.config, change)?;
+    revise(cx, agent, config, None)?;
+    Ok(Configured { agent: get(cx, id)?, ignored_settings })
+}
+
+pub fn set_permissions(
+    cx: &mut Command<'_>,
+    id: AgentId,
+    change: PermissionsChange,
+) -> Result<AgentView> {
+    cx.require_board_or_ceo("change an agent's permissions")?;
+    let agent = employed(cx, id)?;
+    let permissions = permitted(cx, agent.permissions, change)?;
+    if permissions != agent.permissions {
+        cx.tx.update(&Agent { permissions, updated_at: cx.now, ..agent })?;
+        cx.record(Action::PermissionsUpdated, id.0, json!(permissions))?;
+    }
+    get(cx, id)
+}
+
+/// An agent cannot grant what it does not have.
+fn permitted(
+    q: &Query<'_>,
+    mut permissions: Permissions,
+    change: PermissionsChange,
+) -> Result<Permissions> {
+    let own = q.acting_agent()?.map(|granter| granter.permissions).unwrap_or_default();
+    for (permission, wanted, has) in [
+        (&mut permissions.can_create_agents, change.can_create_agents, own.can_create_agents),
+        (&mut permissions.can_create_skills, change.can_create_skills, own.can_create_skills),
+        (&mut permissions.can_assign_tasks, change.can_assign_tasks, own.can_assign_tasks),
+    ] {
+        if wanted == Some(true) && !*permission && !has {
+            return Err(Refusal::NotPermitted("grant a permission that it lacks").into());
+        }
+        set(permission, wanted);
+    }
+    Ok(permissions)
+}
+
+/// Newest first, with `env` masked.
+pub fn revisions(q: &Query<'_>, id: AgentId, page: Page) -> Result<Paged<ConfigRevision>> {
+    if !super::may_see_settings(q, id)? {
+        q.require_board("read another agent's settings")?;
+    }
+    q.tx.config_revisions(id, page)?.try_map(|mut revision| {
+        revision.config_before.adapter = revision.config_before.adapter.masked();
+        revision.config_after.adapter = revision.config_after.adapter.masked();
+        Ok(revision)
+    })
+}
+
+/// Applies the settings that a revision led to, as a new revision.
+pub fn roll_back(cx: &mut Command<'_>, id: AgentId, revision: RevisionId) -> Result<AgentView> {
+    cx.require_board_or_ceo("change an agent")?;
+    let old = cx.get_part(revision, |it: &ConfigRevision| it.agent_id == id)?;
+    revise(cx, employed(cx, id)?, old.config_after, Some(revision))?;
+    get(cx, id)
+}
+
+pub(super) fn revise(
+    cx: &mut Command<'_>,
+    before: Agent,
+    config: AgentConfig,
+    restored_from: Option<RevisionId>,
+) -> Result<()> {
+    let mut agent = Agent { updated_at: cx.now, ..before.clone() };
+    adopt(cx, &mut agent, config)?;
+    if agent.config == before.config {
+        return Ok(());
+    }
+    if agent.config.adapter != before.config.adapter {
+        agent.adapter_revision += 1;
+        // The change may be the mend, so what the old settings held gets another try.
+        outage::lift_scopes(cx, &[OutageScope::Agent(agent.id), before.account()])?;
+    }
+    cx.tx.update(&agent)?;
+    let seq = cx.record(Action::AgentUpdated, agent.id.0, json!({"name": agent.name()}))?;
+    cx.touch_work_of(agent.id)?;
+    Ok(cx.tx.insert(&ConfigRevision {
+        id: cx.new_id(),
+        company_id: agent.company_id,
+        agent_id: agent.id,
+        seq,
+        config_before: before.config,
+        config_after: agent.config,
+        restored_from,
+        author: cx.actor.clone(),
+        created_at: cx.now,
+    })?)
+}
+
+/// Gives the agent these settings, if they fit its company and the caller may set them.
+fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()> {
+    let old = &agent.config;
+    if q.actor.is_agent() {
+        if let Some(setting) = config.adapter.board_only_change(&old.adapter) {
+            return Err(Refusal::BoardOnly(format!("set an adapter's `{setting}`").into()).into());
+        }
+        if config.monthly_budget != old.monthly_budget {
+            q.require_board("change a budget")?;
+        }
+        if config.role == Role::Ceo && old.role != Role::Ceo {
+            q.require_board("make an agent a CEO")?;
+        }
+    }
+    if let Some(manager) = config.reports_to.filter(|_| config.reports_to != old.reports_to) {
+        employed(q, q.reference::<Agent>("reports_to", manager)?)?;
+        let above: Vec<_> =
+            lineage(q, Some(manager))?.into_iter().map(|it| (it.id, it.config.name)).collect();
+        relation::check_ancestry("reports_to", (agent.id, &config.name), &above)?;
+    }
+    if config.name != old.name || agent.url_key.is_empty() {
+        let taken = |key: &str| {
+            Ok(q.tx.agent_named(q.company.id, key)?.is_some_and(|it| it.id != agent.id))
+        };
+        (config.name, agent.url_key) = relation::free_name(config.name, taken)?;
+    }
+    let retimed = config.heartbeat.timer() != old.heartbeat.timer();
+    agent.config = config;
+    if retimed {
+        timer::restart(agent, q.now);
+    }
+    Ok(())
+}
+
+fn changed(old: &AgentConfig, change: AgentChange) -> Result<(AgentConfig, Vec<String>), Refusal> {
+    let (adapter, ignored) = changed_adapter(&old.adapter, &change)?;
+    let mut config = AgentConfig { adapter, ..old.clone() };
+    set(&mut config.name, change.name);
+    set(&mut config.role, change.role);
+    set_checked(&mut config.title, change.title, |it| text::optional_line("title", it))?;
+    set_checked(&mut config.icon, change.icon, |it| text::optional_line("icon", it))?;
+    set(&mut config.reports_to, change.reports_to);
+    set_checked(&mut config.capabilities, change.capabilities, |it| {
+        text::optional_prose("capabilities", it)
+    })?;
+    set(&mut config.on_success, change.on_success);
+    set(&mut config.monthly_budget, change.monthly_budget);
+    set(&mut config.metadata, change.metadata);
+    let heartbeat = &mut config.heartbeat;
+    set(&mut heartbeat.timer_enabled, change.timer_enabled);
+    set(&mut heartbeat.interval_sec, change.interval_sec);
+    set(&mut heartbeat.wake_on_demand, change.wake_on_demand);
+    set(&mut heartbeat.skip_idle_timer, change.skip_idle_timer);
+    set(&mut heartbeat.max_concurrent_runs, change.max_concurrent_runs);
+    if !(1..=agent::CONCURRENT_RUNS_MAX).contains(&heartbeat.max_concurrent_runs) {
+        let problem = format!("must be from 1 to {}", agent::CONCURRENT_RUNS_MAX);
+        return Err(Refusal::invalid("runtime_config.heartbeat.max_concurrent_runs", problem));
+    }
+    Ok((config, ignored))
+}
+
+fn changed_adapter(
+    old: &AdapterConfig,
+    change: &AgentChange,
+) -> Result<(AdapterConfig, Vec<String>), Refusal> {
+    let kind = change.adapter_kind.unwrap_or(old.kind());
+    let mut settings =
+        if change.replace_adapter_settings { Settings::new() } else { old.settings() };
+    if kind != old.kind() {
+        // One runtime's program is no use to another.
+        settings.remove("command");
+    }
+    settings.extend(change.adapter_settings.clone());
+    let (mut adapter, mut ignored) = AdapterConfig::read(kind, &settings)?;
+    adapter.launch.env.unmask("adapter_config.env", &old.launch.env)?;
+    ignored.retain(|key| change.adapter_settings.contains_key(key));
+    Ok((adapter, ignored))
+}

@@ -1,0 +1,128 @@
+//! What needs a person: one row for each root cause. A row leaves when its cause is gone.
+
+use std::{cmp::Reverse, collections::HashMap};
+
+use bulldog_model::id::{IssueId, IssueKey};
+use bulldog_model::path::{Path, PathKind, StoredPath};
+use bulldog_model::remedy::{Remedy, Target};
+use bulldog_model::{hold::Hold, issue::Issue, time::Timestamp};
+
+use crate::explain::{Explainer, Responsible};
+use crate::{Page, Paged, Query, Result, why};
+
+/// How many of a row's issues are named.
+const NAMED: usize = 10;
+
+#[derive(Clone, Debug)]
+pub struct AttentionRow {
+    /// An outage that only a person can end is `Escalated`, though the issues under it are held.
+    pub kind: PathKind,
+    pub summary: String,
+    pub since: Timestamp,
+    pub due_at: Option<Timestamp>,
+    pub responsible: Responsible,
+    /// Absent when the cause is no one issue, but a pause or an outage.
+    pub issue: Option<Target>,
+    /// How many open issues cannot move until the cause is gone.
+    pub work_held: usize,
+    pub held_issues: Vec<IssueKey>,
+    pub evidence: Vec<String>,
+    pub remedies: Vec<Remedy>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Cause {
+    Issue(IssueId),
+    Hold(Hold),
+}
+
+struct Group {
+    cause: Cause,
+    kind: PathKind,
+    since: Timestamp,
+    held: Vec<IssueId>,
+}
+
+/// The most work held first, then the oldest.
+pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<AttentionRow>> {
+    let mut groups = groups(q)?;
+    groups
+        .sort_by_key(|group| (Reverse(group.held.len()), group.since, group.held.first().copied()));
+    let mut explainer = Explainer::new(q);
+    Paged::slice(groups, page).try_map(|group| row(&mut explainer, group))
+}
+
+pub(crate) fn count(q: &Query<'_>) -> Result<usize> {
+    Ok(groups(q)?.len())
+}
+
+fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
+    let of_kind = |kind| q.tx.paths_of_kind(q.company.id, kind);
+    let mut waiters = HashMap::<IssueId, Vec<IssueId>>::new();
+    for StoredPath { issue_id, path, .. } in of_kind(PathKind::Waiting)? {
+        waiters.entry(path.waits_on().unwrap_or(issue_id)).or_default().push(issue_id);
+    }
+    let mut roots =
+        [of_kind(PathKind::Escalated)?, of_kind(PathKind::Held)?, of_kind(PathKind::WithPerson)?]
+            .concat();
+    // Resting work needs nobody, unless other work is waiting for it.
+    for awaited in waiters.keys() {
+        roots.extend(
+            q.tx.find::<StoredPath>(*awaited)?.filter(|it| it.path.kind() == PathKind::Resting),
+        );
+    }
+
+    let mut groups = HashMap::new();
+    for outage in q.tx.outages(q.company.id)? {
+        let kind = if outage.until.is_some() { PathKind::Held } else { PathKind::Escalated };
+        let cause = Cause::Hold(Hold::Outage(outage.id));
+        groups.insert(cause, Group { cause, kind, since: outage.since, held: Vec::new() });
+    }
+    for StoredPath { issue_id, path, since, .. } in roots {
+        let cause = match path {
+            Path::Held(hold) if hold != Hold::Stopped => Cause::Hold(hold),
+            _ => Cause::Issue(issue_id),
+        };
+        let group = groups.entry(cause).or_insert(Group {
+            cause,
+            kind: path.kind(),
+            since,
+            held: Vec::new(),
+        });
+        group.since = group.since.min(since);
+        let mut unvisited = vec![issue_id];
+        while let Some(issue) = unvisited.pop() {
+            group.held.push(issue);
+            unvisited.extend(waiters.remove(&issue).unwrap_or_default());
+        }
+    }
+    Ok(groups.into_values().collect())
+}
+
+fn row(explainer: &mut Explainer<'_>, group: Group) -> Result<AttentionRow> {
+    let q = explainer.q;
+    let (step, issue, evidence) = match group.cause {
+        Cause::Hold(hold) => (explainer.hold(hold)?, None, Vec::new()),
+        Cause::Issue(id) => {
+            let issue: Issue = q.get(id)?;
+            (
+                explainer.own_step(&issue)?,
+                Some(Target { id, key: issue.key.clone() }),
+                why::evidence(q, &issue)?,
+            )
+        }
+    };
+    let named = group.held.iter().take(NAMED).filter_map(|id| q.tx.summary(*id).transpose());
+    Ok(AttentionRow {
+        kind: group.kind,
+        summary: step.sentence(),
+        since: group.since,
+        due_at: step.due_at,
+        responsible: step.responsible,
+        issue,
+        work_held: group.held.len(),
+        held_issues: named.map(|issue| issue.map(|it| it.key)).collect::<Result<_, _>>()?,
+        evidence,
+        remedies: explainer.offered(step.remedies),
+    })
+}

@@ -1,0 +1,161 @@
+//! Gathering what a run is to be told.
+
+use bulldog_model::brief::{
+    self, Background, Brief, Colleague, Excerpt, Note, Outcome, Previous, Task, Wake,
+};
+use bulldog_model::issue::{Issue, IssueStatus, IssueSummary};
+use bulldog_model::wakeup::{WakeReason, Wakeup};
+use bulldog_model::{agent::Agent, checkout::Grip, comment::Comment, project::Project};
+use bulldog_model::{session::Session, text};
+
+use crate::{Page, Query, Result, agent, comment, goal, issue};
+
+const LISTED: Page = Page::first(brief::LISTED_MAX as u32);
+
+pub fn build(
+    q: &Query<'_>,
+    agent: &Agent,
+    issue: Option<&Issue>,
+    wakeups: &[Wakeup],
+    session: Option<&Session>,
+) -> Result<Brief> {
+    let others = q.tx.agents(q.company.id, LISTED)?.items;
+    Ok(Brief {
+        company: q.company.name.clone(),
+        agent: colleague(agent),
+        manager: agent.config.reports_to.map(|manager| agent::name(q, manager)).transpose()?,
+        colleagues: others.iter().filter(|other| other.id != agent.id).map(colleague).collect(),
+        wakes: wakeups.iter().map(Wake::from).collect(),
+        task: issue.map(|issue| task(q, agent, issue, wakeups, session)).transpose()?,
+        resumed: session.is_some(),
+    })
+}
+
+fn colleague(agent: &Agent) -> Colleague {
+    let config = &agent.config;
+    Colleague {
+        id: agent.id,
+        name: config.name.clone(),
+        url_key: agent.url_key.clone(),
+        role: config.role,
+        title: config.title.clone(),
+        capabilities: config
+            .capabilities
+            .as_ref()
+            .map(|whole| text::gist(whole, brief::BACKGROUND_MAX)),
+    }
+}
+
+fn task(
+    q: &Query<'_>,
+    agent: &Agent,
+    issue: &Issue,
+    wakeups: &[Wakeup],
+    session: Option<&Session>,
+) -> Result<Task> {
+    let woken_by = |reason| wakeups.iter().any(|wakeup| wakeup.reason == reason);
+    let (mut finished, mut unresolved): (Vec<_>, Vec<_>) =
+        q.tx.blockers_of(issue.id)?
+            .into_iter()
+            .partition(|blocker| blocker.status == IssueStatus::Done);
+    unresolved.truncate(brief::LISTED_MAX);
+    let news = session.is_none() || woken_by(WakeReason::IssueBlockersResolved);
+    finished.truncate(if news { brief::LISTED_MAX } else { 0 });
+    let mut ancestors = Vec::new();
+    for above in issue::ancestors(q, issue)?.into_iter().take(brief::LISTED_MAX) {
+        ancestors.push((above.key, background(above.title, q.get::<Issue>(above.id)?.description)));
+    }
+    let monitor = issue.monitor.as_ref().filter(|_| woken_by(WakeReason::IssueMonitorDue));
+    let waiting_for =
+        issue.unblock.as_ref().map(|it| &it.action).or(monitor.and_then(|it| it.notes.as_ref()));
+    let digest = issue.task_digest();
+    Ok(Task {
+        issue: issue.summary(),
+        description: issue
+            .description
+            .as_ref()
+            .map(|whole| Excerpt::of(whole, brief::DESCRIPTION_MAX)),
+        edited: session.is_some_and(|session| session.task_digest != digest),
+        digest,
+        owner: issue.assignee_agent_id == Some(agent.id),
+        checked_out: q.tx.holder(issue.id)?.is_some_and(|holder| holder.grip == Grip::CheckedOut),
+        project: q.get_some::<Project>(issue.project_id)?.map(|project| project.name),
+        goals: goal::lineage(q, issue.goal_id)?
+            .into_iter()
+            .map(|it| background(it.title, it.description))
+            .collect(),
+        ancestors,
+        unresolved_blockers: unresolved,
+        children: outcomes(q, q.tx.children(issue.id, LISTED.limit)?.into_iter().rev())?,
+        finished_blockers: outcomes(q, finished)?,
+        documents: q.tx.documents(issue.id, LISTED)?.items.into_iter().map(|it| it.key).collect(),
+        waiting_for: waiting_for.map(|what| text::gist(what, brief::BACKGROUND_MAX)),
+        earlier_comments: if session.is_some() {
+            Vec::new()
+        } else {
+            earlier_comments(q, issue, wakeups)?
+        },
+        unread_comments: unread_comments(q, wakeups)?,
+        previous: previous(q, agent, issue)?,
+    })
+}
+
+fn background(title: String, description: Option<String>) -> Background {
+    Background {
+        title,
+        description: description.map(|whole| Excerpt::of(&whole, brief::BACKGROUND_MAX)),
+    }
+}
+
+fn outcomes(q: &Query<'_>, issues: impl IntoIterator<Item = IssueSummary>) -> Result<Vec<Outcome>> {
+    let outcome = |issue: IssueSummary| {
+        let last = q.tx.last_comment(issue.id)?;
+        Ok(Outcome {
+            issue,
+            last_comment: last.map(|it| Excerpt::of(&it.body, brief::BACKGROUND_MAX)),
+        })
+    };
+    issues.into_iter().map(outcome).collect()
+}
+
+fn earlier_comments(q: &Query<'_>, issue: &Issue, wakeups: &[Wakeup]) -> Result<Vec<Note>> {
+    let mut recent = q.tx.comments(issue.id, true, None, LISTED)?.items;
+    recent.retain(|comment| wakeups.iter().all(|wakeup| wakeup.cause.comment != Some(comment.id)));
+    recent.into_iter().rev().map(|comment| note(q, comment, 2 * brief::BACKGROUND_MAX)).collect()
+}
+
+fn unread_comments(q: &Query<'_>, wakeups: &[Wakeup]) -> Result<Vec<Note>> {
+    let (mut notes, mut room) = (Vec::new(), brief::COMMENTS_MAX);
+    for id in wakeups.iter().rev().filter_map(|wakeup| wakeup.cause.comment) {
+        let note = note(q, q.get(id)?, brief::COMMENT_MAX)?;
+        let Some(left) = room.checked_sub(note.body.text.chars().count()) else { break };
+        room = left;
+        notes.push(note);
+    }
+    notes.reverse();
+    Ok(notes)
+}
+
+fn note(q: &Query<'_>, comment: Comment, max: usize) -> Result<Note> {
+    let name = comment::author_name(q, &comment.author)?;
+    let author_name = if comment.author.is_person() { format!("A person ({name})") } else { name };
+    let Comment { id, author, created_at, body, .. } = comment;
+    Ok(Note { id, author, author_name, body: Excerpt::of(&body, max), created_at })
+}
+
+/// The last run, unless it was another agent's and ended well. One that never started did nothing.
+fn previous(q: &Query<'_>, agent: &Agent, issue: &Issue) -> Result<Option<Previous>> {
+    let recent = q.tx.finished_runs_on(issue.id, LISTED.limit)?;
+    let started = recent.into_iter().find(|run| run.invoked_at.is_some() || run.survival.is_some());
+    let last = started.filter(|run| run.agent_id == agent.id || run.error().is_some());
+    Ok(last.and_then(|run| {
+        Some(Previous {
+            run: run.id,
+            status: run.status,
+            verdict: run.outcome.as_ref()?.verdict,
+            error: run.error().map(str::to_owned),
+            survival: run.survival,
+            tries_left: q.config().limits.idle_runs.saturating_sub(issue.tally.idle_runs).max(1),
+        })
+    }))
+}

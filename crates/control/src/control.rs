@@ -1,0 +1,183 @@
+//! The command transaction: lock the company, check the actor, apply, settle, commit, signal.
+
+use std::pin::Pin;
+use std::sync::{Arc, atomic::AtomicU64};
+use std::task::{Context, Poll};
+
+use bulldog_model::{home::Home, limits::Limits, refusal::Refusal, text, time::Timestamp};
+use bulldog_store::{Location, Store, Tx};
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::sync::oneshot;
+
+use crate::context::Aftermath;
+use crate::{
+    Command, Credential, Idempotency, Instance, Once, Query, Result, Signals, Target, World,
+};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub home: Home,
+    /// This server's name. Its runs are found by it after a restart, so it must not change.
+    pub node: String,
+    pub limits: Limits,
+}
+
+pub(crate) struct Shared {
+    pub config: Config,
+    pub world: Arc<dyn World>,
+    pub signals: Signals,
+    /// How many findings the backstop audit has repaired since the start.
+    pub repaired: AtomicU64,
+}
+
+#[derive(Clone)]
+pub struct Control {
+    store: Arc<Store>,
+    shared: Arc<Shared>,
+}
+
+impl Control {
+    pub fn open(location: &Location, config: Config, world: Arc<dyn World>) -> Result<Self> {
+        let shared = Shared { config, world, signals: Signals::default(), repaired: 0.into() };
+        Ok(Self { store: Arc::new(Store::open(location)?), shared: Arc::new(shared) })
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.shared.config
+    }
+
+    pub fn signals(&self) -> &Signals {
+        &self.shared.signals
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.shared.world.now()
+    }
+
+    pub(crate) fn shared(&self) -> &Shared {
+        &self.shared
+    }
+
+    /// Makes `token` this node's board token, in place of any earlier one.
+    pub fn set_board_token(&self, token: &str) -> Pending<()> {
+        let hash = text::digest(token);
+        self.write(Credential::System, move |it| {
+            Ok(it.tx.set_board_token(&it.config().node, &hash)?)
+        })
+    }
+
+    /// Reads from one snapshot of the target's company.
+    pub fn query<G: Target, T: Send + 'static>(
+        &self,
+        credential: Credential,
+        target: G,
+        query: impl FnOnce(&Query<'_>, G::Id) -> Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        self.instance_query(credential, move |instance| {
+            let (company, id) = instance.locate(&target)?;
+            let company = instance.tx.find(company)?.ok_or(Refusal::NotFound(G::NOUN))?;
+            query(&instance.query(company), id)
+        })
+    }
+
+    /// Runs a command in the target's company. It happens even if the answer is not awaited.
+    pub fn command<G: Target, T: Send + 'static>(
+        &self,
+        credential: Credential,
+        target: G,
+        command: impl FnOnce(&mut Command<'_>, G::Id) -> Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        self.write(credential, move |instance| {
+            let (company, id) = instance.lock(&target)??;
+            instance.command(company, |cx| command(cx, id))
+        })
+    }
+
+    /// As [`Self::command`], but a repeat of the key gets the first answer and writes nothing.
+    pub fn command_once<G: Target, T: Serialize + DeserializeOwned + Send + 'static>(
+        &self,
+        credential: Credential,
+        target: G,
+        idempotency: Option<Idempotency>,
+        command: impl FnOnce(&mut Command<'_>, G::Id) -> Result<T> + Send + 'static,
+    ) -> Pending<Once<T>> {
+        self.write(credential, move |instance| {
+            // The target may be gone because the first request deleted it, so ask the key first.
+            let locked = instance.lock(&target)?;
+            instance.once(idempotency, || {
+                let (company, id) = locked?;
+                instance.command(company, |cx| command(cx, id))
+            })
+        })
+    }
+
+    /// Reads what belongs to no one company.
+    pub fn instance_query<T: Send + 'static>(
+        &self,
+        credential: Credential,
+        query: impl FnOnce(&Instance<'_>) -> Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        let (answer, pending) = oneshot::channel();
+        let shared = Arc::clone(&self.shared);
+        let work = move |tx: &Tx| query(&Instance::new(tx, &shared, credential)?);
+        self.store.read(work, move |result| drop(answer.send(result)));
+        Pending(pending)
+    }
+
+    /// Runs a command that belongs to no company yet.
+    pub fn instance_command<T: Serialize + DeserializeOwned + Send + 'static>(
+        &self,
+        credential: Credential,
+        idempotency: Option<Idempotency>,
+        command: impl FnOnce(&Instance<'_>) -> Result<T> + Send + 'static,
+    ) -> Pending<Once<T>> {
+        self.write(credential, move |instance| {
+            instance.tx.lock_registry()?;
+            instance.once(idempotency, || command(instance))
+        })
+    }
+
+    pub(crate) fn write<T: Send + 'static>(
+        &self,
+        credential: Credential,
+        work: impl FnOnce(&mut Instance<'_>) -> Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        let (answer, pending) = oneshot::channel();
+        let (shared, after) = (Arc::clone(&self.shared), Arc::clone(&self.shared));
+        let work = move |tx: &Tx| {
+            let mut instance = Instance::new(tx, &shared, credential)?;
+            Ok((work(&mut instance)?, instance.aftermath.into_inner()))
+        };
+        self.store.write(work, move |committed: Result<(T, Aftermath)>| {
+            let result = committed.map(|(value, aftermath)| {
+                aftermath.carry_out(&after.signals);
+                value
+            });
+            drop(answer.send(result));
+        });
+        Pending(pending)
+    }
+}
+
+/// The answer to work that the store has been given.
+#[must_use = "the work happens anyway, but its error would go unseen"]
+pub struct Pending<T>(oneshot::Receiver<Result<T>>);
+
+impl<T> Pending<T> {
+    /// For callers outside an async runtime.
+    pub fn wait(self) -> Result<T> {
+        self.0.blocking_recv().unwrap_or_else(closed)
+    }
+}
+
+impl<T> Future for Pending<T> {
+    type Output = Result<T>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.0).poll(context).map(|answer| answer.unwrap_or_else(closed))
+    }
+}
+
+fn closed<T>(_: oneshot::error::RecvError) -> Result<T> {
+    Err(bulldog_store::Error::Closed.into())
+}

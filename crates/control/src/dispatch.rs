@@ -1,0 +1,185 @@
+//! Dispatch: fire what is due, and claim the queued runs that the gate lets through.
+//!
+//! A pass takes no input but the database, so recovery after a restart is an ordinary pass.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bulldog_model::checkout::{self, Grip};
+use bulldog_model::id::{AgentId, CompanyId, RunId};
+use bulldog_model::issue::{Issue, IssueStatus};
+use bulldog_model::run::{AdapterIdentity, Run, RunStatus};
+use bulldog_model::{agent::Agent, event::Action, gate::Closed, outage::Outage, time::Timestamp};
+pub use bulldog_store::Due;
+use bulldog_store::Startable;
+use serde_json::json;
+
+use crate::issue::transition;
+use crate::{
+    Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, run, timer, wakeup,
+};
+
+/// The most claims in one transaction, so that the first of a crowd starts promptly.
+const CLAIMS_MAX: usize = 16;
+
+/// What there is to do right now.
+#[derive(Clone, Debug)]
+pub struct Agenda {
+    pub due: Vec<(CompanyId, Due)>,
+    /// In the order of dispatch. The claim has the last word.
+    pub startable: Vec<Startable>,
+    /// This node's running runs that have been told to stop.
+    pub stopping: Vec<RunId>,
+    pub next_due: Option<Timestamp>,
+}
+
+/// What a pass leaves for the runner.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub stopping: Vec<RunId>,
+    /// When to make the next pass, unless [`crate::Signals::work`] comes first. It may have passed.
+    pub next_due: Option<Timestamp>,
+}
+
+/// Each run is handed to `start` as soon as its claim has committed. After an error, a claim may
+/// have committed unseen: look at [`running_here`] again.
+pub async fn pass(control: &Control, mut start: impl FnMut(Run)) -> Result<Pass> {
+    let agenda = control.instance_query(Credential::System, agenda).await?;
+    let firing = agenda.due.into_iter();
+    let firing: Vec<_> = firing
+        .map(|(company, due)| {
+            control.command(Credential::System, company, move |cx, _| fire(cx, due))
+        })
+        .collect();
+    // One company's fault must not keep the others' work from starting.
+    let mut fault = Ok(());
+    for fired in firing {
+        fault = fault.and(fired.await);
+    }
+    for batch in agenda
+        .startable
+        .chunk_by(|a, b| a.company == b.company)
+        .flat_map(|it| it.chunks(CLAIMS_MAX))
+    {
+        let (company, batch) = (batch[0].company, batch.to_vec());
+        let claimed =
+            control.command(Credential::System, company, move |cx, _| claim(cx, &batch)).await;
+        fault = fault.and(claimed.map(|runs| runs.into_iter().for_each(&mut start)));
+    }
+    fault.map(|()| Pass { stopping: agenda.stopping, next_due: agenda.next_due })
+}
+
+pub fn agenda(instance: &Instance<'_>) -> Result<Agenda> {
+    let (tx, config) = (instance.tx, instance.config());
+    let next_due = tx.next_due_time()?;
+    let due = if next_due.is_some_and(|due| due <= instance.now) {
+        tx.due(instance.now)?
+    } else {
+        Vec::new()
+    };
+    let has_room = tx.running_count_on(&config.node)? < config.limits.node_runs;
+    let startable = if has_room { startable(instance)? } else { Vec::new() };
+    Ok(Agenda { due, startable, stopping: tx.stopping_on(&config.node)?, next_due })
+}
+
+/// Leaves out the queues of agents that are full, which are usually the long ones.
+fn startable(instance: &Instance<'_>) -> Result<Vec<Startable>> {
+    let tx = instance.tx;
+    let mut queue = tx.startable_runs(instance.config().limits.priority_aging)?;
+    let agents: BTreeMap<_, _> = queue.iter().map(|it| (it.agent, it.company)).collect();
+    let mut full = BTreeSet::new();
+    for (id, company) in agents {
+        let running = tx.running_count_of(company, id)?;
+        if tx
+            .find::<Agent>(id)?
+            .is_none_or(|agent| running >= agent.config.heartbeat.max_concurrent_runs)
+        {
+            full.insert(id);
+        }
+    }
+    queue.retain(|it| !full.contains(&it.agent));
+    Ok(queue)
+}
+
+/// This node's running runs. After a restart, each is adopted, finalized or launched.
+pub fn running_here(instance: &Instance<'_>) -> Result<Vec<Run>> {
+    Ok(instance.tx.running_on(&instance.config().node)?)
+}
+
+/// Does nothing if the thing is no longer due.
+pub fn fire(cx: &mut Command<'_>, due: Due) -> Result<()> {
+    let now = cx.now;
+    let has_come = |at: Option<Timestamp>| at.is_some_and(|at| at <= now);
+    let fired = match due {
+        Due::Outage(id) => {
+            cx.find::<Outage>(id)?.filter(|it| has_come(it.until)).map(|it| outage::end(cx, it))
+        }
+        Due::Monitor(id) => cx
+            .find::<Issue>(id)?
+            .filter(|it| has_come(it.monitor_at))
+            .map(|it| monitor::fire(cx, it)),
+        Due::Timer(id) => cx
+            .find::<Agent>(id)?
+            .filter(|it| has_come(it.next_timer_at))
+            .map(|it| timer::fire(cx, it)),
+        Due::AgentWakeup(id) => cx.find::<Agent>(id)?.map(|_| wakeup::admit_without_issue(cx, id)),
+        Due::IssueWakeup(id) => {
+            cx.touch([id]);
+            None
+        }
+    };
+    fired.unwrap_or(Ok(()))
+}
+
+/// Claims, in order, those of the runs that are still queued and that the gate lets through.
+pub fn claim(cx: &mut Command<'_>, candidates: &[Startable]) -> Result<Vec<Run>> {
+    let (mut claimed, mut full) = (Vec::new(), BTreeSet::<AgentId>::new());
+    for candidate in candidates {
+        if full.contains(&candidate.agent) {
+            continue;
+        }
+        let Some(run) =
+            cx.find::<Run>(candidate.run)?.filter(|run| run.status == RunStatus::Queued)
+        else {
+            continue;
+        };
+        let verdict = gate::ask(cx, &run)?;
+        match verdict.closed {
+            None => claimed.push(start(cx, run, verdict)?),
+            Some(Closed::AgentFull { .. }) => drop(full.insert(run.agent_id)),
+            Some(Closed::CompanyFull { .. } | Closed::NodeFull { .. }) => break,
+            Some(_) => {}
+        }
+    }
+    Ok(claimed)
+}
+
+fn start(cx: &mut Command<'_>, run: Run, verdict: gate::Verdict) -> Result<Run> {
+    let gate::Verdict { agent, issue, blocked, place, folder, .. } = verdict;
+    let mut run = Run {
+        status: RunStatus::Running,
+        node: Some(cx.config().node.clone()),
+        adapter: Some(AdapterIdentity {
+            kind: agent.config.adapter.kind(),
+            revision: agent.adapter_revision,
+        }),
+        place: Some(place),
+        locked_folder: folder,
+        claimed_at: Some(cx.now),
+        ..run
+    };
+    run::save(cx, &mut run)?;
+    run::announce(cx, &run, Action::RunStarted, "Claimed")?;
+    if let Some(mut issue) = issue {
+        let (grip, begins) = checkout::claim(&issue, agent.id, blocked);
+        lock::take(cx, issue.id, run.id, grip)?;
+        if begins {
+            issue.move_to(IssueStatus::InProgress, cx.now);
+            transition::save(cx, &mut issue)?;
+        }
+        if grip == Grip::CheckedOut {
+            let details = json!({"identifier": issue.key, "agentId": agent.id, "runId": run.id});
+            cx.record(Action::CheckedOut, issue.id.0, details)?;
+        }
+    }
+    Ok(run)
+}

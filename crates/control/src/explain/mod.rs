@@ -1,0 +1,159 @@
+//! Next paths in plain words. Every view shows the sentences made here.
+
+mod step;
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use bulldog_model::id::{AgentId, IssueId, UserId};
+use bulldog_model::path::{Link, Path, PathKind, StoredPath};
+use bulldog_model::remedy::{Remedy, Target};
+use bulldog_model::{agent::Agent, issue::Issue, refusal::Refusal, time::Timestamp};
+
+use crate::{Query, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NextPath {
+    pub kind: PathKind,
+    /// One sentence.
+    pub summary: String,
+    pub responsible: Responsible,
+    pub since: Timestamp,
+    pub due_at: Option<Timestamp>,
+    /// For a wait, the end of its chain. `responsible`, `due_at` and `remedies` are the root's.
+    pub root: Option<Target>,
+    /// Empty unless the caller is a person.
+    pub remedies: Vec<Remedy>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Responsible {
+    Agent { id: AgentId, name: String },
+    Person(UserId),
+    Nobody,
+}
+
+/// One cause, with who acts on it and how.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    /// It has no capital and no full stop, so that it can end a longer sentence.
+    pub clause: String,
+    pub responsible: Responsible,
+    pub due_at: Option<Timestamp>,
+    pub remedies: Vec<Remedy>,
+}
+
+impl Step {
+    pub fn sentence(&self) -> String {
+        sentence(&self.clause)
+    }
+}
+
+/// Names keep their own case. The only ordinary word that starts a clause is "the".
+pub(crate) fn sentence(clause: &str) -> String {
+    let stop = if clause.ends_with(['.', '?', '!', '…']) { "" } else { "." };
+    clause
+        .strip_prefix("the ")
+        .map_or_else(|| format!("{clause}{stop}"), |rest| format!("The {rest}{stop}"))
+}
+
+/// Remembers agents and chains, so that a page of issues looks each up once.
+pub(crate) struct Explainer<'a> {
+    pub q: &'a Query<'a>,
+    agents: HashMap<AgentId, Agent>,
+    roots: HashMap<IssueId, IssueId>,
+}
+
+impl<'a> Explainer<'a> {
+    pub fn new(q: &'a Query<'a>) -> Self {
+        Self { q, agents: HashMap::new(), roots: HashMap::new() }
+    }
+
+    pub fn next_path(&mut self, issue: &Issue) -> Result<Option<NextPath>> {
+        if issue.status.is_closed() {
+            return Ok(None);
+        }
+        let Some(StoredPath { path, since, .. }) = self.q.tx.find(issue.id)? else {
+            return Ok(None);
+        };
+        let (mut step, mut root) = (self.step(issue, &path)?, None);
+        if let Some(on) = path.waits_on() {
+            let end: Issue = self.q.get(self.root_of(on)?)?;
+            let between = if end.id == on {
+                String::new()
+            } else {
+                format!(", and in the end for {}", end.key)
+            };
+            let cause = self.own_step(&end)?;
+            step = Step { clause: format!("{}{between}; {}", step.clause, cause.clause), ..cause };
+            root = Some(target(&end));
+        }
+        Ok(Some(NextPath {
+            kind: path.kind(),
+            summary: step.sentence(),
+            responsible: step.responsible,
+            since,
+            due_at: step.due_at,
+            root,
+            remedies: self.offered(step.remedies),
+        }))
+    }
+
+    pub fn offered(&self, remedies: Vec<Remedy>) -> Vec<Remedy> {
+        if self.q.actor.is_person() { remedies } else { Vec::new() }
+    }
+
+    /// The issue at the end of the chain of waits that starts at `issue`.
+    pub fn root_of(&mut self, issue: IssueId) -> Result<IssueId> {
+        if let Some(root) = self.roots.get(&issue) {
+            return Ok(*root);
+        }
+        let chain = self.q.tx.wait_chain(issue)?;
+        let root = chain.last().copied().unwrap_or(issue);
+        self.roots.extend(chain.into_iter().map(|link| (link, root)));
+        Ok(root)
+    }
+
+    /// The issue's own step, which for a wait names only the next link.
+    pub fn own_step(&mut self, issue: &Issue) -> Result<Step> {
+        let stored =
+            self.q.tx.find::<StoredPath>(issue.id)?.ok_or(Refusal::NotFound("next path"))?;
+        self.step(issue, &stored.path)
+    }
+
+    fn waiting(&self, issue: &Issue, on: IssueId, link: Link) -> Result<Step> {
+        let relation = if link == Link::Blocker { "blocker" } else { "child" };
+        let clause = format!("{} waits for its {relation} {}", issue.key, self.target(on)?.key);
+        Ok(Step { clause, responsible: Responsible::Nobody, due_at: None, remedies: Vec::new() })
+    }
+
+    fn agent(&mut self, id: AgentId) -> Result<&Agent> {
+        Ok(match self.agents.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(self.q.get(id)?),
+        })
+    }
+
+    fn target(&self, id: IssueId) -> Result<Target> {
+        let issue = self.q.tx.summary(id)?.ok_or(Refusal::NotFound("issue"))?;
+        Ok(Target { id, key: issue.key })
+    }
+
+    /// The remedy that undoes a deadlock: the first blocker on the way round.
+    fn blocker_among(&self, ring: &[IssueId]) -> Result<Option<Remedy>> {
+        for id in ring {
+            if let Some(StoredPath { path: Path::Waiting { on, link: Link::Blocker }, .. }) =
+                self.q.tx.find(*id)?
+            {
+                return Ok(Some(Remedy::DropBlocker {
+                    issue: self.target(*id)?,
+                    blocker: self.target(on)?,
+                }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn target(issue: &Issue) -> Target {
+    Target { id: issue.id, key: issue.key.clone() }
+}

@@ -1,0 +1,308 @@
+//! The sentence, the responsible party and the remedies for each kind of path.
+
+use bulldog_model::id::{AgentId, RunId, UserId};
+use bulldog_model::issue::{Halt, Issue, Priority};
+use bulldog_model::outage::{Outage, OutageCause};
+use bulldog_model::path::{Ask, Path, Rest, Schedule};
+use bulldog_model::progress::{Escalation, EscalationCause};
+use bulldog_model::remedy::Remedy::{self, *};
+use bulldog_model::text::{count, gist};
+use bulldog_model::{
+    gate::Closed, hold::Hold, hold::TreeHold, refusal::Refusal, run::Run, time::Timestamp,
+};
+
+use super::{Explainer, Responsible, Step, target};
+use crate::{Result, agent, gate};
+
+/// The most characters of someone's own words inside a sentence.
+const QUOTE_MAX: usize = 200;
+
+fn for_person(user: UserId, clause: String, remedies: Vec<Remedy>) -> Step {
+    Step { clause, responsible: Responsible::Person(user), due_at: None, remedies }
+}
+
+impl Explainer<'_> {
+    pub(super) fn step(&mut self, issue: &Issue, path: &Path) -> Result<Step> {
+        match path {
+            Path::Running { run, .. } => self.running(issue, *run),
+            Path::Queued { run, .. } => self.queued_run(&self.q.get(*run)?),
+            Path::Scheduled { agent, at, what } => self.scheduled(issue, *agent, *at, *what),
+            Path::Waiting { on, link } => self.waiting(issue, *on, *link),
+            Path::Held(Hold::Stopped) => Ok(stopped(issue)),
+            Path::Held(hold) => {
+                let mut step = self.hold(*hold)?;
+                step.clause = format!("{} is held because {}", issue.key, step.clause);
+                step.remedies
+                    .extend(matches!(hold, Hold::AgentPaused(_)).then(|| Assign(target(issue))));
+                Ok(step)
+            }
+            Path::WithPerson { user, ask } => Ok(with_person(issue, user.clone(), *ask)),
+            Path::Resting(rest) => self.resting(issue, *rest),
+            Path::Escalated => {
+                self.escalated(issue, issue.escalation().ok_or(Refusal::NotFound("escalation"))?)
+            }
+        }
+    }
+
+    fn for_agent(
+        &mut self,
+        id: AgentId,
+        clause: impl FnOnce(&str) -> String,
+        remedies: Vec<Remedy>,
+    ) -> Result<Step> {
+        let name = self.agent(id)?.name().to_owned();
+        Ok(Step {
+            clause: clause(&name),
+            responsible: Responsible::Agent { id, name },
+            due_at: None,
+            remedies,
+        })
+    }
+
+    fn running(&mut self, issue: &Issue, run: RunId) -> Result<Step> {
+        let (run, key) = (self.q.get::<Run>(run)?, &issue.key);
+        let remedy = if issue.halt.is_some() { Resume(target(issue)) } else { Stop(target(issue)) };
+        let clause = |name: &str| match run.stop {
+            Some(_) => format!("{name}'s run on {key} is stopping"),
+            None => format!("{name} is working on {key}"),
+        };
+        self.for_agent(run.agent_id, clause, vec![remedy])
+    }
+
+    /// Why a queued run has not started, in the words of the gate that will start it.
+    pub fn queued_run(&mut self, run: &Run) -> Result<Step> {
+        let gate::Verdict { closed, issue, .. } = gate::ask(self.q, run)?;
+        let for_issue = |remedy: fn(_) -> Remedy| issue.as_ref().map(|issue| remedy(target(issue)));
+        let urgent = issue.as_ref().is_some_and(|issue| issue.priority == Priority::Critical);
+        let in_line: Vec<_> = for_issue(Prioritize).filter(|_| !urgent).into_iter().collect();
+        let limit = |whose: &str, limit| {
+            format!("when a slot is free: {whose} limit is {} at once", count(limit, "run"))
+        };
+        let (when, mut remedies) = match closed {
+            None => ("in a moment".to_owned(), Vec::new()),
+            Some(Closed::IssueOwned(other)) => {
+                (format!("when {} has ended", self.other_run(other)?), Vec::new())
+            }
+            Some(Closed::Blocker(blocker)) => {
+                (format!("when {} is done", self.target(blocker)?.key), Vec::new())
+            }
+            Some(Closed::Held(hold)) => {
+                self.hold(hold).map(|it| (format!("later, because {}", it.clause), it.remedies))?
+            }
+            Some(Closed::BackOff(at)) => (
+                format!("at {}, after a back-off", at.in_words()),
+                Vec::from_iter(for_issue(Retry)),
+            ),
+            Some(Closed::AgentFull { limit: most }) => (limit("its", most), in_line),
+            Some(Closed::CompanyFull { limit: most }) => (limit("the company's", most), in_line),
+            Some(Closed::NodeFull { limit: most }) => (limit("this server's", most), in_line),
+            Some(Closed::FolderBusy(other)) => {
+                (format!("when {} has left the folder", self.other_run(other)?), in_line)
+            }
+        };
+        remedies.extend(for_issue(Stop));
+        let what = issue.as_ref().map(|issue| format!(" {}", issue.key)).unwrap_or_default();
+        let step =
+            self.for_agent(run.agent_id, |name| format!("{name} starts{what} {when}"), remedies)?;
+        Ok(Step {
+            due_at: if let Some(Closed::BackOff(at)) = closed { Some(at) } else { None },
+            ..step
+        })
+    }
+
+    /// A folder can be shared with another company, of which nothing is told.
+    fn other_run(&mut self, id: RunId) -> Result<String> {
+        let Some(run) = self.q.find::<Run>(id)? else { return Ok("another run".to_owned()) };
+        let on = run
+            .issue_id
+            .map(|issue| self.target(issue))
+            .transpose()?
+            .map(|it| format!(" on {}", it.key));
+        Ok(format!("{}'s run{}", self.agent(run.agent_id)?.name(), on.unwrap_or_default()))
+    }
+
+    fn scheduled(
+        &mut self,
+        issue: &Issue,
+        agent: AgentId,
+        at: Timestamp,
+        what: Schedule,
+    ) -> Result<Step> {
+        let (key, when, tries) = (&issue.key, at.in_words(), self.q.config().limits.idle_runs);
+        let notes = issue
+            .monitor
+            .as_ref()
+            .and_then(|it| it.notes.as_ref())
+            .map(|it| format!(": {}", gist(it, QUOTE_MAX)));
+        let clause = |name: &str| match what {
+            Schedule::Retry => format!(
+                "{name} retries {key} at {when}, try {} of {tries}",
+                issue.tally.idle_runs + 1
+            ),
+            Schedule::Monitor => {
+                format!("{name} checks {key} again at {when}{}", notes.unwrap_or_default())
+            }
+        };
+        let step =
+            self.for_agent(agent, clause, vec![Retry(target(issue)), Stop(target(issue))])?;
+        Ok(Step { due_at: Some(at), ..step })
+    }
+
+    /// The hold itself, apart from any one issue.
+    pub fn hold(&mut self, hold: Hold) -> Result<Step> {
+        let operator = |clause, remedy| for_person(UserId::operator(), clause, vec![remedy]);
+        Ok(match hold {
+            Hold::Stopped => {
+                for_person(UserId::operator(), "the issue is stopped".to_owned(), Vec::new())
+            }
+            Hold::CompanyPaused => {
+                operator(format!("the company is {}", self.q.company.status), ResumeCompany)
+            }
+            Hold::AgentPaused(id) => {
+                let agent = self.agent(id)?;
+                operator(
+                    format!("{} is paused", agent.name()),
+                    ResumeAgent { agent: id, url_key: agent.url_key.clone() },
+                )
+            }
+            Hold::Tree { hold, root } => {
+                let (TreeHold { created_by, reason, .. }, root) =
+                    (self.q.get(hold)?, self.target(root)?);
+                let reason =
+                    reason.map(|it| format!(": {}", gist(&it, QUOTE_MAX))).unwrap_or_default();
+                let clause = format!(
+                    "{} put {} and all below it on hold{reason}",
+                    created_by.name(),
+                    root.key
+                );
+                for_person(created_by, clause, vec![ReleaseHold { root, hold }])
+            }
+            Hold::Outage(id) => {
+                let outage: Outage = self.q.get(id)?;
+                let name = agent::name(self.q, outage.agent_id)?;
+                let until =
+                    outage.until.map(|at| format!(" until {}", at.in_words())).unwrap_or_default();
+                let what = match outage.cause {
+                    OutageCause::Quota => format!("the quota of {name}'s account is spent{until}"),
+                    OutageCause::Login => format!("the account that {name} uses is not signed in"),
+                    OutageCause::Configuration => format!("{name} cannot start"),
+                    OutageCause::Workspace => "the project's folder cannot be used".to_owned(),
+                };
+                let clause = format!("{what}: {}", gist(&outage.message, 2 * QUOTE_MAX));
+                Step { due_at: outage.until, ..operator(clause, LiftOutage(id)) }
+            }
+        })
+    }
+
+    fn resting(&mut self, issue: &Issue, rest: Rest) -> Result<Step> {
+        let (key, it) = (&issue.key, target(issue));
+        let (clause, remedies) = match rest {
+            Rest::Backlog if issue.assignee().is_some() => {
+                (format!("{key} is in the backlog"), vec![Start(it)])
+            }
+            Rest::Backlog => {
+                (format!("{key} is in the backlog, with no assignee"), vec![Assign(it)])
+            }
+            Rest::Unassigned => (format!("{key} has no assignee"), vec![Assign(it)]),
+            Rest::TakesNoWakeups(id) => {
+                let agent = self.agent(id)?;
+                let how = if agent.next_timer_at.is_some() {
+                    "runs only on its timer"
+                } else {
+                    "takes no wakeups"
+                };
+                let allow = AllowWakeups { agent: id, url_key: agent.url_key.clone() };
+                (format!("{key} rests with {}, who {how}", agent.name()), vec![allow, Assign(it)])
+            }
+        };
+        Ok(Step { clause, responsible: Responsible::Nobody, due_at: None, remedies })
+    }
+
+    fn escalated(&mut self, issue: &Issue, escalation: &Escalation) -> Result<Step> {
+        let it = target(issue);
+        let usual = vec![Resume(it.clone()), Reply(it.clone()), Assign(it.clone())];
+        let (why, remedies) = match &escalation.cause {
+            EscalationCause::NoProgress { runs } => {
+                let last = self.q.tx.finished_runs_on(issue.id, 1)?.pop();
+                let error = last
+                    .as_ref()
+                    .and_then(Run::error)
+                    .map(|it| format!(" (last error: {})", gist(it, QUOTE_MAX)));
+                let owner =
+                    issue.assignee_agent_id.map(|id| agent::name(self.q, id)).transpose()?;
+                let (owner, runs) =
+                    (owner.unwrap_or_else(|| "its agent".to_owned()), count(*runs, "run"));
+                (format!("{owner} made no progress in {runs}{}", error.unwrap_or_default()), usual)
+            }
+            EscalationCause::AgentsAnswering { runs } => (
+                format!(
+                    "agents answered each other for {} and changed nothing",
+                    count(*runs, "run")
+                ),
+                usual,
+            ),
+            EscalationCause::Unattended { runs } => {
+                (format!("it has had {} with no person involved", count(*runs, "run")), usual)
+            }
+            EscalationCause::ReviewRounds { rounds } => {
+                (format!("agents sent it back and forth for {}", count(*rounds, "round")), usual)
+            }
+            EscalationCause::DelegationDepth { depth } => {
+                (format!("agents have delegated {} deep", count(*depth, "level")), usual)
+            }
+            EscalationCause::CancelledBlocker(blocker) => {
+                let blocker = self.target(*blocker)?;
+                (
+                    format!("its blocker {} was cancelled", blocker.key),
+                    vec![DropBlocker { issue: it, blocker }],
+                )
+            }
+            EscalationCause::Deadlock { through } => {
+                let keys = through
+                    .iter()
+                    .take(5)
+                    .map(|id| Ok(self.target(*id)?.key.0))
+                    .collect::<Result<Vec<_>>>()?;
+                (
+                    format!("it waits for itself, through {}", keys.join(", ")),
+                    Vec::from_iter(self.blocker_among(through)?),
+                )
+            }
+        };
+        Ok(for_person(
+            escalation.to.clone(),
+            format!("{} needs {} because {why}", issue.key, escalation.to.name()),
+            remedies,
+        ))
+    }
+}
+
+fn stopped(issue: &Issue) -> Step {
+    let (by, did) = match &issue.halt {
+        Some(Halt::Stopped { by, taken_over: true }) => (by.clone(), "has taken over"),
+        Some(Halt::Stopped { by, taken_over: false }) => (by.clone(), "stopped"),
+        Some(Halt::Escalated(_)) | None => (issue.responsible(), "stopped"),
+    };
+    let clause = format!("{} {did} {}", by.name(), issue.key);
+    for_person(by, clause, vec![Resume(target(issue))])
+}
+
+fn with_person(issue: &Issue, user: UserId, ask: Ask) -> Step {
+    let (key, name, it) = (&issue.key, user.name(), || target(issue));
+    let reply = issue.assignee_agent_id.map(|_| Reply(it()));
+    let action =
+        issue.unblock.as_ref().map(|unblock| gist(&unblock.action, QUOTE_MAX)).unwrap_or_default();
+    let (clause, remedies) = match ask {
+        Ask::Work => {
+            (format!("{key} is assigned to {name}"), [Some(Finish(it())), Some(Assign(it()))])
+        }
+        Ask::Unblock => (format!("{key} waits for {name}: {action}"), [reply, Some(Resume(it()))]),
+        Ask::Review => {
+            (format!("{key} waits for {name} to review it"), [Some(Finish(it())), reply])
+        }
+        Ask::Reply => {
+            (format!("{key} has an answer for {name} to read"), [reply, Some(Finish(it()))])
+        }
+    };
+    for_person(user, clause, remedies.into_iter().flatten().collect())
+}

@@ -1,0 +1,296 @@
+//! The one transaction that ends a run.
+
+use bulldog_model::agent::{Agent, OnSuccess};
+use bulldog_model::checkout::{Grip, Lock};
+use bulldog_model::failure::{Failure, FailureKind, Recovery};
+use bulldog_model::id::{IssueId, RunId};
+use bulldog_model::issue::{Issue, IssueStatus};
+use bulldog_model::progress::{Effect, EffectKind, LastRun, RunFacts, Sequel, Verdict};
+use bulldog_model::run::{Fate, Outcome, Run, RunStatus, StopCause, Survival, final_status};
+use bulldog_model::spool::{Ending, Output, RunResult};
+use bulldog_model::wakeup::{WakeOutcome, WakeReason, Wakeup};
+use bulldog_model::{actor::Actor, event::Action, session::Session, text};
+
+use crate::issue::transition;
+use crate::{Command, Query, Result, comment, lifecycle, lock, outage, run, wakeup};
+
+/// The most characters of a final message in the run's record. Its comment has it whole.
+const MESSAGE_MAX: usize = 10_000;
+/// The most effects that a run's evidence spells out.
+const EVIDENCE_MAX: usize = 10;
+
+/// Records the result, saves the session, ends the token, frees the locks and judges progress.
+/// Call it only once the run's processes are gone, and after its last reports. `survival` is for a
+/// run that was lost or that ended while the server was down.
+pub fn finalize(
+    cx: &mut Command<'_>,
+    id: RunId,
+    result: RunResult,
+    survival: Option<Survival>,
+) -> Result<()> {
+    let Some(run) = lifecycle::running(cx, id)? else { return Ok(()) };
+    let (agent, status) = (cx.get::<Agent>(run.agent_id)?, final_status(&result.ending, run.stop));
+    if status == RunStatus::Succeeded {
+        post_final_message(cx, &run, &agent, &result.output)?;
+    }
+    let mut run = Run {
+        status,
+        token_hash: None,
+        survival: survival.or(run.survival),
+        exited_at: Some(result.ended_at),
+        finished_at: Some(cx.now),
+        ..cx.get(id)?
+    };
+    let failure = failure(&run, result.ending);
+    let ended = Ended {
+        failure,
+        changed_files: result.changed_files,
+        wakeups: cx.tx.open_wakeups_for(id)?,
+    };
+    let locks = lock::free_all(cx, id)?;
+    for lock in &locks {
+        judge(cx, &mut run, &agent, &ended, lock)?;
+    }
+
+    let verdict = ended.overall(&run, &locks).verdict();
+    let final_message =
+        result.output.final_message.map(|whole| text::head(&whole, MESSAGE_MAX).to_owned());
+    run.outcome = Some(Outcome {
+        failure: ended.failure.clone(),
+        exit: result.exit,
+        verdict,
+        evidence: evidence(cx, &run, &ended, verdict)?,
+        output: Output { final_message, ..result.output },
+    });
+    run::save(cx, &mut run)?;
+    run::announce(cx, &run, Action::RunFinished, run.error().unwrap_or(verdict.in_words()))?;
+
+    keep_session(cx, &run, result.briefed)?;
+    if let Some(failure) = &ended.failure
+        && let Recovery::Hold(cause) = failure.kind.recovery()
+    {
+        outage::raise(cx, &run, cause, failure)?;
+    }
+    ended.wakeups.into_iter().try_for_each(|it| deliver_or_pass_on(cx, &run, it, result.briefed))
+}
+
+struct Ended {
+    failure: Option<Failure>,
+    changed_files: bool,
+    wakeups: Vec<Wakeup>,
+}
+
+impl Ended {
+    fn facts(&self, run: &Run, issue: Option<IssueId>, owner: bool) -> RunFacts {
+        let asked =
+            |by: fn(&Wakeup) -> bool| self.wakeups.iter().any(|it| it.issue_id == issue && by(it));
+        let here = |effect: &&Effect| issue.is_none_or(|issue| effect.issue == issue);
+        RunFacts {
+            status: run.status,
+            failure: self.failure.as_ref().map(|failure| failure.kind),
+            effects: run.effects.iter().filter(here).map(|effect| effect.kind).collect(),
+            changed_files: self.changed_files,
+            owner,
+            asked_by_person: asked(Wakeup::is_persons_comment),
+            mentioned: asked(Wakeup::is_mention),
+            asked_by_agent: asked(|it| it.cause.comment.is_some() && it.cause.by.is_agent()),
+        }
+    }
+
+    /// The run as a whole: its own issue, and any progress on others that it held.
+    fn overall(&self, run: &Run, locks: &[Lock]) -> RunFacts {
+        let mut facts = self.facts(run, run.issue_id, false);
+        if locks.iter().any(|lock| self.facts(run, Some(lock.issue_id), false).progressed())
+            && !facts.progressed()
+        {
+            facts.effects.push(EffectKind::StatusDecided);
+        }
+        facts
+    }
+}
+
+fn failure(run: &Run, ending: Ending) -> Option<Failure> {
+    match ending {
+        // A restart is free, so it must not be had twice running: a fresh session is no excuse.
+        Ending::Failed(it)
+            if it.kind == FailureKind::SessionUnusable && run.session_before.is_none() =>
+        {
+            Some(Failure { kind: FailureKind::Crash, ..it })
+        }
+        Ending::Failed(failure) => Some(failure),
+        Ending::Completed | Ending::Stopped => None,
+    }
+    .filter(|_| run.status.is_failure())
+}
+
+/// A coding tool's last words are often its only report.
+fn post_final_message(
+    cx: &mut Command<'_>,
+    run: &Run,
+    agent: &Agent,
+    output: &Output,
+) -> Result<()> {
+    let commented = run
+        .effects
+        .iter()
+        .any(|it| it.kind == EffectKind::Commented && Some(it.issue) == run.issue_id);
+    let message = output.final_message.as_deref().filter(|message| !message.trim().is_empty());
+    let wanted = agent.config.adapter.kind().is_coding_tool() && !commented && !run.is_fenced();
+    let Some((message, issue)) = message.zip(run.issue_id).filter(|_| wanted) else {
+        return Ok(());
+    };
+    let (issue, body) = (cx.get(issue)?, text::head(message, text::PROSE_MAX).to_owned());
+    let author = Actor::Agent { id: agent.id, run: Some(run.id) };
+    cx.acting_as(author, |cx| comment::post(cx, issue, body, WakeReason::IssueCommented)).map(drop)
+}
+
+/// Counts the run against one issue that it held, and moves the issue if the run's end says to.
+fn judge(
+    cx: &mut Command<'_>,
+    run: &mut Run,
+    agent: &Agent,
+    ended: &Ended,
+    lock: &Lock,
+) -> Result<()> {
+    let mut issue: Issue = cx.get(lock.issue_id)?;
+    let owner = issue.assignee_agent_id == Some(agent.id) && lock.grip != Grip::Released;
+    let mut facts = ended.facts(run, Some(issue.id), owner);
+    if let Some((status, effect)) =
+        implied_status(cx, &issue, agent, &facts)?.filter(|_| lock.grip == Grip::CheckedOut)
+    {
+        let before = issue.clone();
+        issue.move_to(status, cx.now);
+        // As the agent, whose own changes never wake it.
+        cx.acting_as(Actor::Agent { id: agent.id, run: None }, |cx| {
+            transition::commit(cx, &before, &mut issue)
+        })?;
+        facts.effects.extend(effect);
+        run.effects.extend(effect.map(|kind| Effect { kind, issue: issue.id, at: cx.now }));
+    }
+    let not_before = ended.failure.as_ref().and_then(|failure| failure.retry_at);
+    issue.tally.count(run.id, &facts, |failures| {
+        cx.after_back_off(failures).max(not_before.unwrap_or(cx.now))
+    });
+    Ok(cx.tx.update(&issue)?)
+}
+
+/// The status that the owner's run implies without having set it, and the effect to credit.
+fn implied_status(
+    q: &Query<'_>,
+    issue: &Issue,
+    agent: &Agent,
+    facts: &RunFacts,
+) -> Result<Option<(IssueStatus, Option<EffectKind>)>> {
+    let did = |kind| facts.effects.contains(&kind);
+    if facts.status != RunStatus::Succeeded || issue.halt.is_some() || did(EffectKind::WaitRecorded)
+    {
+        return Ok(None);
+    }
+    if issue.unblock.is_some() && facts.asked_by_person && facts.progressed() {
+        // The person answered and the agent went on, so the question no longer holds the issue.
+        return Ok(Some((IssueStatus::InProgress, None)));
+    }
+    let chosen = match agent.config.on_success {
+        _ if issue.status != IssueStatus::InProgress || did(EffectKind::ChildCreated) => {
+            return Ok(None);
+        }
+        OnSuccess::Nothing => return Ok(None),
+        OnSuccess::Done => (IssueStatus::Done, Some(EffectKind::Closed)),
+        OnSuccess::Review => (IssueStatus::InReview, Some(EffectKind::StatusDecided)),
+    };
+    let unread = |it: &Wakeup| it.is_persons_comment() && it.agent_id == agent.id;
+    let queued = q.tx.queued_runs_on(issue.id)?;
+    let waiting =
+        queued.iter().map(|run| q.tx.open_wakeups_for(run.id)).collect::<Result<Vec<_>, _>>()?;
+    Ok((!waiting.iter().flatten().any(unread)).then_some(chosen))
+}
+
+fn evidence(q: &Query<'_>, run: &Run, ended: &Ended, verdict: Verdict) -> Result<Vec<String>> {
+    let stopped =
+        run.stop.filter(|_| verdict == Verdict::Stopped).map(|cause| cause.in_words().to_owned());
+    let failed = ended.failure.as_ref().map(|failure| text::gist(&failure.message, 500));
+    let mut evidence: Vec<_> = failed.into_iter().chain(stopped).collect();
+    if verdict == Verdict::NoProgress {
+        evidence.push(
+            "no progress: it changed no file, decided no status and recorded no wait".to_owned(),
+        );
+    }
+    evidence.extend(ended.changed_files.then(|| "changed files in its work tree".to_owned()));
+    for effect in run.effects.iter().rev().take(EVIDENCE_MAX).rev() {
+        let key =
+            q.tx.summary(effect.issue)?.map_or_else(|| "a deleted issue".to_owned(), |it| it.key.0);
+        evidence.push(format!("{} {key}", effect.kind.in_words()));
+    }
+    Ok(evidence)
+}
+
+/// A session is worth continuing only if it has seen its briefing.
+fn keep_session(cx: &mut Command<'_>, run: &Run, briefed: bool) -> Result<()> {
+    let Some(issue) = run.issue_id else { return Ok(()) };
+    let fate = run.survival.map(|survival| survival.session);
+    if run.failure().is_some_and(|failure| failure.kind == FailureKind::SessionUnusable)
+        || fate == Some(Fate::Lost)
+    {
+        return Ok(cx.tx.delete_session(run.agent_id, issue)?);
+    }
+    let cwd = run.place.clone().and_then(|place| place.cwd);
+    let (Some(provider_id), Some(adapter), Some(cwd)) =
+        (run.session_after.clone(), run.adapter, cwd)
+    else {
+        return Ok(());
+    };
+    if briefed || fate == Some(Fate::Survived) {
+        cx.tx.delete_session(run.agent_id, issue)?;
+        cx.tx.insert(&Session {
+            company_id: run.company_id,
+            agent_id: run.agent_id,
+            issue_id: issue,
+            adapter: adapter.kind,
+            cwd,
+            provider_id,
+            task_digest: cx
+                .tx
+                .brief(run.id)?
+                .and_then(|brief| brief.task)
+                .map(|task| task.digest)
+                .unwrap_or_default(),
+            last_run_id: run.id,
+            updated_at: cx.now,
+        })?;
+    }
+    Ok(())
+}
+
+fn deliver_or_pass_on(
+    cx: &mut Command<'_>,
+    run: &Run,
+    mut wakeup: Wakeup,
+    briefed: bool,
+) -> Result<()> {
+    let recovery = run.failure().map(|failure| failure.kind.recovery());
+    let issue = cx
+        .get_some::<Issue>(wakeup.issue_id)?
+        .filter(|it| wakeup.for_owner && !it.status.is_closed());
+    if run.status == RunStatus::Succeeded
+        || (briefed && recovery.is_none_or(|it| it == Recovery::Retry))
+    {
+        return wakeup::close(cx, wakeup, WakeOutcome::Delivered);
+    }
+    if run.stop == Some(StopCause::Operator) && issue.is_none() {
+        return wakeup::close(cx, wakeup, WakeOutcome::Cancelled);
+    }
+    if recovery == Some(Recovery::Retry) {
+        wakeup.hops += 1;
+        // An open issue's own tally bounds its owner's retries. Nothing else bounds the rest.
+        if issue.is_none() && wakeup.hops >= cx.config().limits.idle_runs {
+            return wakeup::close(cx, wakeup, WakeOutcome::LimitReached);
+        }
+        wakeup.due_at = Some(match issue.and_then(|issue| issue.tally.last) {
+            Some(LastRun { sequel: Sequel::Retry { at }, .. }) => at,
+            _ => cx.after_back_off(wakeup.hops),
+        });
+    }
+    wakeup.cause.after = Some(run.id);
+    cx.tx.update(&Wakeup { run_id: None, ..wakeup })?;
+    if run.issue_id.is_none() { wakeup::admit_without_issue(cx, run.agent_id) } else { Ok(()) }
+}

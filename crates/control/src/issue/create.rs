@@ -1,0 +1,148 @@
+//! Filing an issue.
+
+use bulldog_model::id::{IssueId, IssueKey};
+use bulldog_model::issue::{Issue, IssueStatus, Priority};
+use bulldog_model::progress::{EffectKind, Tally};
+use bulldog_model::{event::Action, project::Project, run::Run, wakeup::WakeReason};
+use serde_json::json;
+
+use super::{IssueChange, IssueView, blocker, change, transition};
+use crate::{Command, Once, Query, Result, lock};
+
+/// A repeat of `idempotency_key` in the company returns the first issue.
+pub fn create(
+    cx: &mut Command<'_>,
+    change: IssueChange,
+    idempotency_key: Option<String>,
+) -> Result<Once<IssueView>> {
+    create_then(cx, change, idempotency_key, |_, _| Ok(()))
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ChildOptions {
+    /// Added to the description as a list.
+    pub acceptance_criteria: Vec<String>,
+    pub block_parent_until_done: bool,
+    pub idempotency_key: Option<String>,
+}
+
+pub fn create_child(
+    cx: &mut Command<'_>,
+    parent: IssueId,
+    mut change: IssueChange,
+    options: ChildOptions,
+) -> Result<Once<IssueView>> {
+    change.parent_id = Some(Some(parent));
+    if !options.acceptance_criteria.is_empty() {
+        let list: String =
+            options.acceptance_criteria.iter().map(|it| format!("\n- {it}")).collect();
+        let above = change.description.flatten().map(|text| text + "\n\n").unwrap_or_default();
+        change.description = Some(Some(format!("{above}## Acceptance criteria\n{list}")));
+    }
+    create_then(cx, change, options.idempotency_key, |cx, child| {
+        if options.block_parent_until_done {
+            let parent = lock::writable(cx, parent)?;
+            blocker::add_one(cx, &parent, child)?;
+        }
+        Ok(())
+    })
+}
+
+fn create_then(
+    cx: &mut Command<'_>,
+    change: IssueChange,
+    idempotency_key: Option<String>,
+    then: impl FnOnce(&mut Command<'_>, IssueId) -> Result<()>,
+) -> Result<Once<IssueView>> {
+    let made =
+        cx.make_once::<Issue>(("idempotency_key", idempotency_key), cx.company.id, |cx| {
+            let id = file(cx, change)?;
+            then(cx, id).map(|()| id)
+        })?;
+    cx.settle()?;
+    Ok(Once { value: super::get(cx, made.value)?, repeated: made.repeated })
+}
+
+fn file(cx: &mut Command<'_>, change: IssueChange) -> Result<IssueId> {
+    let assigned = change.assignee_agent_id.flatten().is_some()
+        || matches!(change.assignee_user_id, Some(Some(_)));
+    let status =
+        change.status.unwrap_or(if assigned { IssueStatus::Todo } else { IssueStatus::Backlog });
+    let title = Some(change.title.clone().unwrap_or_default());
+    let mut issue = blank(cx)?;
+    let links =
+        change::apply(cx, &mut issue, IssueChange { title, status: Some(status), ..change })?;
+    inherit(cx, &mut issue)?;
+    cx.tx.insert(&issue)?;
+    links.store(cx, &issue)?;
+    change::check_wait(cx, None, &issue)?;
+    transition::index(cx, &issue)?;
+
+    let details = json!({"identifier": issue.key, "title": issue.title});
+    cx.record(Action::IssueCreated, issue.id.0, details)?;
+    cx.note_effect(issue.id, EffectKind::IssueCreated)?;
+    if let Some(parent) = issue.parent_id {
+        let details =
+            json!({"childIssueId": issue.id, "identifier": issue.key, "title": issue.title});
+        cx.record(Action::ChildCreated, parent.0, details)?;
+        cx.note_effect(parent, EffectKind::ChildCreated)?;
+    }
+    cx.touch([issue.id].into_iter().chain(issue.parent_id));
+    transition::wake_assignee(cx, &issue, WakeReason::IssueAssigned);
+    transition::ask_to_unblock(cx, &issue);
+    Ok(issue.id)
+}
+
+fn blank(cx: &mut Command<'_>) -> Result<Issue> {
+    cx.query.company.last_issue_number += 1;
+    cx.tx.update(&cx.company)?;
+    Ok(Issue {
+        id: cx.new_id(),
+        company_id: cx.company.id,
+        key: IssueKey::new(&cx.company.issue_prefix, cx.company.last_issue_number),
+        title: String::new(),
+        description: None,
+        status: IssueStatus::Backlog,
+        priority: Priority::default(),
+        assignee_agent_id: None,
+        assignee_user_id: None,
+        project_id: None,
+        goal_id: None,
+        parent_id: None,
+        billing_code: None,
+        unblock: None,
+        monitor_at: None,
+        monitor: None,
+        monitor_attempts: 0,
+        tally: Tally::default(),
+        halt: None,
+        created_by: cx.actor.clone(),
+        started_at: None,
+        closed_at: None,
+        created_at: cx.now,
+        updated_at: cx.now,
+    })
+}
+
+/// Fills in the project and the goal, and carries on the count of delegations.
+fn inherit(q: &Query<'_>, issue: &mut Issue) -> Result<()> {
+    let parent = q.get_some::<Issue>(issue.parent_id)?;
+    if let Some(parent) = &parent {
+        issue.project_id = issue.project_id.or(parent.project_id);
+        issue.goal_id = issue.goal_id.or(parent.goal_id);
+    }
+    if issue.goal_id.is_none() {
+        let of_project =
+            q.get_some::<Project>(issue.project_id)?.and_then(|it| it.goal_ids.first().copied());
+        issue.goal_id =
+            if of_project.is_some() { of_project } else { q.tx.company_goal(q.company.id)? };
+    }
+    if q.actor.is_agent() {
+        // The run's own issue counts too, or a chain of issues without parents would have no end.
+        let origin =
+            q.get_some::<Issue>(q.get_some::<Run>(q.actor.run())?.and_then(|run| run.issue_id))?;
+        let deepest = parent.iter().chain(&origin).map(|it| it.tally.delegation_depth).max();
+        issue.tally.delegation_depth = deepest.unwrap_or(0) + 1;
+    }
+    Ok(())
+}

@@ -1,0 +1,17 @@
+//! Issues.
+
+pub mod blocker;
+mod change;
+mod create;
+pub(crate) mod transition;
+mod update;
+mod view;
+
+pub use self::change::IssueChange;
+pub use self::create::{ChildOptions, create, create_child};
+pub use self::update::{Finished, IssueUpdate, Updated, delete, finish, update};
+pub(crate) use self::view::ancestors;
+pub use self::view::{
+    HeartbeatContext, InboxEntry, IssueDetail, IssueView, detail, get, heartbeat_context, inbox,
+    list,
+};

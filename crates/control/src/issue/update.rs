@@ -1,0 +1,113 @@
+//! Editing, finishing and deleting an issue.
+
+use bulldog_model::issue::{Issue, IssueStatus};
+use bulldog_model::{comment::Comment, event::Action, id::IssueId, refusal::Refusal};
+use serde_json::json;
+
+use super::{IssueChange, IssueView, change, transition};
+use crate::comment::{self, NewComment};
+use crate::{Command, Page, Result, RunFilter, lock, wakeup};
+
+#[derive(Clone, Debug, Default)]
+pub struct IssueUpdate {
+    pub change: IssueChange,
+    pub comment: Option<String>,
+    /// Moves a closed issue to `todo`, unless the change names a status.
+    pub reopen: bool,
+    /// Stops the live run, so that the next one reads the comment at once.
+    pub interrupt: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Updated {
+    pub before: IssueView,
+    pub issue: IssueView,
+    pub comment: Option<Comment>,
+}
+
+pub fn update(cx: &mut Command<'_>, id: IssueId, update: IssueUpdate) -> Result<Updated> {
+    let IssueUpdate { mut change, comment, reopen, interrupt } = update;
+    let before = super::get(cx, id)?;
+    if reopen && comment.is_none() && before.issue.status.is_closed() {
+        change.status.get_or_insert(IssueStatus::Todo);
+    }
+    if interrupt && comment.is_none() {
+        return Err(
+            Refusal::invalid("interrupt", "needs a comment for the next run to read").into()
+        );
+    }
+    let reopen = reopen && change.status.is_none();
+    if change != IssueChange::default() {
+        edit(cx, id, change)?;
+    }
+    let comment =
+        comment.map(|body| NewComment { body, reopen, interrupt, client_request_id: None });
+    let comment =
+        comment.map(|new| comment::add(cx, id, new)).transpose().map_err(|error| match error {
+            crate::Error::Refused(Refusal::InvalidField { problem, .. }) => {
+                Refusal::invalid("comment", problem).into()
+            }
+            other => other,
+        })?;
+    cx.settle()?;
+    Ok(Updated { before, issue: super::get(cx, id)?, comment: comment.map(|once| once.value) })
+}
+
+pub(crate) fn edit(cx: &mut Command<'_>, id: IssueId, change: IssueChange) -> Result<()> {
+    let before = lock::writable(cx, id)?;
+    let mut issue = before.clone();
+    let relabelled = change.label_ids.is_some();
+    let links = change::apply(cx, &mut issue, change)?;
+    if cx.actor.is_agent() && issue.escalation().is_some() && issue.status != before.status {
+        return Err(Refusal::IssueHalted(issue.key).into());
+    }
+    let blockers = links.store(cx, &issue)?;
+    change::check_wait(cx, Some(before.status), &issue)?;
+    if issue != before || relabelled || blockers.changed() {
+        transition::commit(cx, &before, &mut issue)?;
+        blockers.follow_up(cx, &issue)?;
+    }
+    Ok(())
+}
+
+#[derive(Clone, Debug)]
+pub enum Finished {
+    Done(Box<Updated>),
+    /// Nothing was closed. These comments now count as read, so the command must still commit.
+    Unread(Vec<Comment>),
+}
+
+/// Closes the issue as done, unless a person has said something that the run has not seen.
+pub fn finish(cx: &mut Command<'_>, id: IssueId, comment: Option<String>) -> Result<Finished> {
+    lock::writable(cx, id)?;
+    let unread = wakeup::hand_over_persons_comments(cx, id)?;
+    if !unread.is_empty() {
+        return Ok(Finished::Unread(
+            unread.into_iter().map(|it| cx.get(it)).collect::<Result<_>>()?,
+        ));
+    }
+    let change = IssueChange { status: Some(IssueStatus::Done), ..IssueChange::default() };
+    let done = update(cx, id, IssueUpdate { change, comment, ..IssueUpdate::default() })?;
+    Ok(Finished::Done(Box::new(done)))
+}
+
+/// Only for an issue that nothing refers to. Any other is cancelled instead.
+pub fn delete(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
+    let (issue, view) = (lock::writable(cx, id)?, super::get(cx, id)?);
+    let its_runs = RunFilter { issue: Some(id), ..RunFilter::default() };
+    for (holder, present) in [
+        ("children", !cx.tx.children(id, 1)?.is_empty()),
+        ("issues that it blocks", !cx.tx.blocked_by(id)?.is_empty()),
+        ("runs", !cx.tx.runs(cx.company.id, &its_runs, Page::first(1))?.items.is_empty()),
+    ] {
+        if present {
+            return Err(Refusal::InUse { what: "issue", holder }.into());
+        }
+    }
+    let files = cx.tx.attachments(id, Page::ALL)?.items;
+    cx.discard(files.iter().map(|file| cx.config().home.attachment(file.id)));
+    cx.tx.delete::<Issue>(id)?;
+    cx.record(Action::IssueDeleted, id.0, json!({"identifier": issue.key, "title": issue.title}))?;
+    cx.touch(issue.parent_id);
+    Ok(view)
+}

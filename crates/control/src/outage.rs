@@ -1,0 +1,90 @@
+//! Outages. One is raised for a cause, however many runs meet it, and lifting it restarts them all.
+
+use bulldog_model::agent::Agent;
+use bulldog_model::failure::{Failure, FailureKind};
+use bulldog_model::outage::{Outage, OutageCause, OutageScope};
+use bulldog_model::{event::Action, id::OutageId, issue::Issue, run::Run, time::Timestamp};
+use serde_json::json;
+
+use crate::{Command, Page, Paged, Query, Result, gate};
+
+/// How far back a run of quota failures is counted. The back-off is at its cap well before.
+const STRIKES_MAX: u32 = 16;
+
+pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<Outage>> {
+    Ok(Paged::slice(q.tx.outages(q.company.id)?, page))
+}
+
+pub fn lift(cx: &mut Command<'_>, id: OutageId) -> Result<Outage> {
+    cx.require_board("lift an outage")?;
+    let outage: Outage = cx.get(id)?;
+    end(cx, outage.clone()).map(|()| outage)
+}
+
+pub(crate) fn lift_scopes(cx: &mut Command<'_>, scopes: &[OutageScope]) -> Result<()> {
+    let outages = cx.tx.outages(cx.company.id)?;
+    outages.into_iter().filter(|it| scopes.contains(&it.scope)).try_for_each(|it| end(cx, it))
+}
+
+pub(crate) fn end(cx: &mut Command<'_>, outage: Outage) -> Result<()> {
+    cx.tx.delete::<Outage>(outage.id)?;
+    announce(cx, Action::OutageLifted, &outage)
+}
+
+pub(crate) fn raise(
+    cx: &mut Command<'_>,
+    run: &Run,
+    cause: OutageCause,
+    failure: &Failure,
+) -> Result<()> {
+    let agent: Agent = cx.get(run.agent_id)?;
+    let issue = cx.get_some::<Issue>(run.issue_id)?;
+    let same_settings =
+        run.adapter.is_some_and(|claimed| claimed.revision == agent.adapter_revision);
+    if !same_settings || run.place != Some(gate::place(cx, &agent, issue.as_ref())?) {
+        // Somebody has changed what the run failed on, so the next run may do better.
+        return Ok(());
+    }
+    let scope = match (cause, issue.and_then(|issue| issue.project_id)) {
+        (OutageCause::Quota | OutageCause::Login, _) => agent.account(),
+        (OutageCause::Workspace, Some(project)) if !gate::stays_in_own_cwd(&agent) => {
+            OutageScope::Project(project)
+        }
+        (OutageCause::Workspace | OutageCause::Configuration, _) => OutageScope::Agent(agent.id),
+    };
+    if cx.tx.outages(cx.company.id)?.iter().any(|known| known.scope == scope) {
+        return Ok(());
+    }
+    let outage = Outage {
+        id: cx.new_id(),
+        company_id: cx.company.id,
+        scope,
+        cause,
+        message: failure.message.clone(),
+        run_id: run.id,
+        agent_id: agent.id,
+        since: cx.now,
+        until: (cause == OutageCause::Quota)
+            .then(|| quota_reset(cx, &agent, failure))
+            .transpose()?,
+    };
+    cx.tx.insert(&outage)?;
+    announce(cx, Action::OutageRaised, &outage)
+}
+
+fn quota_reset(q: &Query<'_>, agent: &Agent, failure: &Failure) -> Result<Timestamp> {
+    if let Some(reset) = failure.retry_at.filter(|reset| *reset > q.now) {
+        return Ok(reset);
+    }
+    let met_quota =
+        |run: &&Run| run.failure().is_some_and(|failure| failure.kind == FailureKind::Quota);
+    let strikes =
+        q.tx.finished_runs_of(agent.id, STRIKES_MAX)?.iter().take_while(met_quota).count();
+    Ok(q.after_back_off(strikes as u32))
+}
+
+fn announce(cx: &mut Command<'_>, action: Action, outage: &Outage) -> Result<()> {
+    let details = json!({"outageId": outage.id, "cause": outage.cause, "message": outage.message, "until": outage.until});
+    cx.record(action, outage.company_id.0, details)?;
+    cx.touch_queued_issues()
+}

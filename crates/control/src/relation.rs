@@ -1,0 +1,58 @@
+//! Checks on how a record relates to the others of its company: its name, its links, its tree.
+
+use bulldog_model::issue::{LINKS_MAX, NESTING_MAX};
+use bulldog_model::{refusal::Refusal, text};
+use bulldog_store::CompanyRecord;
+use uuid::Uuid;
+
+use crate::{Query, Result};
+
+/// The name, with a number after it if it is taken, and its URL key.
+pub fn free_name(wanted: String, taken: impl Fn(&str) -> Result<bool>) -> Result<(String, String)> {
+    let wanted = text::line("name", wanted)?;
+    let base = text::slug(&wanted);
+    // In a URL these would mean the caller, or an id.
+    let reserved = base == "me" || base.parse::<Uuid>().is_ok();
+    let (mut name, mut key, mut number) = (wanted.clone(), base.clone(), 1);
+    while (number == 1 && reserved) || taken(&key)? {
+        number += 1;
+        (name, key) = (format!("{wanted} {number}"), format!("{base}-{number}"));
+    }
+    Ok((name, key))
+}
+
+/// Checks a list of ids that the caller put in `field`, and drops repeats.
+pub fn references<R: CompanyRecord<Id: PartialEq>>(
+    q: &Query<'_>,
+    field: &'static str,
+    ids: Vec<R::Id>,
+) -> Result<Vec<R::Id>> {
+    if ids.len() > LINKS_MAX {
+        return Err(
+            Refusal::invalid(field, format!("must have at most {LINKS_MAX} entries")).into()
+        );
+    }
+    let mut checked = Vec::new();
+    for id in ids {
+        if !checked.contains(&id) {
+            checked.push(q.reference::<R>(field, id)?);
+        }
+    }
+    Ok(checked)
+}
+
+/// Refuses to put a record below itself, or too deep. `above` is its new ancestors, nearest first.
+pub fn check_ancestry<Id: PartialEq>(
+    field: &'static str,
+    (id, name): (Id, &str),
+    above: &[(Id, String)],
+) -> Result<(), Refusal> {
+    if let Some(position) = above.iter().position(|(ancestor, _)| *ancestor == id) {
+        let names = above[..=position].iter().map(|(_, name)| name.clone());
+        Err(Refusal::Cycle { field, path: [name.to_owned()].into_iter().chain(names).collect() })
+    } else if above.len() >= NESTING_MAX {
+        Err(Refusal::broken(field, format!("a tree has at most {NESTING_MAX} levels")))
+    } else {
+        Ok(())
+    }
+}

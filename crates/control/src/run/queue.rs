@@ -1,0 +1,85 @@
+//! Putting a run in the queue, and taking it out unstarted.
+
+use bulldog_model::id::{RunId, UserId};
+use bulldog_model::run::{Run, RunStatus, Runtime, StopCause};
+use bulldog_model::{event::Action, issue::Issue, wakeup::Wakeup};
+
+use super::{announce, save};
+use crate::{Command, Result};
+
+/// Makes the queued run for these wakeups, oldest first, or updates the one that there is.
+pub(crate) fn enqueue(
+    cx: &mut Command<'_>,
+    queued: Option<Run>,
+    issue: Option<&Issue>,
+    wakeups: &[Wakeup],
+) -> Result<Option<RunId>> {
+    let Some(newest) = wakeups.last() else { return Ok(None) };
+    let person = wakeups.iter().rev().find_map(|wakeup| wakeup.cause.by.person().cloned());
+    let mut run = Run {
+        reason: newest.reason,
+        source: newest.source(),
+        trigger_detail: newest.trigger(),
+        responsible: person.or(issue.map(Issue::responsible)).unwrap_or_else(UserId::operator),
+        retry_of: wakeups.iter().rev().find_map(|wakeup| wakeup.cause.after),
+        ..queued.clone().unwrap_or_else(|| blank(cx, newest))
+    };
+    match queued {
+        Some(unchanged) if unchanged == run => {}
+        Some(_) => save(cx, &mut run)?,
+        None => {
+            run.seq = announce(
+                cx,
+                &run,
+                Action::RunQueued,
+                &format!("Queued because {}", run.reason.in_words()),
+            )?;
+            cx.tx.insert(&run)?;
+        }
+    }
+    Ok(Some(run.id))
+}
+
+fn blank(cx: &Command<'_>, wakeup: &Wakeup) -> Run {
+    Run {
+        id: cx.new_id(),
+        company_id: wakeup.company_id,
+        agent_id: wakeup.agent_id,
+        issue_id: wakeup.issue_id,
+        seq: 0,
+        status: RunStatus::Queued,
+        reason: wakeup.reason,
+        source: wakeup.source(),
+        trigger_detail: wakeup.trigger(),
+        responsible: UserId::operator(),
+        retry_of: None,
+        node: None,
+        adapter: None,
+        place: None,
+        locked_folder: None,
+        token_hash: None,
+        runtime: Runtime::default(),
+        session_before: None,
+        session_after: None,
+        reports_offset: 0,
+        stop: None,
+        effects: Vec::new(),
+        survival: None,
+        outcome: None,
+        created_at: cx.now,
+        claimed_at: None,
+        prepared_at: None,
+        invoked_at: None,
+        exited_at: None,
+        finished_at: None,
+        updated_at: cx.now,
+    }
+}
+
+/// The caller has closed the run's wakeups, or taken them off it.
+pub(crate) fn withdraw(cx: &mut Command<'_>, run: Run, cause: StopCause) -> Result<()> {
+    let mut run =
+        Run { status: RunStatus::Cancelled, stop: Some(cause), finished_at: Some(cx.now), ..run };
+    save(cx, &mut run)?;
+    announce(cx, &run, Action::RunFinished, cause.in_words()).map(drop)
+}

@@ -1,0 +1,75 @@
+//! Runs, as callers see them.
+
+use bulldog_model::brief::{Brief, Wake};
+use bulldog_model::id::{IssueId, RunId};
+use bulldog_model::run::{Run, RunStatus};
+use bulldog_model::{issue::IssueSummary, usage::Spend};
+
+use crate::{Page, Paged, Query, Result, RunFilter, agent, explain::Explainer};
+
+#[derive(Clone, Debug)]
+pub struct RunView {
+    pub run: Run,
+    pub agent_name: String,
+    pub issue: Option<IssueSummary>,
+    pub spend: Option<Spend>,
+    /// For a queued run, one sentence on why it has not started.
+    pub gate_reason: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunDetail {
+    pub view: RunView,
+    /// Why it was woken, oldest first.
+    pub wakes: Vec<Wake>,
+    /// Present from preparation on.
+    pub brief: Option<Brief>,
+}
+
+pub fn get(q: &Query<'_>, id: RunId) -> Result<RunView> {
+    view(q, q.get(id)?)
+}
+
+pub fn detail(q: &Query<'_>, id: RunId) -> Result<RunDetail> {
+    let brief = q.tx.brief(id)?;
+    let wakes = match &brief {
+        Some(brief) => brief.wakes.clone(),
+        None => q.tx.open_wakeups_for(id)?.iter().map(Wake::from).collect(),
+    };
+    Ok(RunDetail { view: get(q, id)?, wakes, brief })
+}
+
+/// Newest first.
+pub fn list(q: &Query<'_>, filter: &RunFilter, page: Page) -> Result<Paged<RunView>> {
+    q.tx.runs(q.company.id, filter, page)?.try_map(|run| view(q, run))
+}
+
+/// The run that holds the issue, or else the first that is queued for it.
+pub fn active_on(q: &Query<'_>, issue: IssueId) -> Result<Option<RunView>> {
+    match q.tx.holder(issue)? {
+        Some(holder) => get(q, holder.run).map(Some),
+        None => q.tx.queued_runs_on(issue)?.into_iter().next().map(|run| view(q, run)).transpose(),
+    }
+}
+
+/// The issue that the run was started for, then those that it checked out.
+pub fn issues(q: &Query<'_>, id: RunId, page: Page) -> Result<Paged<IssueSummary>> {
+    let own = q.get::<Run>(id)?.issue_id;
+    let others = q.tx.checkouts_of(id)?.into_iter().filter(|issue| Some(*issue) != own);
+    let found = own.into_iter().chain(others).filter_map(|issue| q.tx.summary(issue).transpose());
+    Ok(Paged::slice(found.collect::<Result<Vec<_>, _>>()?, page))
+}
+
+fn view(q: &Query<'_>, run: Run) -> Result<RunView> {
+    let queued = run.status == RunStatus::Queued;
+    Ok(RunView {
+        agent_name: agent::name(q, run.agent_id)?,
+        issue: run.issue_id.map(|issue| q.tx.summary(issue)).transpose()?.flatten(),
+        spend: q.tx.spend_of(run.id)?,
+        gate_reason: queued
+            .then(|| Explainer::new(q).queued_run(&run))
+            .transpose()?
+            .map(|it| it.sentence()),
+        run,
+    })
+}
