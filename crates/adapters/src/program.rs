@@ -18,7 +18,7 @@ use crate::{Child, Host, Program, variables::Variables};
 const READ_SIZE: usize = 32 * 1024;
 /// How long to wait for the end of output that a process outside the run was handed.
 const DRAIN: Duration = Duration::from_millis(500);
-const COMPLAINT_MAX: usize = 300;
+const COMPLAINT_MAX: usize = 200;
 
 /// Makes sense of a program's output.
 pub(crate) trait Listener {
@@ -34,7 +34,7 @@ pub(crate) struct Finish {
     pub exit: Exit,
     /// The host's stop reached the program while it was still at work.
     pub interrupted: bool,
-    /// The last line on stderr.
+    /// Its last words on stderr.
     complaint: Option<String>,
 }
 
@@ -148,7 +148,7 @@ impl<'a> Output<'a> {
         self.pass_on(stream, &text, listener);
     }
 
-    /// Reads what is left, and returns the last line on stderr.
+    /// Reads what is left, and returns the last words on stderr.
     async fn finish(mut self, listener: &mut dyn Listener) -> Option<String> {
         let rest = async {
             while self.is_open() {
@@ -159,8 +159,9 @@ impl<'a> Output<'a> {
         for stream in [Stream::Stdout, Stream::Stderr] {
             self.pass_on(stream, &self.host.close(stream), listener);
         }
-        let last = self.recent_errors.lines().rfind(|line| !line.trim().is_empty())?;
-        Some(text::gist(last, COMPLAINT_MAX))
+        let lines = self.recent_errors.lines().filter(|line| !line.trim().is_empty());
+        let last_two = lines.rev().take(2).map(|line| text::gist(line, COMPLAINT_MAX));
+        last_two.reduce(|later, earlier| format!("{earlier} {later}"))
     }
 
     fn pass_on(&mut self, stream: Stream, text: &str, listener: &mut dyn Listener) {

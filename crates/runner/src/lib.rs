@@ -1,13 +1,17 @@
 //! Dispatches, supervises and finalizes Bulldog's runs.
+//!
+//! Two kinds of process run this code: the server (`node`), and a detached supervisor for each run
+//! (`supervisor`). The server sends `orders` once. After that they meet only in the run's `mailbox`.
 
-mod binary;
 mod lineage;
 mod mailbox;
+mod node;
 mod orders;
 mod os;
 mod supervisor;
 
 pub use bulldog_adapters::tools;
+pub use node::{Runner, RunnerConfig};
 pub use supervisor::supervise;
 
 /// Property tests try the same cases every time.

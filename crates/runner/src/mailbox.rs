@@ -47,7 +47,7 @@ impl Mailbox {
 
     /// Makes whatever is not there yet.
     pub fn open(&self) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(self.scratch())?;
+        make_private(&self.scratch())?;
         for fifo in [BELL, KNOCKER].map(|name| self.file(name)) {
             if !fifo.try_exists()? {
                 os::make_fifo(&fifo)?;
@@ -92,7 +92,7 @@ impl Mailbox {
     }
 
     pub fn ask_to_stop(&self) -> io::Result<()> {
-        let written = File::create(self.file(STOP));
+        let written = make_private(self.root()).and_then(|()| File::create(self.file(STOP)));
         // If nobody is listening yet, the supervisor finds the file when it starts.
         if let Ok(mut knocker) = self.open_fifo(KNOCKER, OFlags::WRONLY) {
             knocker.write_all(b".").ok();
@@ -104,7 +104,11 @@ impl Mailbox {
         self.file(STOP).exists()
     }
 
-    /// Written before the agent starts: without it, the agent never did.
+    /// A supervisor writes its lineage before it starts the agent.
+    pub fn may_have_started(&self) -> io::Result<bool> {
+        self.file(LINEAGE).try_exists()
+    }
+
     pub fn write_lineage(&self, lineage: &Lineage) -> io::Result<()> {
         self.write(LINEAGE, lineage)
     }
@@ -137,11 +141,11 @@ impl Mailbox {
         fs::rename(draft, self.file(name))
     }
 
-    /// A file that a power cut has torn gives [`ErrorKind::InvalidData`].
+    /// A file that a power cut has torn says no more than a missing one.
     fn read<T: DeserializeOwned>(&self, name: &str) -> io::Result<Option<T>> {
         let bytes = if_present(fs::read(self.file(name)))?;
-        let message = bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose();
-        message.map_err(|error| io::Error::new(ErrorKind::InvalidData, error))
+        let torn = |error: &_| tracing::warn!("cannot read {}: {error}", self.file(name).display());
+        Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).inspect_err(torn).ok()))
     }
 }
 
@@ -166,6 +170,11 @@ impl Chime {
             }
         }
     }
+}
+
+/// Makes a directory that only this user can enter, and any missing parents.
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {

@@ -43,21 +43,24 @@ impl Symptoms {
         match result.terminal_reason {
             None if resume_failed && !self.started => FailureKind::SessionUnusable,
             Some(TerminalReason::PromptTooLong) if resume_failed => FailureKind::SessionUnusable,
-            Some(TerminalReason::ApiError) => self.api_failure(result.api_error_status),
-            None if self.api_error.is_some() => self.api_failure(result.api_error_status),
+            Some(TerminalReason::ApiError) => self.api_failure(result, resume_failed),
+            // Older versions give no reason.
+            None if self.api_error.is_some() => self.api_failure(result, resume_failed),
             // A cap on turns or dollars belongs here too: the next run may finish the work.
             _ => FailureKind::Crash,
         }
     }
 
-    fn api_failure(&self, status: Option<u16>) -> FailureKind {
-        match (self.api_error, status) {
+    fn api_failure(&self, result: &Final, resume_failed: bool) -> FailureKind {
+        match (self.api_error, result.api_error_status) {
             (Some(ApiError::BillingError), _) => FailureKind::Quota,
             (Some(ApiError::RateLimit), _) if self.spent_quota().is_some() => FailureKind::Quota,
             (Some(ApiError::AuthenticationFailed), _) | (_, Some(401 | 403)) => FailureKind::Login,
             // The model, or the base URL, does not exist.
             (_, Some(404)) => FailureKind::Configuration,
             (_, None | Some(408 | 429 | 500..)) => FailureKind::Transient,
+            // The provider rejects the session's history, and would do so every time.
+            (_, Some(400 | 413)) if resume_failed => FailureKind::SessionUnusable,
             (_, Some(_)) => FailureKind::Crash,
         }
     }

@@ -9,6 +9,7 @@ use super::{Identity, Process};
 pub const ADOPTS_ORPHANS: bool = true;
 /// A FIFO's reader is woken when its last writer goes, so there is no need to look.
 pub const FIFO_RECHECK: Duration = Duration::MAX;
+pub const OPEN_FILES: u64 = 65_536;
 
 /// Start times count from the boot, so they mean nothing without it.
 static BOOT: LazyLock<String> =

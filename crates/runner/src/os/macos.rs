@@ -8,6 +8,8 @@ use super::{Identity, Process};
 pub const ADOPTS_ORPHANS: bool = false;
 /// kqueue does not report that a FIFO's last writer has gone.
 pub const FIFO_RECHECK: Duration = Duration::from_millis(250);
+/// `OPEN_MAX`, above which a limit is refused.
+pub const OPEN_FILES: u64 = 10_240;
 
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(())

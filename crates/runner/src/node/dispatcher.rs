@@ -1,0 +1,136 @@
+//! The loop that claims runs. It sleeps until a commit, or the next due time, gives it work.
+
+use std::{collections::HashMap, future::pending, sync::Arc, time::Duration};
+
+use bulldog_control::{Credential, Result, audit, dispatch};
+use bulldog_model::{id::RunId, run::Run};
+use tokio::sync::{Notify, SetOnce};
+use tokio::task::{self, JoinSet};
+use tokio::time::sleep;
+use tracing::Instrument;
+
+use super::{Node, attendant::Attendant, retry::Pauses};
+
+/// Timers stand still while a laptop sleeps, so a long wait is checked against the calendar.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// How long after some activity the backstop audit looks at it.
+const AUDIT_DELAY: Duration = Duration::from_secs(10 * 60);
+
+pub fn start(node: Arc<Node>) -> JoinSet<()> {
+    let (mut tasks, activity) = (JoinSet::new(), Arc::new(Notify::new()));
+    tasks.spawn(backstop(Arc::clone(&node), Arc::clone(&activity)));
+    let dispatcher = Dispatcher { node, live: HashMap::new(), attendants: JoinSet::new() };
+    tasks.spawn(dispatcher.run(activity));
+    tasks
+}
+
+async fn backstop(node: Arc<Node>, activity: Arc<Notify>) {
+    loop {
+        activity.notified().await;
+        sleep(AUDIT_DELAY).await;
+        if let Err(error) = audit::backstop(&node.control).await {
+            tracing::warn!("cannot audit: {error}");
+            activity.notify_one();
+        }
+    }
+}
+
+struct Dispatcher {
+    node: Arc<Node>,
+    live: HashMap<RunId, Live>,
+    attendants: JoinSet<()>,
+}
+
+struct Live {
+    attendant: task::Id,
+    stop: Arc<SetOnce<()>>,
+}
+
+impl Dispatcher {
+    async fn run(mut self, activity: Arc<Notify>) {
+        let mut pauses = Pauses::default();
+        // At the start, and after any fault, a run may be running with nobody attending it.
+        let mut in_doubt = true;
+        loop {
+            let outcome = self.pass(in_doubt).await;
+            in_doubt = outcome.is_err();
+            let wait = match outcome {
+                Ok(wait) => {
+                    pauses = Pauses::default();
+                    wait
+                }
+                Err(error) => {
+                    tracing::warn!("cannot dispatch, and will try again: {error}");
+                    Some(pauses.longer())
+                }
+            };
+            in_doubt |= self.rest(wait, &activity).await.is_err();
+        }
+    }
+
+    /// Returns how long it is until something falls due.
+    async fn pass(&mut self, in_doubt: bool) -> Result<Option<Duration>> {
+        let node = Arc::clone(&self.node);
+        let control = &node.control;
+        if in_doubt {
+            let running =
+                control.instance_query(Credential::System, dispatch::running_here).await?;
+            if running.is_empty()
+                && let Err(error) = node.binary.remove_other_versions()
+            {
+                tracing::warn!("cannot remove the binaries of earlier versions: {error}");
+            }
+            running.into_iter().for_each(|run| self.attend(run));
+        }
+        let pass = dispatch::pass(control, |run| self.attend(run)).await?;
+        pass.stopping.into_iter().for_each(|run| self.relay_stop(run));
+        Ok(pass.next_due.map(|due| due.since(control.now()).min(LONGEST_WAIT)))
+    }
+
+    /// Fails if an attendant has panicked.
+    async fn rest(
+        &mut self,
+        wait: Option<Duration>,
+        activity: &Notify,
+    ) -> Result<(), task::JoinError> {
+        let mut due = std::pin::pin!(async {
+            match wait {
+                Some(wait) => sleep(wait).await,
+                None => pending().await,
+            }
+        });
+        loop {
+            tokio::select! {
+                () = &mut due => return Ok(()),
+                () = self.node.control.signals().work() => {
+                    activity.notify_one();
+                    return Ok(());
+                }
+                Some(ended) = self.attendants.join_next_with_id() => {
+                    let id = ended.as_ref().map_or_else(task::JoinError::id, |(id, ())| *id);
+                    self.live.retain(|_, live| live.attendant != id);
+                    ended?;
+                }
+            }
+        }
+    }
+
+    fn attend(&mut self, run: Run) {
+        let (id, stopping) = (run.id, run.stop.is_some());
+        self.live.entry(id).or_insert_with(|| {
+            let stop = Arc::new(SetOnce::new());
+            let work = Attendant::new(Arc::clone(&self.node), run).attend(Arc::clone(&stop));
+            let task = self.attendants.spawn(work.instrument(tracing::info_span!("run", %id)));
+            Live { attendant: task.id(), stop }
+        });
+        if stopping {
+            self.relay_stop(id);
+        }
+    }
+
+    fn relay_stop(&self, run: RunId) {
+        if let Some(live) = self.live.get(&run) {
+            live.stop.set(()).ok();
+        }
+    }
+}
