@@ -1,6 +1,6 @@
 //! What needs a person: one row for each root cause. A row leaves when its cause is gone.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use bulldog_model::id::{IssueId, IssueKey};
 use bulldog_model::path::{Path, PathKind, StoredPath};
@@ -30,7 +30,7 @@ pub struct AttentionRow {
     pub remedies: Vec<Remedy>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Cause {
     Issue(IssueId),
     Hold(Hold),
@@ -46,8 +46,7 @@ struct Group {
 /// The most work held first, then the oldest.
 pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<AttentionRow>> {
     let mut groups = groups(q)?;
-    groups
-        .sort_by_key(|group| (Reverse(group.held.len()), group.since, group.held.first().copied()));
+    groups.sort_by_key(|group| (Reverse(group.held.len()), group.since));
     let mut explainer = Explainer::new(q);
     Paged::slice(groups, page).try_map(|group| row(&mut explainer, group))
 }
@@ -58,7 +57,7 @@ pub(crate) fn count(q: &Query<'_>) -> Result<usize> {
 
 fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
     let of_kind = |kind| q.tx.paths_of_kind(q.company.id, kind);
-    let mut waiters = HashMap::<IssueId, Vec<IssueId>>::new();
+    let mut waiters = BTreeMap::<IssueId, Vec<IssueId>>::new();
     for StoredPath { issue_id, path, .. } in of_kind(PathKind::Waiting)? {
         waiters.entry(path.waits_on().unwrap_or(issue_id)).or_default().push(issue_id);
     }
@@ -72,7 +71,7 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
         );
     }
 
-    let mut groups = HashMap::new();
+    let mut groups = BTreeMap::new();
     for outage in q.tx.outages(q.company.id)? {
         let kind = if outage.until.is_some() { PathKind::Held } else { PathKind::Escalated };
         let cause = Cause::Hold(Hold::Outage(outage.id));

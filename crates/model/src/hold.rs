@@ -6,7 +6,7 @@ use crate::id::{AgentId, CompanyId, HoldId, IssueId, OutageId, UserId};
 use crate::{issue::IssueStatus, time::Timestamp, words};
 
 /// Why work may not start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Hold {
     /// An operator stopped this issue.

@@ -1,0 +1,7 @@
+//! Tests that drive the real commands and the real store, with no HTTP and no processes.
+
+mod audit;
+mod lifecycle;
+mod rig;
+mod simulator;
+mod store;
