@@ -1,0 +1,262 @@
+//! Failures, as a status and a JSON body with a code, a cause and a hint.
+
+use std::{collections::BTreeMap, fmt::Display, io};
+
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use bulldog_model::refusal::{Class, Refusal};
+use bulldog_model::text;
+use utoipa::{IntoResponses, openapi};
+
+use crate::wire::{self, ErrorDetails, FieldProblem, PathStep};
+use crate::{intake::BODY_MAX, reply};
+
+/// Parsers quote the input in their messages, and the input can be megabytes long.
+const MESSAGE_MAX: usize = 500;
+
+pub type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug)]
+pub enum ApiError {
+    Refused(Refusal),
+    /// Part of the request cannot be read.
+    Malformed(FieldProblem),
+    /// The field asks for a feature that Bulldog lacks, and ignoring it would mislead.
+    Unsupported(FieldProblem),
+    UntrustedOrigin,
+    NoRoute,
+    WrongMethod,
+    TooLarge,
+    /// The run was told to stop, and its processes are not gone yet.
+    StillStopping,
+    /// The fault is the server's. The cause has been logged, and is not for callers.
+    Unavailable,
+}
+
+impl ApiError {
+    /// `field` is a dotted path in its wire spelling, or empty for the body as a whole.
+    pub fn malformed(field: &str, problem: impl Display) -> Self {
+        Self::Malformed(problem_at(dotted(field), "invalid_field", problem))
+    }
+
+    pub fn unsupported(field: &str, problem: impl Display) -> Self {
+        Self::Unsupported(problem_at(dotted(field), "unsupported", problem))
+    }
+
+    /// A value of the wrong shape, somewhere in a body or a query.
+    pub fn misfit(error: &serde_path_to_error::Error<impl Display>) -> Self {
+        use serde_path_to_error::Segment;
+        let step = |segment: &Segment| match segment {
+            Segment::Seq { index } => Some(PathStep::Index(*index)),
+            Segment::Map { key } => Some(PathStep::Key(text::gist(key, MESSAGE_MAX))),
+            Segment::Enum { .. } | Segment::Unknown => None,
+        };
+        let mut path: Vec<_> = error.path().iter().filter_map(step).collect();
+        let message = error.inner().to_string();
+        // Serde reports a missing field at its parent, and names it only in the message.
+        Self::Malformed(match message.strip_prefix("missing field `") {
+            Some(name) => {
+                path.push(PathStep::Key(name.trim_end_matches('`').to_owned()));
+                problem_at(path, "required", "is required")
+            }
+            None => problem_at(path, "invalid_field", message),
+        })
+    }
+
+    pub fn unavailable(cause: impl Display) -> Self {
+        tracing::error!("a request failed: {cause}");
+        Self::Unavailable
+    }
+
+    fn status(&self) -> StatusCode {
+        match self {
+            Self::Refused(refusal) => match refusal.class() {
+                Class::Malformed => StatusCode::BAD_REQUEST,
+                Class::Unauthenticated => StatusCode::UNAUTHORIZED,
+                Class::Forbidden => StatusCode::FORBIDDEN,
+                Class::Missing => StatusCode::NOT_FOUND,
+                Class::Conflict => StatusCode::CONFLICT,
+                Class::BrokenRule => StatusCode::UNPROCESSABLE_ENTITY,
+            },
+            Self::Malformed(_) => StatusCode::BAD_REQUEST,
+            Self::Unsupported(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::UntrustedOrigin => StatusCode::FORBIDDEN,
+            Self::NoRoute => StatusCode::NOT_FOUND,
+            Self::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
+            Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::StillStopping => StatusCode::CONFLICT,
+            Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+
+    fn body(&self, for_person: bool) -> wire::Error {
+        const SEE_ROUTES: &str = "the routes are listed at /api/openapi.json";
+        match self {
+            Self::Refused(refusal) => refused(refusal, for_person),
+            Self::Malformed(problem) => wire::Error::about(
+                problem.clone(),
+                "invalid_field",
+                "correct that and send the request again",
+            ),
+            Self::Unsupported(problem) => {
+                wire::Error::about(problem.clone(), "unsupported", "leave that field out")
+            }
+            Self::UntrustedOrigin => wire::Error::new(
+                "untrusted_origin",
+                "without a token, `Host` must be a loopback address and `Origin` must match it",
+                "send a bearer token, or call the server at 127.0.0.1",
+            ),
+            Self::NoRoute => wire::Error::new("no_such_route", "no such route", SEE_ROUTES),
+            Self::WrongMethod => wire::Error::new(
+                "method_not_allowed",
+                "this route does not take that method",
+                SEE_ROUTES,
+            ),
+            Self::TooLarge => wire::Error::new(
+                "body_too_large",
+                format!("a body or a file may have at most {BODY_MAX} bytes"),
+                "send less, or link to it from a work product",
+            ),
+            Self::StillStopping => wire::Error::new(
+                "run_still_stopping",
+                "the run was told to stop, and has not ended yet",
+                "the stop stands; repeat the request to wait longer",
+            ),
+            Self::Unavailable => wire::Error::new(
+                "unavailable",
+                "the server could not reach its storage",
+                "try again with the same Idempotency-Key; the server's log has the cause",
+            ),
+        }
+    }
+
+    pub fn response(&self, for_person: bool) -> Response {
+        let mut response = (self.status(), axum::Json(self.body(for_person))).into_response();
+        if self.status() == StatusCode::UNAUTHORIZED {
+            let challenge = HeaderValue::from_static("Bearer");
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+        }
+        response
+    }
+}
+
+fn refused(refusal: &Refusal, for_person: bool) -> wire::Error {
+    let (code, message, hint) = (refusal.code(), refusal.to_string(), refusal.hint(for_person));
+    if let Some(field) = refusal.field() {
+        let problem = message.strip_prefix(&format!("{field}: ")).unwrap_or(&message);
+        return wire::Error::about(problem_at(wire_path(field), code, problem), code, hint);
+    }
+    let details = match refusal {
+        Refusal::StaleRevision { current } => {
+            Some(ErrorDetails::Revision { current_revision_id: *current })
+        }
+        Refusal::UnresolvedBlockers { blockers, .. } => Some(ErrorDetails::Blockers {
+            unresolved_blocker_issue_ids: blockers.iter().map(|(id, _)| *id).collect(),
+        }),
+        _ => refusal.ownership().map(|state| ErrorDetails::Ownership(state.into())),
+    };
+    wire::Error { details, ..wire::Error::new(code, message, hint) }
+}
+
+fn problem_at(path: Vec<PathStep>, code: &str, problem: impl Display) -> FieldProblem {
+    let message = text::gist(&problem.to_string(), MESSAGE_MAX);
+    FieldProblem { path, code: code.to_owned(), message }
+}
+
+fn dotted(field: &str) -> Vec<PathStep> {
+    field.split_terminator('.').map(|key| PathStep::Key(text::gist(key, MESSAGE_MAX))).collect()
+}
+
+/// Where a command's input field is in the request.
+fn wire_path(field: &str) -> Vec<PathStep> {
+    match field.split_once('.') {
+        // These keys are spelled by the user already, and include the names of variables.
+        Some(("adapter_config", setting)) => dotted(&format!("adapterConfig.{setting}")),
+        _ => dotted(&camel(field)),
+    }
+}
+
+fn camel(snake: &str) -> String {
+    let mut words = snake.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |mut name, word| {
+        let mut letters = word.chars();
+        name.extend(letters.next().map(|initial| initial.to_ascii_uppercase()));
+        name + letters.as_str()
+    })
+}
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<bulldog_control::Error> for ApiError {
+    fn from(error: bulldog_control::Error) -> Self {
+        match error {
+            bulldog_control::Error::Refused(refusal) => Self::Refused(refusal),
+            bulldog_control::Error::Store(cause) => Self::unavailable(cause),
+        }
+    }
+}
+
+impl From<io::Error> for ApiError {
+    fn from(cause: io::Error) -> Self {
+        Self::unavailable(cause)
+    }
+}
+
+impl IntoResponse for ApiError {
+    /// The error rides along, so that [`crate::intake`] can word it for whoever is calling.
+    fn into_response(self) -> Response {
+        let mut response = self.response(false);
+        response.extensions_mut().insert(self);
+        response
+    }
+}
+
+impl IntoResponses for ApiError {
+    fn responses() -> BTreeMap<String, openapi::RefOr<openapi::Response>> {
+        [("4XX", "The request was refused."), ("503", "The server's storage failed.")]
+            .map(|(status, meaning)| reply::documented::<wire::Error>(status, meaning))
+            .into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bulldog_model::id::IssueKey;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_refused_field_is_named_as_the_caller_spelled_it() {
+        for (field, path) in [
+            ("assignee_agent_id", json!(["assigneeAgentId"])),
+            ("unblock_descriptor.action", json!(["unblockDescriptor", "action"])),
+            ("adapter_config.env.my_name", json!(["adapterConfig", "env", "my_name"])),
+            ("payload.issue_id", json!(["payload", "issueId"])),
+            ("Idempotency-Key", json!(["Idempotency-Key"])),
+        ] {
+            let body = json!(ApiError::from(Refusal::invalid(field, "is wrong")).body(false));
+            let problem = json!({"path": path, "code": "invalid_field", "message": "is wrong"});
+            assert_eq!(body["details"], json!([problem]), "{field}");
+        }
+    }
+
+    #[test]
+    fn only_a_person_is_told_what_only_a_person_may_do() {
+        let halted = ApiError::from(Refusal::IssueHalted(IssueKey::new("ACM", 1)));
+        assert!(halted.body(true).hint.contains("bulldog resume"));
+        assert!(!halted.body(false).hint.contains("bulldog resume"));
+    }
+
+    #[test]
+    fn the_cause_of_a_storage_failure_stays_in_the_log() {
+        let error = ApiError::from(io::Error::other("/home/ada is full"));
+        assert_eq!(error.status(), StatusCode::SERVICE_UNAVAILABLE);
+        assert!(!json!(error.body(true)).to_string().contains("ada"));
+    }
+}

@@ -1,0 +1,273 @@
+//! Extractors whose refusals are JSON, and name the field at fault.
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
+use axum::http::request::Parts;
+use bulldog_control::{AgentRef, IssueRef, Page, ProjectRef};
+use bulldog_model::id::{self, CompanyId};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
+use utoipa::IntoParams;
+
+use crate::error::{ApiError, Result};
+use crate::{call::Call, warning::Ignored};
+
+/// Far below the depth at which stored JSON could no longer be read back.
+const DEPTH_MAX: usize = 32;
+
+/// A JSON object, whatever the content type says. An empty body counts as `{}`.
+pub struct Json<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        let ignored = request.extensions().get::<Call>().map(|call| call.ignored.clone());
+        let body = Bytes::from_request(request, state).await;
+        let body = body.map_err(|cause| ApiError::malformed("", cause))?;
+        json(&body, &ignored.unwrap_or_default()).map(Self)
+    }
+}
+
+pub fn json<T: DeserializeOwned>(body: &[u8], ignored: &Ignored) -> Result<T> {
+    let body = if body.trim_ascii().is_empty() { b"{}" } else { body };
+    let value = serde_json::from_slice(body)
+        .map_err(|cause| ApiError::malformed("", format!("is not valid JSON: {cause}")))?;
+    let Value::Object(fields) = &value else {
+        return Err(ApiError::malformed("", "must be a JSON object"));
+    };
+    if let Some((name, _)) = fields.iter().find(|(_, field)| depth(field) > DEPTH_MAX) {
+        return Err(ApiError::malformed(name, format!("may nest at most {DEPTH_MAX} levels deep")));
+    }
+    // A `?` in the path stands for an `Option`, of which the caller knows nothing.
+    let mut note =
+        |path: serde_ignored::Path<'_>| ignored.note(&path.to_string().replace(".?", ""));
+    serde_path_to_error::deserialize(serde_ignored::Deserializer::new(value, &mut note))
+        .map_err(|error| ApiError::misfit(&error))
+}
+
+/// The parser's own limit bounds this recursion.
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => 0,
+    }
+}
+
+/// Some of the query's parameters. The route's `params(…)` must list `T`, or they count as unknown.
+pub struct Query<T>(pub T);
+
+impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        query(parts).map(Self)
+    }
+}
+
+fn query<T: DeserializeOwned>(parts: &Parts) -> Result<T> {
+    let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or("").as_bytes());
+    serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs))
+        .map_err(|error| ApiError::misfit(&error))
+}
+
+const LIMIT_DEFAULT: u32 = 500;
+const LIMIT_MAX: u32 = 1_000;
+
+/// The page of a list that was asked for.
+pub struct Paging(pub Page);
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PageQuery {
+    /// More than 1000 counts as 1000.
+    #[param(minimum = 1, default = 500)]
+    limit: Option<u32>,
+    offset: Option<u32>,
+}
+
+impl<S: Sync> FromRequestParts<S> for Paging {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let PageQuery { limit, offset } = query(parts)?;
+        let limit = bounded("limit", limit.unwrap_or(LIMIT_DEFAULT), LIMIT_MAX)?;
+        Ok(Self(Page { limit, offset: offset.unwrap_or(0) }))
+    }
+}
+
+/// A size that the caller asked for. The reply says where to go on, so too much is no error.
+pub fn bounded(field: &str, wanted: u32, max: u32) -> Result<u32> {
+    if wanted == 0 {
+        Err(ApiError::malformed(field, "must be at least 1"))
+    } else {
+        Ok(wanted.min(max))
+    }
+}
+
+/// What the placeholders in the route's path name: one thing, or a tuple of them in order.
+pub struct At<T>(pub T);
+
+impl<S: Send + Sync, T: FromPath> FromRequestParts<S> for At<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let segments = RawPathParams::from_request_parts(parts, state).await;
+        let segments = segments.map_err(|cause| ApiError::malformed("path", cause))?;
+        T::take(&mut Segments { rest: segments.iter(), parts }).map(Self)
+    }
+}
+
+pub struct Segments<'a> {
+    rest: axum::extract::path::RawPathParamsIter<'a>,
+    parts: &'a Parts,
+}
+
+impl<'a> Segments<'a> {
+    /// The next placeholder's name, and what is in its place.
+    fn next(&mut self) -> Result<(&'a str, &'a str)> {
+        self.rest.next().ok_or(ApiError::NoRoute)
+    }
+
+    fn company(&self) -> Result<Option<CompanyId>> {
+        query(self.parts).map(|CompanyQuery { company_id }| company_id)
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub struct CompanyQuery {
+    /// Where to look a `urlKey` up. An agent need not say.
+    company_id: Option<CompanyId>,
+}
+
+pub trait FromPath: Sized {
+    fn take(segments: &mut Segments<'_>) -> Result<Self>;
+}
+
+macro_rules! ids_from_path {
+    ($($id:ident),* $(,)?) => {$(
+        impl FromPath for id::$id {
+            fn take(segments: &mut Segments<'_>) -> Result<Self> {
+                let (name, text) = segments.next()?;
+                text.parse().map_err(|_| ApiError::malformed(name, "must be a UUID"))
+            }
+        }
+    )*};
+}
+
+ids_from_path! {
+    AttachmentId, CommentId, CompanyId, GoalId, HoldId, IssueId, KeyId, LabelId, OutageId,
+    RevisionId, RunId, WorkProductId, WorkspaceId,
+}
+
+impl FromPath for String {
+    fn take(segments: &mut Segments<'_>) -> Result<Self> {
+        Ok(segments.next()?.1.to_owned())
+    }
+}
+
+impl FromPath for IssueRef {
+    fn take(segments: &mut Segments<'_>) -> Result<Self> {
+        Ok(segments.next()?.1.into())
+    }
+}
+
+impl FromPath for AgentRef {
+    fn take(segments: &mut Segments<'_>) -> Result<Self> {
+        Ok(Self::new(segments.next()?.1, segments.company()?))
+    }
+}
+
+impl FromPath for ProjectRef {
+    fn take(segments: &mut Segments<'_>) -> Result<Self> {
+        Ok(Self::new(segments.next()?.1, segments.company()?))
+    }
+}
+
+impl<A: FromPath, B: FromPath> FromPath for (A, B) {
+    fn take(segments: &mut Segments<'_>) -> Result<Self> {
+        Ok((A::take(segments)?, B::take(segments)?))
+    }
+}
+
+impl<A: FromPath, B: FromPath, C: FromPath> FromPath for (A, B, C) {
+    fn take(segments: &mut Segments<'_>) -> Result<Self> {
+        Ok((A::take(segments)?, B::take(segments)?, C::take(segments)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::wire::{AgentFields, IssuePatch, NewLabel};
+
+    fn fault<T: DeserializeOwned>(body: impl AsRef<[u8]>) -> Value {
+        match json::<T>(body.as_ref(), &Ignored::default()) {
+            Err(ApiError::Malformed(problem)) => json!(problem.path),
+            Err(other) => panic!("refused as {other:?}"),
+            Ok(_) => panic!("accepted"),
+        }
+    }
+
+    #[test]
+    fn a_bad_body_is_refused_at_the_field_at_fault() {
+        for (body, path) in [
+            ("{", json!([])),
+            ("[]", json!([])),
+            ("{} {}", json!([])),
+            (r#"{"priority": "urgent"}"#, json!(["priority"])),
+            (r#"{"title": null}"#, json!(["title"])),
+            (r#"{"labelIds": ["x"]}"#, json!(["labelIds", 0])),
+            (
+                r#"{"unblockDescriptor": {"owner": "board"}}"#,
+                json!(["unblockDescriptor", "action"]),
+            ),
+        ] {
+            assert_eq!(fault::<IssuePatch>(body), path, "{body}");
+        }
+        assert_eq!(fault::<NewLabel>(""), json!(["name"]));
+    }
+
+    #[test]
+    fn nesting_is_refused_just_past_its_limit() {
+        let body =
+            |levels| format!(r#"{{"metadata": {}{}}}"#, "[".repeat(levels), "]".repeat(levels));
+        assert!(json::<AgentFields>(body(DEPTH_MAX).as_bytes(), &Ignored::default()).is_ok());
+        assert_eq!(fault::<AgentFields>(body(DEPTH_MAX + 1)), json!(["metadata"]));
+        assert_eq!(fault::<AgentFields>(body(100_000)), json!([]));
+    }
+
+    #[test]
+    fn null_clears_a_field_and_leaving_it_out_does_not() {
+        let patch: IssuePatch = json(br#"{"description": null}"#, &Ignored::default()).unwrap();
+        assert_eq!((&patch.description, &patch.project_id), (&Some(None), &None));
+        assert_eq!(json!(patch), json!({"description": null}));
+    }
+
+    #[test]
+    fn unknown_fields_are_noted_at_any_depth() {
+        let ignored = Ignored::default();
+        let body = br#"{"nam": 1, "runtimeConfig": {"heartbeat": {"enable": true}}}"#;
+        json::<AgentFields>(body, &ignored).unwrap();
+        let want = "unknown and ignored: nam, runtimeConfig.heartbeat.enable";
+        assert_eq!(ignored.header().unwrap(), want);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_refusal_is_short_however_long_the_input(word in "(?s).{0,20}") {
+            let body = json!({"priority": word.repeat(1_000) + "!"}).to_string();
+            let error = json::<IssuePatch>(body.as_bytes(), &Ignored::default()).unwrap_err();
+            let ApiError::Malformed(problem) = error else { panic!("refused as {error:?}") };
+            prop_assert!(problem.message.chars().count() <= 500);
+        }
+    }
+}

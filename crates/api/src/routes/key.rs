@@ -1,0 +1,46 @@
+//! An agent's long-lived keys.
+
+use bulldog_control::{AgentRef, agent::key};
+use bulldog_model::id::KeyId;
+use tokio::sync::oneshot;
+
+use super::prelude::*;
+use crate::reply::Reply;
+use crate::wire::{Acknowledged, CreatedKey, Key, NewKey};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_keys, create_key)).routes(routes!(revoke_key))
+}
+
+/// List an agent's keys. Board only.
+#[utoipa::path(get, path = "/agents/{agent}/keys", params(PageQuery))]
+async fn list_keys(call: Call, At(agent): At<AgentRef>, Paging(page): Paging) -> Answer<List<Key>> {
+    call.query(agent, move |q, id| key::list(q, id, page)).await
+}
+
+/// Create a key. Board only.
+#[utoipa::path(post, path = "/agents/{agent}/keys")]
+async fn create_key(
+    call: Call,
+    At(agent): At<AgentRef>,
+    Json(new): Json<NewKey>,
+) -> Answer<Created<CreatedKey>> {
+    // What the command returns may be stored for a replay, so the token leaves by a side door.
+    let (reveal, revealed) = oneshot::channel();
+    let without_token = call.command(agent, |cx, id| {
+        let (key, token) = key::create(cx, id, new.name)?;
+        drop(reveal.send(CreatedKey { key: key.clone().into(), token: Some(token) }));
+        Ok(CreatedKey { key: key.into(), token: None })
+    });
+    let without_token = without_token.await?;
+    Ok(revealed.await.map_or(without_token, Reply::of))
+}
+
+/// Revoke a key. Board only.
+#[utoipa::path(delete, path = "/agents/{agent}/keys/{keyId}")]
+async fn revoke_key(
+    call: Call,
+    At((agent, id)): At<(AgentRef, KeyId)>,
+) -> Answer<One<Acknowledged>> {
+    call.command(agent, move |cx, agent| key::revoke(cx, agent, id)).await
+}

@@ -1,0 +1,63 @@
+//! The handlers, one module for each kind of record.
+//!
+//! A handler's doc comment, arguments and return type are its entry in the OpenAPI document. Who
+//! may call it is decided in `control`.
+
+mod agent;
+mod attachment;
+mod attention;
+mod checkout;
+mod comment;
+mod company;
+mod document;
+mod goal;
+mod instance;
+mod issue;
+mod key;
+mod label;
+mod project;
+mod run;
+mod run_output;
+mod session;
+mod tree_hold;
+mod work_product;
+
+pub use self::instance::open;
+pub use self::issue::Patched;
+use self::prelude::Routes;
+
+/// What every module of handlers is written with.
+mod prelude {
+    pub use utoipa_axum::routes;
+
+    pub use crate::extract::{At, Json, PageQuery, Paging, Query};
+    pub use crate::reply::{Answer, Created, List, One};
+    pub use crate::{call::Call, error::Result};
+
+    pub type Routes = utoipa_axum::router::OpenApiRouter<crate::ApiConfig>;
+}
+
+/// The routes that need a caller.
+pub fn guarded() -> Routes {
+    let all = [
+        agent::routes(),
+        attachment::routes(),
+        attention::routes(),
+        checkout::routes(),
+        comment::routes(),
+        company::routes(),
+        document::routes(),
+        goal::routes(),
+        instance::routes(),
+        issue::routes(),
+        key::routes(),
+        label::routes(),
+        project::routes(),
+        run::routes(),
+        run_output::routes(),
+        session::routes(),
+        tree_hold::routes(),
+        work_product::routes(),
+    ];
+    all.into_iter().fold(Routes::new(), Routes::merge)
+}

@@ -1,0 +1,135 @@
+//! Requests that create or change an agent.
+
+use bulldog_control::agent::config::{AgentChange, PermissionsChange};
+use bulldog_model::adapter::{AdapterKind, Settings};
+use bulldog_model::agent::{OnSuccess, Role};
+use bulldog_model::{id::AgentId, usage::Micros};
+use serde_json::{Map, Value};
+
+use super::{refuse_if, refuse_secrets};
+use crate::error::{ApiError, Result};
+
+requests! {
+    pub struct AgentFields {
+        /// Required on creation. A name that is taken gets a number.
+        pub name: Option<String>,
+        pub role: Option<Role>,
+        pub title: Option<Option<String>>,
+        pub icon: Option<Option<String>>,
+        pub reports_to: Option<Option<AgentId>>,
+        pub capabilities: Option<Option<String>>,
+        /// One of `AdapterKind`. Any other name is refused with 422.
+        pub adapter_type: Option<String>,
+        /// Merged into the present settings by top-level key. A null removes one.
+        pub adapter_config: Option<Map<String, Value>>,
+        pub replace_adapter_config: Option<bool>,
+        pub runtime_config: Option<RuntimeConfig>,
+        pub budget_monthly_cents: Option<u32>,
+        pub permissions: Option<PermissionFields>,
+        pub metadata: Option<Option<Value>>,
+        /// Refused unless empty.
+        pub desired_skills: Option<Vec<String>>,
+        /// Refused unless null.
+        pub instructions_bundle: Option<Value>,
+    }
+
+    pub struct RuntimeConfig {
+        pub heartbeat: Option<Heartbeat>,
+        /// What a run that exits 0 means for its issue.
+        pub on_success: Option<OnSuccess>,
+    }
+
+    pub struct Heartbeat {
+        /// The timer needs this and an interval.
+        pub enabled: Option<bool>,
+        pub interval_sec: Option<u32>,
+        /// When false, every wakeup but the timer's is skipped.
+        pub wake_on_demand: Option<bool>,
+        /// From 1 to 50.
+        pub max_concurrent_runs: Option<u32>,
+        /// Null means that coding tools skip and other agents run.
+        pub skip_timer_when_no_actionable_work: Option<Option<bool>>,
+        /// Refused unless null.
+        pub max_daily_runs: Option<Option<u32>>,
+        /// Refused unless null.
+        pub max_daily_cost_cents: Option<Option<u32>>,
+    }
+
+    pub struct PermissionFields {
+        pub can_create_agents: Option<bool>,
+        pub can_create_skills: Option<bool>,
+        pub can_assign_tasks: Option<bool>,
+    }
+
+    pub struct NewKey {
+        pub name: Option<String>,
+    }
+}
+
+impl AgentFields {
+    pub(crate) fn into_change(self) -> Result<AgentChange> {
+        let skills = self.desired_skills.is_some_and(|skills| !skills.is_empty());
+        refuse_if(skills, "desiredSkills", "skills")?;
+        let bundle = self.instructions_bundle.is_some_and(|bundle| !bundle.is_null());
+        refuse_if(bundle, "instructionsBundle", "instructions bundles")?;
+        let RuntimeConfig { heartbeat, on_success } = self.runtime_config.unwrap_or_default();
+        let heartbeat = heartbeat.unwrap_or_default().supported()?;
+        Ok(AgentChange {
+            name: self.name,
+            role: self.role,
+            title: self.title,
+            icon: self.icon,
+            reports_to: self.reports_to,
+            capabilities: self.capabilities,
+            adapter_kind: self.adapter_type.map(adapter_kind).transpose()?,
+            adapter_settings: supported_settings(self.adapter_config.unwrap_or_default())?,
+            replace_adapter_settings: self.replace_adapter_config == Some(true),
+            timer_enabled: heartbeat.enabled,
+            interval_sec: heartbeat.interval_sec,
+            wake_on_demand: heartbeat.wake_on_demand,
+            max_concurrent_runs: heartbeat.max_concurrent_runs,
+            skip_idle_timer: heartbeat.skip_timer_when_no_actionable_work,
+            on_success,
+            monthly_budget: self.budget_monthly_cents.map(Micros::from_cents),
+            metadata: self.metadata,
+            permissions: self.permissions.unwrap_or_default().into(),
+        })
+    }
+}
+
+fn adapter_kind(name: String) -> Result<AdapterKind> {
+    super::word(&name).map_err(|unknown| ApiError::unsupported("adapterType", unknown))
+}
+
+/// An agent must not run with fewer bounds than its settings ask for.
+fn supported_settings(settings: Settings) -> Result<Settings> {
+    if let Some(Value::Object(env)) = settings.get("env") {
+        refuse_secrets("adapterConfig.env", env)?;
+    }
+    let set = |key| settings.get(key).filter(|value| !value.is_null() && *value != "");
+    let isolated = set("workspaceStrategy").is_some_and(|it| it["type"] != "project_primary");
+    refuse_if(isolated, "adapterConfig.workspaceStrategy", "isolated workspaces")?;
+    for key in ["filesystemScope", "networkScope"] {
+        refuse_if(set(key).is_some(), &format!("adapterConfig.{key}"), "sandbox")?;
+    }
+    Ok(settings)
+}
+
+impl Heartbeat {
+    fn supported(self) -> Result<Self> {
+        for (cap, field) in [
+            (self.max_daily_runs, "runtimeConfig.heartbeat.maxDailyRuns"),
+            (self.max_daily_cost_cents, "runtimeConfig.heartbeat.maxDailyCostCents"),
+        ] {
+            refuse_if(cap.flatten().is_some(), field, "daily caps")?;
+        }
+        Ok(self)
+    }
+}
+
+impl From<PermissionFields> for PermissionsChange {
+    fn from(fields: PermissionFields) -> Self {
+        let PermissionFields { can_create_agents, can_create_skills, can_assign_tasks } = fields;
+        Self { can_create_agents, can_create_skills, can_assign_tasks }
+    }
+}

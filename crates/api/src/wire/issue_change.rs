@@ -1,0 +1,236 @@
+//! Requests that file or change an issue.
+
+use bulldog_control::issue::{ChildOptions, IssueChange, IssueUpdate};
+use bulldog_control::monitor::MonitorRequest;
+use bulldog_model::id::{AgentId, GoalId, IssueId, LabelId, ProjectId, UserId};
+use bulldog_model::issue::{self, Issue, IssueStatus, Party, Priority, Unblock};
+use bulldog_model::time::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::refuse_if;
+use crate::error::Result;
+
+/// Declares requests that have an issue's fields beside their own. With `#[serde(flatten)]`, serde
+/// could say neither which field is wrong nor which is unknown.
+macro_rules! issue_requests {
+    ($($(#[$meta:meta])* pub struct $name:ident { $($own:tt)* })*) => {$(
+        requests! {
+            $(#[$meta])*
+            pub struct $name {
+                /// Required on creation.
+                pub title: Option<String>,
+                pub description: Option<Option<String>>,
+                /// A new issue is `todo` if it has an assignee, and otherwise `backlog`.
+                pub status: Option<IssueStatus>,
+                pub priority: Option<Priority>,
+                pub assignee_agent_id: Option<Option<AgentId>>,
+                pub assignee_user_id: Option<Option<UserId>>,
+                pub project_id: Option<Option<ProjectId>>,
+                pub goal_id: Option<Option<GoalId>>,
+                pub parent_id: Option<Option<IssueId>>,
+                /// Replaces the whole set.
+                pub blocked_by_issue_ids: Option<Vec<IssueId>>,
+                /// Replaces the whole set.
+                pub label_ids: Option<Vec<LabelId>>,
+                pub billing_code: Option<Option<String>>,
+                pub unblock_descriptor: Option<Option<UnblockDescriptor>>,
+                pub execution_policy: Option<Option<ExecutionPolicy>>,
+                pub execution_workspace_settings: Option<Option<ExecutionWorkspaceSettings>>,
+                $($own)*
+            }
+        }
+
+        impl $name {
+            /// Moves the issue's fields out, and leaves the request's own.
+            pub(crate) fn take_change(&mut self) -> Result<IssueChange> {
+                let workspace = self.execution_workspace_settings.take().flatten();
+                workspace.map(ExecutionWorkspaceSettings::supported).transpose()?;
+                Ok(IssueChange {
+                    title: self.title.take(),
+                    description: self.description.take(),
+                    status: self.status,
+                    priority: self.priority,
+                    assignee_agent_id: self.assignee_agent_id,
+                    assignee_user_id: self.assignee_user_id.take(),
+                    project_id: self.project_id,
+                    goal_id: self.goal_id,
+                    parent_id: self.parent_id,
+                    blocked_by_issue_ids: self.blocked_by_issue_ids.take(),
+                    label_ids: self.label_ids.take(),
+                    billing_code: self.billing_code.take(),
+                    unblock_descriptor: self.unblock_descriptor.take().map(|it| it.map(Into::into)),
+                    monitor: self.execution_policy.take().map(monitor_of).transpose()?,
+                })
+            }
+        }
+    )*};
+}
+
+issue_requests! {
+    pub struct NewIssue {
+        /// A repeat in the company returns the first issue.
+        pub idempotency_key: Option<Option<String>>,
+        /// Has no effect: equal titles are never merged.
+        pub allow_duplicate: Option<bool>,
+    }
+
+    pub struct NewChild {
+        /// A repeat in the company returns the first issue.
+        pub idempotency_key: Option<Option<String>>,
+        /// Has no effect: equal titles are never merged.
+        pub allow_duplicate: Option<bool>,
+        /// Added to the description as a list.
+        pub acceptance_criteria: Option<Vec<String>>,
+        pub block_parent_until_done: Option<bool>,
+    }
+
+    pub struct IssuePatch {
+        pub comment: Option<String>,
+        /// Moves a closed issue to `todo`, unless `status` is given.
+        pub reopen: Option<bool>,
+        /// Stops the live run, so that the next one reads the comment at once.
+        pub interrupt: Option<bool>,
+    }
+}
+
+requests! {
+    /// Replaces the whole policy, so leaving `monitor` out clears it.
+    pub struct ExecutionPolicy {
+        pub monitor: Option<Option<Monitor>>,
+        /// Refused unless empty.
+        pub stages: Option<Vec<Value>>,
+    }
+
+    pub struct ExecutionWorkspaceSettings {
+        /// Any mode that isolates the issue is refused.
+        pub mode: Option<String>,
+    }
+
+    pub struct Done {
+        pub comment: Option<Option<String>>,
+    }
+}
+
+objects! {
+    /// Wakes the assignee once, at a set time.
+    pub struct Monitor {
+        pub next_check_at: Timestamp,
+        pub notes: Option<String>,
+        pub service_name: Option<String>,
+        pub external_ref: Option<String>,
+        pub timeout_at: Option<Timestamp>,
+        pub max_attempts: Option<u32>,
+    }
+
+    /// Who must do what before a blocked issue can go on.
+    pub struct UnblockDescriptor {
+        pub owner: UnblockOwner,
+        pub action: String,
+    }
+
+    pub struct NewBlockers {
+        pub issue_ids: Vec<IssueId>,
+        pub comment: Option<String>,
+    }
+}
+
+/// `"board"`, `{"agentId": …}` or `{"userId": …}`.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub enum UnblockOwner {
+    #[serde(rename = "board")]
+    Board,
+    #[serde(rename = "agentId")]
+    Agent(AgentId),
+    #[serde(rename = "userId")]
+    User(UserId),
+}
+
+impl NewChild {
+    pub(crate) fn into_options(self) -> ChildOptions {
+        ChildOptions {
+            acceptance_criteria: self.acceptance_criteria.unwrap_or_default(),
+            block_parent_until_done: self.block_parent_until_done == Some(true),
+            idempotency_key: self.idempotency_key.flatten(),
+        }
+    }
+}
+
+impl IssuePatch {
+    pub(crate) fn into_update(mut self) -> Result<IssueUpdate> {
+        Ok(IssueUpdate {
+            change: self.take_change()?,
+            comment: self.comment,
+            reopen: self.reopen == Some(true),
+            interrupt: self.interrupt == Some(true),
+        })
+    }
+}
+
+impl ExecutionWorkspaceSettings {
+    fn supported(self) -> Result<()> {
+        let isolated =
+            matches!(self.mode.as_deref(), Some("isolated_workspace" | "operator_branch"));
+        refuse_if(isolated, "executionWorkspaceSettings.mode", "isolated workspaces")
+    }
+}
+
+fn monitor_of(policy: Option<ExecutionPolicy>) -> Result<Option<MonitorRequest>> {
+    let ExecutionPolicy { monitor, stages } = policy.unwrap_or_default();
+    refuse_if(stages.is_some_and(|it| !it.is_empty()), "executionPolicy.stages", "review stages")?;
+    Ok(monitor.flatten().map(|monitor| {
+        let Monitor { next_check_at, notes, service_name, external_ref, timeout_at, max_attempts } =
+            monitor;
+        let details =
+            issue::Monitor { notes, service_name, external_ref, timeout_at, max_attempts };
+        MonitorRequest { next_check_at, details }
+    }))
+}
+
+impl ExecutionPolicy {
+    /// Present while the issue has a monitor that has not fired.
+    pub(super) fn of(issue: &Issue) -> Option<Self> {
+        let next_check_at = issue.monitor_at?;
+        let issue::Monitor { notes, service_name, external_ref, timeout_at, max_attempts } =
+            issue.monitor.clone().unwrap_or_default();
+        let monitor =
+            Monitor { next_check_at, notes, service_name, external_ref, timeout_at, max_attempts };
+        Some(Self { monitor: Some(Some(monitor)), stages: Some(Vec::new()) })
+    }
+}
+
+impl Monitor {
+    pub fn at(next_check_at: Timestamp, notes: Option<String>) -> Self {
+        Self {
+            next_check_at,
+            notes,
+            service_name: None,
+            external_ref: None,
+            timeout_at: None,
+            max_attempts: None,
+        }
+    }
+}
+
+impl From<UnblockDescriptor> for Unblock {
+    fn from(UnblockDescriptor { owner, action }: UnblockDescriptor) -> Self {
+        let owner = match owner {
+            UnblockOwner::Board => None,
+            UnblockOwner::Agent(agent) => Some(Party::Agent(agent)),
+            UnblockOwner::User(user) => Some(Party::Person(user)),
+        };
+        Self { owner, action }
+    }
+}
+
+impl From<Unblock> for UnblockDescriptor {
+    fn from(Unblock { owner, action }: Unblock) -> Self {
+        let owner = match owner {
+            None => UnblockOwner::Board,
+            Some(Party::Agent(agent)) => UnblockOwner::Agent(agent),
+            Some(Party::Person(user)) => UnblockOwner::User(user),
+        };
+        Self { owner, action }
+    }
+}
