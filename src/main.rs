@@ -1,1 +1,20 @@
-fn main() {}
+//! The `bulldog` binary: the server's wiring, and the commands that talk to it.
+
+mod client;
+mod commands;
+mod error;
+mod input;
+mod interrupt;
+mod repository;
+mod server;
+mod terminal;
+mod view;
+mod watch;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    commands::Cli::parse().run()
+}

@@ -1,0 +1,207 @@
+//! From the names that people type to the records that they mean.
+
+use std::path::PathBuf;
+
+use bulldog_api::wire;
+use bulldog_model::company::CompanyStatus;
+use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId};
+use bulldog_model::text;
+
+use super::{Client, IssueRef, Page};
+use crate::error::{Error, Result};
+use crate::repository::Here;
+
+/// How far back the short form of a run's id is looked for.
+const RECENT_RUNS: u32 = 1_000;
+
+/// A record that can be named by its name, its short name or its id.
+trait Named {
+    const NOUN: &str;
+    /// Its name first.
+    fn names(&self) -> [String; 3];
+}
+
+impl Named for wire::Company {
+    const NOUN: &str = "company";
+
+    fn names(&self) -> [String; 3] {
+        [self.name.clone(), self.issue_prefix.clone(), self.id.to_string()]
+    }
+}
+
+impl Named for wire::Agent {
+    const NOUN: &str = "agent";
+
+    fn names(&self) -> [String; 3] {
+        [self.config.name.clone(), self.url_key.clone(), self.id.to_string()]
+    }
+}
+
+impl Named for wire::Project {
+    const NOUN: &str = "project";
+
+    fn names(&self) -> [String; 3] {
+        [self.name.clone(), self.url_key.clone(), self.id.to_string()]
+    }
+}
+
+fn pick<'a, T: Named>(records: &'a [T], typed: &str) -> Result<&'a T> {
+    let wanted = typed.trim().trim_start_matches('@').to_lowercase();
+    let by = |place: usize| -> Vec<_> {
+        records.iter().filter(|it| it.names()[place].to_lowercase() == wanted).collect()
+    };
+    // Ids and short names are unique, and so come before names.
+    let found = [2, 1, 0].map(by).into_iter().find(|found| !found.is_empty()).unwrap_or_default();
+    let problem = match found[..] {
+        [only] => return Ok(only),
+        [] => "no",
+        _ => "more than one",
+    };
+    let known: Vec<_> = records.iter().map(|it| it.names()[1].clone()).collect();
+    let hint = match known.join(", ") {
+        none if none.is_empty() => format!("this company has no {} yet", T::NOUN),
+        some => format!("choose from {}", text::gist(&some, 400)),
+    };
+    Err(Error::missing(format!("{problem} {} is named {typed:?}", T::NOUN), hint))
+}
+
+/// A company's agents.
+pub struct Roster(pub Vec<wire::Agent>);
+
+impl Roster {
+    pub fn find(&self, name: &str) -> Result<&wire::Agent> {
+        pick(&self.0, name)
+    }
+
+    /// Lists leave terminated agents out, so an unknown id is one of those.
+    pub fn name(&self, id: AgentId) -> &str {
+        self.0
+            .iter()
+            .find(|agent| agent.id == id)
+            .map_or("a terminated agent", |it| &it.config.name)
+    }
+}
+
+impl Client {
+    pub fn company(&self) -> Result<wire::Company> {
+        self.any_company()?
+            .ok_or_else(|| Error::new("there is no company yet", "make one with `bulldog init`"))
+    }
+
+    /// The agent's own, the one that was named, the one that works in this folder, or the oldest.
+    pub fn any_company(&self) -> Result<Option<wire::Company>> {
+        if let Some(me) = self.own_agent()? {
+            return self.get(&format!("/companies/{}", me.company_id)).map(Some);
+        }
+        let mut companies: Vec<wire::Company> = self.all("/companies", &[])?;
+        if let Some(name) = &self.company {
+            return pick(&companies, name).cloned().map(Some);
+        }
+        companies.retain(|company| company.status != CompanyStatus::Archived);
+        companies.sort_by_key(|company| company.created_at);
+        if companies.len() > 1 {
+            let here = Here::find()?;
+            for company in &companies {
+                if self.project_at(company.id, &here)?.is_some() {
+                    return Ok(Some(company.clone()));
+                }
+            }
+        }
+        Ok(companies.into_iter().next())
+    }
+
+    /// The agent whose key this client has. A key may also be a person's.
+    pub fn own_agent(&self) -> Result<Option<wire::Agent>> {
+        if !self.endpoint.has_key() {
+            return Ok(None);
+        }
+        match self.get("/agents/me") {
+            Err(error) if error.refusal("agent_required").is_some() => Ok(None),
+            me => me.map(Some),
+        }
+    }
+
+    pub fn roster(&self, company: CompanyId) -> Result<Roster> {
+        self.all(&format!("/companies/{company}/agents"), &[]).map(Roster)
+    }
+
+    pub fn agent(&self, company: CompanyId, name: &str) -> Result<wire::Agent> {
+        match name.parse::<AgentId>() {
+            Ok(id) => self.get(&format!("/agents/{id}")),
+            Err(_) => self.roster(company)?.find(name).cloned(),
+        }
+    }
+
+    pub fn projects(&self, company: CompanyId) -> Result<Vec<wire::Project>> {
+        self.all(&format!("/companies/{company}/projects"), &[])
+    }
+
+    pub fn project(&self, company: CompanyId, name: &str) -> Result<wire::Project> {
+        pick(&self.projects(company)?, name).cloned()
+    }
+
+    pub fn project_at(&self, company: CompanyId, here: &Here) -> Result<Option<wire::Project>> {
+        let with_folder = |project: wire::Project| {
+            Some((PathBuf::from(project.primary_workspace.as_ref()?.cwd.as_ref()?), project))
+        };
+        Ok(here.nearest(self.projects(company)?.into_iter().filter_map(with_folder)))
+    }
+
+    pub fn issue(&self, issue: &IssueRef) -> Result<wire::IssueDetail> {
+        self.get(&format!("/issues/{issue}")).map_err(|error| match error.refusal("not_found") {
+            Some(_) => Error::missing(
+                format!("there is no issue {issue}"),
+                "see `bulldog issue list --all`",
+            ),
+            None => error,
+        })
+    }
+
+    /// By its id, by the end of its id, or by the key of the issue whose latest run it is.
+    pub fn run(&self, typed: &str) -> Result<wire::Run> {
+        if let Ok(id) = typed.parse::<RunId>() {
+            return self.get(&format!("/heartbeat-runs/{id}"));
+        }
+        if let Ok(issue) = typed.parse() {
+            return self.latest_run(&self.issue(&issue)?.issue);
+        }
+        let path = format!("/companies/{}/heartbeat-runs", self.company()?.id);
+        let recent = self.page::<wire::Run>(&path, &[("limit", RECENT_RUNS.to_string())])?.items;
+        let named =
+            |run: &wire::Run| crate::view::run::short_id(run.id).eq_ignore_ascii_case(typed);
+        let run = recent.into_iter().find(named).ok_or_else(|| {
+            let hint = "give an issue's key, or an id from `bulldog run list`";
+            Error::missing(format!("none of the last {RECENT_RUNS} runs is {typed:?}"), hint)
+        })?;
+        self.get(&format!("/heartbeat-runs/{}", run.id))
+    }
+
+    /// Newest first.
+    pub fn latest_comments(&self, issue: IssueId, most: u32) -> Result<Page<wire::Comment>> {
+        let query = [("order", "desc".to_owned()), ("limit", most.to_string())];
+        self.page(&format!("/issues/{issue}/comments"), &query)
+    }
+
+    pub fn transcript(&self, run: RunId, offset: u64) -> Result<wire::Transcript> {
+        self.get_with(
+            &format!("/heartbeat-runs/{run}/transcript"),
+            &[("offset", offset.to_string())],
+        )
+    }
+
+    /// Newest first.
+    pub fn runs_of(&self, issue: &wire::Issue) -> Result<Vec<wire::Run>> {
+        let path = format!("/companies/{}/heartbeat-runs", issue.company_id);
+        self.all(&path, &[("issueId", issue.id.to_string())])
+    }
+
+    /// The last one to have started, or else one that is waiting to.
+    fn latest_run(&self, issue: &wire::Issue) -> Result<wire::Run> {
+        let key = &issue.identifier;
+        let latest =
+            self.runs_of(issue)?.into_iter().max_by_key(|it| (it.started_at, it.created_at));
+        let none =
+            || Error::new(format!("{key} has had no run"), format!("see `bulldog why {key}`"));
+        self.get(&format!("/heartbeat-runs/{}", latest.ok_or_else(none)?.id))
+    }
+}

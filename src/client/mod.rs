@@ -1,0 +1,235 @@
+//! The HTTP client through which every command reaches the server.
+
+mod endpoint;
+mod lookup;
+mod reference;
+
+use std::time::{Duration, Instant};
+
+use reqwest::{Method, StatusCode};
+use serde::{Serialize, de::DeserializeOwned};
+use uuid::Uuid;
+
+pub use self::{endpoint::Endpoint, lookup::Roster, reference::IssueRef};
+use crate::error::{Error, Explain, Result};
+use crate::{interrupt, terminal};
+
+/// How long a restart of the server is waited out. Coding tools end a command after two minutes.
+const RESTART: Duration = Duration::from_secs(90);
+const RETRY_EVERY: Duration = Duration::from_millis(200);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::blocking::Client,
+    endpoint: Endpoint,
+    /// The company that the user named.
+    company: Option<String>,
+    patience: Duration,
+    timeout: Option<Duration>,
+}
+
+pub type Query<'a> = &'a [(&'a str, String)];
+
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next_offset: Option<u64>,
+}
+
+struct Request<'a> {
+    method: Method,
+    path: &'a str,
+    query: Query<'a>,
+    body: Option<serde_json::Value>,
+    /// The same for every attempt, so that a write takes effect once.
+    idempotency_key: Uuid,
+}
+
+struct Reply {
+    status: StatusCode,
+    next_offset: Option<u64>,
+    body: Vec<u8>,
+}
+
+enum Attempt {
+    Answered(Reply),
+    Unanswered(Error),
+}
+
+impl Client {
+    pub fn new(endpoint: Endpoint, company: Option<String>) -> Result<Self> {
+        // This fails only if there is a provider already.
+        #[expect(deprecated, reason = "the post-quantum provider takes minutes more to build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        // A proxy cannot reach this machine's loopback, and has no business with the token.
+        let mut http = reqwest::blocking::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(None);
+        if !endpoint.uses_tls() {
+            // Reading the system's certificates would take longer than the command.
+            http = http.tls_certs_only([]);
+        }
+        let http = http.build().explain("cannot set up HTTP", "check the system's certificates")?;
+        let patience = if endpoint.has_key() { RESTART } else { Duration::ZERO };
+        Ok(Self { http, endpoint, company, patience, timeout: Some(REPLY_TIMEOUT) })
+    }
+
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    /// One that waits out a restart of the server, as an agent's always does.
+    pub fn patient(&self) -> Self {
+        Self { patience: RESTART, ..self.clone() }
+    }
+
+    /// One for a request that the server answers only when something else has happened.
+    pub fn without_timeout(&self) -> Self {
+        Self { timeout: None, ..self.clone() }
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.get_with(path, &[])
+    }
+
+    pub fn get_with<T: DeserializeOwned>(&self, path: &str, query: Query<'_>) -> Result<T> {
+        self.send(&Request { query, ..Request::new(Method::GET, path) })?.read()
+    }
+
+    pub fn page<T: DeserializeOwned>(&self, path: &str, query: Query<'_>) -> Result<Page<T>> {
+        let reply = self.send(&Request { query, ..Request::new(Method::GET, path) })?;
+        Ok(Page { items: reply.read()?, next_offset: reply.next_offset })
+    }
+
+    /// Every page of a list.
+    pub fn all<T: DeserializeOwned>(&self, path: &str, query: Query<'_>) -> Result<Vec<T>> {
+        let (mut items, mut offset) = (Vec::new(), Some(0));
+        while let Some(at) = offset {
+            let page = self.page(path, &[query, &[("offset", at.to_string())]].concat())?;
+            items.extend(page.items);
+            offset = page.next_offset.filter(|next| *next > at);
+        }
+        Ok(items)
+    }
+
+    /// A POST that has nothing to say beyond its path.
+    pub fn act<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.post(path, &serde_json::Map::new())
+    }
+
+    pub fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.write(Method::POST, path, body)
+    }
+
+    pub fn patch<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.write(Method::PATCH, path, body)
+    }
+
+    pub fn put<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.write(Method::PUT, path, body)
+    }
+
+    pub fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.send(&Request::new(Method::DELETE, path))?.read()
+    }
+
+    fn write<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        let body = serde_json::to_value(body).explain("cannot send this", "check the arguments")?;
+        self.send(&Request { body: Some(body), ..Request::new(method, path) })?.read()
+    }
+
+    fn send(&self, request: &Request<'_>) -> Result<Reply> {
+        let mut silent_since = None;
+        loop {
+            let silence = match self.attempt(request)? {
+                Attempt::Answered(reply) => return Ok(reply),
+                Attempt::Unanswered(silence) => silence,
+            };
+            if silent_since.is_none() && !self.patience.is_zero() {
+                terminal::remark("The server does not answer. Waiting for it to come back.");
+            }
+            if silent_since.get_or_insert_with(Instant::now).elapsed() >= self.patience {
+                return Err(silence);
+            }
+            interrupt::pause(RETRY_EVERY)?;
+        }
+    }
+
+    fn attempt(&self, request: &Request<'_>) -> Result<Attempt> {
+        // Asked each time, since a restarted server may listen elsewhere.
+        let url = match self.endpoint.url() {
+            Err(absent @ Error::Failed { .. }) => return Ok(Attempt::Unanswered(absent)),
+            url => url?,
+        };
+        let reply = self.http.execute(self.build(&url, request)?).and_then(Reply::receive);
+        let failure = format!("no answer from the server at {url}");
+        let reply = reply.map_err(reqwest::Error::without_url);
+        Ok(match reply.explain(failure, self.endpoint.when_silent()) {
+            // Its storage is away, or a proxy in front of it is answering in its place.
+            Ok(reply) if matches!(reply.status.as_u16(), 502..=504) => {
+                Attempt::Unanswered(reply.error())
+            }
+            Ok(reply) => Attempt::Answered(reply),
+            Err(silence) => Attempt::Unanswered(silence),
+        })
+    }
+
+    fn build(&self, url: &str, request: &Request<'_>) -> Result<reqwest::blocking::Request> {
+        let url = format!("{url}/api{}", request.path);
+        let mut call = self.http.request(request.method.clone(), url).query(request.query);
+        if let Some(key) = self.endpoint.key()? {
+            call = call.bearer_auth(key.token);
+            if let Some(run) = key.run {
+                call = call.header("X-Paperclip-Run-Id", run.to_string());
+            }
+        }
+        if request.method != Method::GET {
+            call = call.header("Idempotency-Key", request.idempotency_key.to_string());
+        }
+        if let Some(body) = &request.body {
+            call = call.json(body);
+        }
+        if let Some(timeout) = self.timeout {
+            call = call.timeout(timeout);
+        }
+        call.build().explain("cannot make the request", endpoint::CHECK_VARIABLES)
+    }
+}
+
+impl<'a> Request<'a> {
+    fn new(method: Method, path: &'a str) -> Self {
+        Self { method, path, query: &[], body: None, idempotency_key: Uuid::new_v4() }
+    }
+}
+
+impl Reply {
+    fn receive(response: reqwest::blocking::Response) -> reqwest::Result<Self> {
+        let status = response.status();
+        let next = response.headers().get("Bulldog-Next-Offset");
+        let next_offset = next.and_then(|next| next.to_str().ok()?.parse().ok());
+        Ok(Self { status, next_offset, body: response.bytes()?.into() })
+    }
+
+    fn read<T: DeserializeOwned>(&self) -> Result<T> {
+        if self.status.is_success() { self.decode() } else { Err(self.error()) }
+    }
+
+    fn error(&self) -> Error {
+        self.decode().map_or_else(|unreadable| unreadable, Error::Refused)
+    }
+
+    fn decode<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_slice(&self.body).explain(
+            format!("cannot read the server's answer ({})", self.status),
+            "check that the server is Bulldog, and of this command's version",
+        )
+    }
+}

@@ -1,0 +1,70 @@
+//! `bulldog attach`: a person takes an issue over, in the session that its agent left.
+
+use std::path::Path;
+use std::process::Command;
+
+use bulldog_api::wire;
+use bulldog_model::adapter::AdapterConfig;
+use bulldog_runner::tools::Tool;
+use clap::Args;
+
+use super::Session;
+use crate::client::IssueRef;
+use crate::error::{Error, Explain, Result};
+use crate::{interrupt, terminal};
+
+#[derive(Args)]
+pub struct Attach {
+    /// The issue
+    key: IssueRef,
+}
+
+impl Attach {
+    pub fn run(self, session: &Session) -> Result {
+        let issue = session.client.issue(&self.key)?.issue;
+        let key = &issue.identifier;
+        if issue.execution_run_id.is_some() {
+            terminal::remark(format!("Stopping the run on {key}."));
+        }
+        let path = format!("/issues/{}/takeover", issue.id);
+        let takeover: wire::Takeover = session.client.without_timeout().act(&path)?;
+
+        let opened = open(&takeover);
+        terminal::remark(if takeover.issue.status.is_closed() {
+            format!(
+                "{key} is still closed. To reopen it: bulldog issue comment {key} TEXT --reopen"
+            )
+        } else {
+            format!(
+                "{key} stays with you, and no agent works on it.\n  \
+                 Hand it back:  bulldog resume {key}\n  \
+                 Or finish it:  bulldog issue done {key}"
+            )
+        });
+        opened
+    }
+}
+
+fn open(takeover: &wire::Takeover) -> Result {
+    let mut tool = resume_command(takeover)?;
+    interrupt::leave_to_child()?;
+    let status = tool.status().explain("cannot open the session", "see `bulldog doctor`")?;
+    if status.success() { Ok(()) } else { Err(Error::Unsuccessful) }
+}
+
+fn resume_command(takeover: &wire::Takeover) -> Result<Command> {
+    let no_session = || {
+        let folder = takeover.cwd.as_deref().unwrap_or("its folder");
+        let message = format!("{} has no session of a coding tool", takeover.issue.identifier);
+        Error::new(message, format!("work on it by hand, in {folder}"))
+    };
+    let (config, _) = AdapterConfig::read(takeover.adapter_type, &takeover.adapter_config)
+        .explain("cannot read the agent's settings", "use the same version as the server")?;
+    let (Some(tool), Some(session), Some(cwd)) =
+        (Tool::of(&config), &takeover.session_id, &takeover.cwd)
+    else {
+        return Err(no_session());
+    };
+    terminal::remark(format!("Opening the {} session in {cwd}.", tool.name()));
+    tool.resume(session, Path::new(cwd)).explain("cannot open the session", "see `bulldog doctor`")
+}

@@ -1,0 +1,95 @@
+//! Coding tools, agents' commands, git and disk, as a server started from this shell finds them.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use bulldog_api::wire;
+use bulldog_model::{adapter::AdapterConfig, home::Home};
+use bulldog_runner::tools::{self, SignIn, Tool};
+
+use super::check::{Check, Health};
+use crate::{repository, view};
+
+const MEGABYTE: u64 = 1 << 20;
+const DISK_NEEDED: u64 = 100 * MEGABYTE;
+const DISK_WANTED: u64 = 1_024 * MEGABYTE;
+
+pub fn checks(home: &Home, agents: &[wire::Agent]) -> Vec<Check> {
+    let agents: Vec<_> =
+        agents.iter().filter_map(|agent| Some((agent, view::agent::settings(agent)?))).collect();
+    let mut checks = Vec::new();
+    for tool in Tool::all() {
+        let needed = agents.iter().any(|(_, settings)| {
+            let launch = &settings.launch;
+            settings.kind() == tool.kind() && launch.command.is_none() && launch.env.is_empty()
+        });
+        checks.push(coding_tool(&tool, if needed { Health::Breach } else { Health::Warning }));
+    }
+    checks.extend(agents.iter().filter_map(|(agent, settings)| missing_command(agent, settings)));
+    checks.push(git());
+    checks.extend(disk(home.root()));
+    checks.extend(exposed_token(home));
+    checks
+}
+
+fn coding_tool(tool: &Tool, if_unusable: Health) -> Check {
+    let name = tool.name();
+    let state = || Ok::<_, tools::ToolError>((tool.locate()?, tool.version()?, tool.sign_in()?));
+    match state() {
+        Ok((path, version, SignIn::SignedIn { account })) => {
+            Check::ok(name, format!("{version} at {}, paid for by {account}", path.display()))
+        }
+        Ok((_, version, SignIn::SignedOut { hint })) => {
+            Check::bad(if_unusable, name, format!("{version} is not signed in"), hint)
+        }
+        Err(error) => {
+            Check::bad(if_unusable, name, error.to_string(), format!("install {name} on the PATH"))
+        }
+    }
+}
+
+/// A command that depends on the run's folder or on the agent's own PATH is left to its runs.
+fn missing_command(agent: &wire::Agent, settings: &AdapterConfig) -> Option<Check> {
+    let launch = &settings.launch;
+    let command = launch.command.as_deref()?;
+    let depends_on_run = if command.contains('/') {
+        Path::new(command).is_relative() && launch.cwd.is_none()
+    } else {
+        launch.env.iter().any(|(name, _)| name == "PATH")
+    };
+    let error = tools::locate_command(settings).err().filter(|_| !depends_on_run)?;
+    let hint = format!("install it, or run `bulldog agent edit {} -- COMMAND`", agent.url_key);
+    Some(Check::bad(Health::Breach, &agent.url_key, error.to_string(), hint))
+}
+
+fn git() -> Check {
+    match repository::git_answer(&["--version"]) {
+        Some(version) => Check::ok("git", version.trim_start_matches("git ")),
+        None => {
+            let hint = "install it; without it, edits to files do not count as progress";
+            Check::bad(Health::Warning, "git", "cannot be run", hint)
+        }
+    }
+}
+
+/// A home that is not there yet will be on the disk of its nearest folder that is.
+fn disk(home: &Path) -> Option<Check> {
+    let disk = home.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok())?;
+    let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+    let detail = format!("{} free for {}", indicatif::HumanBytes(free), home.display());
+    let low = |health| Check::bad(health, "disk", &detail, "free some space");
+    Some(match free {
+        ..DISK_NEEDED => low(Health::Breach),
+        DISK_NEEDED..DISK_WANTED => low(Health::Warning),
+        _ => Check::ok("disk", &detail),
+    })
+}
+
+fn exposed_token(home: &Home) -> Option<Check> {
+    let path = home.board_token();
+    let open_to_others = path.metadata().ok()?.permissions().mode() & 0o077 != 0;
+    open_to_others.then(|| {
+        let detail = format!("{} is open to other users", path.display());
+        Check::bad(Health::Breach, "board token", detail, "delete it and restart the server")
+    })
+}

@@ -1,0 +1,102 @@
+//! `bulldog doctor`: the invariants, and what the server and its agents need from this machine.
+
+mod check;
+mod machine;
+
+use bulldog_api::wire;
+use bulldog_control::{Credential, audit};
+use bulldog_model::{agent::AgentStatus, home::Home, limits::Limits};
+use clap::Args;
+
+use self::check::{Check, Health};
+use super::Session;
+use crate::client::Client;
+use crate::error::{Error, Explain, Result};
+use crate::server::presence::{self, Announcement};
+use crate::server::{records, settings::Database};
+
+#[derive(Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    database: Database,
+}
+
+impl Doctor {
+    pub fn run(self, session: &Session) -> Result {
+        let client = &session.client;
+        let home = client.endpoint().own_home();
+        let (records, agents) = match home {
+            Some(home) if presence::find(home)?.is_none() => {
+                (self.without_server(home), Vec::new())
+            }
+            // If the agents cannot be read then neither can the audit, which says why.
+            _ => (with_server(client), working_agents(client).unwrap_or_default()),
+        };
+        let mut checks = records.or_else(unaudited)?;
+        // What another machine has installed cannot be seen from this one.
+        checks.extend(home.into_iter().flat_map(|home| machine::checks(home, &agents)));
+
+        session.format.show(&checks, |checks| checks.iter().try_for_each(Check::print))?;
+        let breached = checks.iter().any(|check| check.health == Health::Breach);
+        if breached { Err(Error::Unsuccessful) } else { Ok(()) }
+    }
+
+    fn without_server(&self, home: &Home) -> Result<Vec<Check>> {
+        let server = Check::ok("server", format!("none is running on {}", home.root().display()));
+        if self.database.url.is_none() {
+            if Announcement::last(home).is_some_and(|last| last.postgres) {
+                return Err(records::elsewhere());
+            }
+            if !home.database().exists() {
+                return Ok(vec![server, Check::ok("invariants", "there are no records yet")]);
+            }
+        }
+        presence::create(home)?;
+        let control = records::open(home, &self.database, Limits::default())?;
+        let audit = control.instance_query(Credential::Operator, audit::run).wait();
+        let audit = audit.explain("the audit failed", "check the database")?;
+        Ok([server].into_iter().chain(invariants(&audit.into())).collect())
+    }
+}
+
+fn with_server(client: &Client) -> Result<Vec<Check>> {
+    let audit = client.get("/audit")?;
+    let server = Check::ok("server", format!("answers at {}", client.endpoint().url()?));
+    Ok([server].into_iter().chain(invariants(&audit)).collect())
+}
+
+fn working_agents(client: &Client) -> Result<Vec<wire::Agent>> {
+    let mut agents = Vec::new();
+    for company in client.all::<wire::Company>("/companies", &[])? {
+        agents.extend(client.roster(company.id)?.0);
+    }
+    agents.retain(|agent| agent.status != AgentStatus::Paused);
+    Ok(agents)
+}
+
+fn invariants(audit: &wire::Audit) -> Vec<Check> {
+    let report = "this is a bug in Bulldog; please report it with the server's log";
+    let breach = |finding: &wire::Finding| {
+        let name = format!("invariant {}", finding.invariant);
+        Check::bad(Health::Breach, &name, format!("{}: {}", finding.name, finding.detail), report)
+    };
+    let mut checks: Vec<_> = audit.findings.iter().map(breach).collect();
+    if checks.is_empty() {
+        checks.push(Check::ok("invariants", "all hold"));
+    }
+    if audit.repaired > 0 {
+        let detail = format!("the server has had to repair {} since it started", audit.repaired);
+        checks.push(Check::bad(Health::Warning, "invariants", detail, report));
+    }
+    checks
+}
+
+/// Records that cannot be audited are a finding, and no reason to skip the other checks.
+fn unaudited(error: Error) -> Result<Vec<Check>> {
+    match error {
+        Error::Failed { message, hint } => {
+            Ok(vec![Check::bad(Health::Breach, "invariants", message, hint)])
+        }
+        other => Err(other),
+    }
+}

@@ -1,0 +1,199 @@
+//! Filing and editing issues.
+
+use bulldog_api::wire;
+use bulldog_model::hold::TreeHoldMode;
+use bulldog_model::issue::{IssueStatus, Priority};
+use clap::{ArgGroup, Args};
+
+use super::subject::{Key, KeyAndText};
+use super::turn::{ids, patch};
+use crate::client::IssueRef;
+use crate::commands::{Session, task};
+use crate::error::{Error, Result};
+use crate::input::{self, Text};
+use crate::repository::Here;
+use crate::view;
+
+/// What both `create` and `edit` can set.
+#[derive(Args)]
+struct Details {
+    /// All that its owner needs to know; `-` reads it from stdin
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    description: Option<Text>,
+    #[arg(long, value_parser = input::one_of::<IssueStatus>())]
+    status: Option<IssueStatus>,
+    #[arg(long, value_parser = input::one_of::<Priority>())]
+    priority: Option<Priority>,
+    /// The project, in whose folder it is worked on
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// The issue of which it is a part
+    #[arg(long, value_name = "KEY")]
+    parent: Option<IssueRef>,
+}
+
+#[derive(Args)]
+pub struct Create {
+    /// The issue, in a line
+    title: Text,
+    /// Who does it. Without this it goes to the backlog
+    #[arg(long, visible_alias = "to", value_name = "AGENT")]
+    assignee: Option<String>,
+    /// Do not start it before these issues are done
+    #[arg(long, value_name = "KEY", value_delimiter = ',')]
+    after: Vec<IssueRef>,
+    #[command(flatten)]
+    details: Details,
+}
+
+impl Create {
+    pub fn run(self, session: &Session) -> Result {
+        let (client, details) = (&session.client, self.details);
+        let parent = details.parent.map(|parent| client.issue(&parent)).transpose()?;
+        let parent = parent.map(|parent| parent.issue);
+        let company = match &parent {
+            Some(parent) => parent.company_id,
+            None => client.company()?.id,
+        };
+        let project_id = match (&details.project, &parent) {
+            (Some(name), _) => Some(client.project(company, name)?.id),
+            (None, Some(parent)) => parent.project_id,
+            (None, None) => client.project_at(company, &Here::find()?)?.map(|project| project.id),
+        };
+        let assignee = self.assignee.map(|name| client.agent(company, &name)).transpose()?;
+        let description = input::read_optional(details.description)?;
+        let (title, description) = task::title_and_description(self.title.read()?, description)?;
+        let new = wire::NewIssue {
+            title: Some(title),
+            description: Some(description),
+            status: details.status,
+            priority: details.priority,
+            assignee_agent_id: assignee.map(|agent| Some(agent.id)),
+            project_id: project_id.map(Some),
+            parent_id: parent.map(|parent| Some(parent.id)),
+            blocked_by_issue_ids: Some(ids(client, &self.after)?),
+            ..Default::default()
+        };
+        let issue: wire::Issue = client.post(&format!("/companies/{company}/issues"), &new)?;
+        session.format.confirm(&issue, view::issue::heading(&issue))
+    }
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("change").required(true).multiple(true)
+    .args(["title", "description", "status", "priority", "project", "parent", "unassign"]))]
+pub struct Edit {
+    #[command(flatten)]
+    key: Key,
+    #[arg(long)]
+    title: Option<String>,
+    #[command(flatten)]
+    details: Details,
+    /// Take it from its owner
+    #[arg(long)]
+    unassign: bool,
+}
+
+impl Edit {
+    pub fn run(self, session: &Session) -> Result {
+        let (client, details) = (&session.client, self.details);
+        let issue = client.issue(&self.key.issue()?)?.issue;
+        let project = details.project.map(|name| client.project(issue.company_id, &name));
+        let parent = details.parent.map(|parent| client.issue(&parent));
+        let change = wire::IssuePatch {
+            title: self.title,
+            description: input::read_optional(details.description)?.map(Some),
+            status: details.status,
+            priority: details.priority,
+            project_id: project.transpose()?.map(|project| Some(project.id)),
+            parent_id: parent.transpose()?.map(|parent| Some(parent.issue.id)),
+            assignee_agent_id: self.unassign.then_some(None),
+            assignee_user_id: self.unassign.then_some(None),
+            ..Default::default()
+        };
+        confirm(session, &patch(client, issue.id, &change)?, "Changed")
+    }
+}
+
+#[derive(Args)]
+pub struct Cancel {
+    #[command(flatten)]
+    words: KeyAndText,
+}
+
+impl Cancel {
+    pub fn run(self, session: &Session) -> Result {
+        let (issue, comment) = self.words.read()?;
+        let status = Some(IssueStatus::Cancelled);
+        let change = wire::IssuePatch { status, comment, ..Default::default() };
+        let issue = patch(&session.client, session.client.issue(&issue)?.issue.id, &change)?;
+        session.format.confirm(&issue, view::path::standing(&issue))
+    }
+}
+
+#[derive(Args)]
+pub struct Unblock {
+    #[command(flatten)]
+    key: Key,
+    /// The blocker to drop
+    #[arg(long, value_name = "KEY")]
+    from: IssueRef,
+}
+
+impl Unblock {
+    pub fn run(self, session: &Session) -> Result {
+        let client = &session.client;
+        let (issue, blocker) = (client.issue(&self.key.issue()?)?, client.issue(&self.from)?);
+        let path = format!("/issues/{}/blockers/{}", issue.issue.id, blocker.issue.id);
+        confirm(session, &client.delete(&path)?, &format!("Dropped {}", blocker.issue.identifier))
+    }
+}
+
+#[derive(Args)]
+pub struct Hold {
+    /// The issue
+    key: IssueRef,
+    /// Why
+    reason: Option<String>,
+}
+
+impl Hold {
+    pub fn run(self, session: &Session) -> Result {
+        let issue = session.client.issue(&self.key)?.issue;
+        let new = wire::NewTreeHold { mode: wire::TreeControl::Pause, reason: self.reason };
+        let held: wire::TreeHeld =
+            session.client.post(&format!("/issues/{}/tree-holds", issue.id), &new)?;
+        let key = &issue.identifier;
+        let sentence = format!("{key} and its parts are held until `bulldog issue unhold {key}`.");
+        session.format.confirm(&held, sentence)
+    }
+}
+
+#[derive(Args)]
+pub struct Unhold {
+    /// The issue
+    key: IssueRef,
+}
+
+impl Unhold {
+    pub fn run(self, session: &Session) -> Result {
+        let client = &session.client;
+        let issue = client.issue(&self.key)?.issue;
+        let path = format!("/issues/{}/tree-holds", issue.id);
+        let mut holds: Vec<wire::TreeHold> = client.all(&path, &[])?;
+        holds.retain(|hold| hold.mode == TreeHoldMode::Pause && hold.released_at.is_none());
+        if holds.is_empty() {
+            let key = &issue.identifier;
+            let message = format!("{key} has no hold of its own");
+            return Err(Error::new(message, format!("see `bulldog why {key}`")));
+        }
+        for hold in holds {
+            client.act::<wire::TreeHold>(&format!("{path}/{}/release", hold.id))?;
+        }
+        confirm(session, &client.issue(&self.key)?.issue, "Released")
+    }
+}
+
+fn confirm(session: &Session, issue: &wire::Issue, done: &str) -> Result {
+    session.format.confirm(issue, format!("{done}. {}", view::path::standing(issue)))
+}

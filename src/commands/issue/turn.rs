@@ -1,0 +1,271 @@
+//! The commands with which an agent says what happens next. People may use them too.
+
+use bulldog_api::wire;
+use bulldog_model::id::{IssueId, UserId};
+use bulldog_model::issue::{IssueStatus, Priority};
+use bulldog_model::{text, time::Timestamp};
+use clap::Args;
+
+use super::subject::{self, KeyAndText};
+use crate::client::{Client, IssueRef};
+use crate::commands::{Session, task};
+use crate::error::{Error, Result};
+use crate::input::{self, Text};
+use crate::server::settings::some_time;
+use crate::terminal::{self, phrase};
+use crate::view;
+
+const WOKEN: &str = "end your turn; you will be woken";
+
+/// Answers with `done`, and tells a run what to do now.
+fn answer(session: &Session, issue: &wire::Issue, done: String, next: String) -> Result {
+    let in_run = session.client.endpoint().is_in_run();
+    session.format.confirm(issue, if in_run { format!("{done} {next}") } else { done })
+}
+
+pub fn patch(client: &Client, issue: IssueId, change: &wire::IssuePatch) -> Result<wire::Issue> {
+    client.patch(&format!("/issues/{issue}"), change)
+}
+
+pub fn ids(client: &Client, issues: &[IssueRef]) -> Result<Vec<IssueId>> {
+    issues.iter().map(|issue| Ok(client.issue(issue)?.issue.id)).collect()
+}
+
+#[derive(Args)]
+pub struct Comment {
+    #[command(flatten)]
+    words: KeyAndText,
+    /// Stop the live run, and resume it with this comment
+    #[arg(long)]
+    interrupt: bool,
+    /// Reopen the issue if it is closed
+    #[arg(long)]
+    reopen: bool,
+}
+
+impl Comment {
+    pub fn run(self, session: &Session) -> Result {
+        let (issue, text) = self.words.read()?;
+        let issue = session.client.issue(&issue)?.issue;
+        let key = &issue.identifier;
+        let body = text.or(self.reopen.then(|| "Reopened.".to_owned())).ok_or_else(|| {
+            Error::new("the comment has no text", format!("run `bulldog issue comment {key} TEXT`"))
+        })?;
+        let new = wire::NewComment {
+            body,
+            reopen: self.reopen,
+            interrupt: self.interrupt,
+            ..Default::default()
+        };
+        let comment: wire::Comment =
+            session.client.post(&format!("/issues/{}/comments", issue.id), &new)?;
+        session.format.confirm(&comment, format!("Commented on {key}."))?;
+        if issue.status.is_closed() && !self.reopen {
+            terminal::remark(format!("It stays {}; `--reopen` reopens it.", issue.status));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Done {
+    #[command(flatten)]
+    words: KeyAndText,
+}
+
+impl Done {
+    pub fn run(self, session: &Session) -> Result {
+        let (issue, comment) = self.words.read()?;
+        let path = format!("/issues/{}/done", session.client.issue(&issue)?.issue.id);
+        let issue: wire::Issue =
+            session.client.post(&path, &wire::Done { comment: Some(comment) }).map_err(unread)?;
+        session.format.confirm(&issue, view::path::standing(&issue))
+    }
+}
+
+/// Puts the comments into the refusal, since the server now takes them for read.
+fn unread(error: Error) -> Error {
+    let Some(refusal) = error.refusal("unread_comments") else { return error };
+    let comments = view::issue::comments(refusal.unread_comments());
+    Error::new(format!("{}\n\n{comments}\n", refusal.error), refusal.hint.clone())
+}
+
+#[derive(Args)]
+#[command(override_usage = "bulldog issue assign [KEY] <AGENT> [TEXT]")]
+pub struct Assign {
+    /// The issue [default: the one for which this run was woken]
+    key: Text,
+    /// The new owner; `me` is you
+    #[arg(allow_hyphen_values = true)]
+    agent: Option<Text>,
+    /// Why, and what they need to know; `-` reads it from stdin
+    #[arg(allow_hyphen_values = true)]
+    text: Option<Text>,
+}
+
+impl Assign {
+    pub fn run(self, session: &Session) -> Result {
+        let client = &session.client;
+        // An agent's name, such as `ada-2`, can have the form of a key.
+        let names_agent = self.agent.is_none() || is_colleague(client, self.key.as_typed())?;
+        let words = [Some(self.key), self.agent, self.text];
+        let (issue, [name, why]) =
+            subject::split(words, |first| subject::is_key(first) && !names_agent)?;
+        let issue = client.issue(&issue)?.issue;
+        let name = name.as_ref().map_or("", Text::as_typed);
+
+        let agent = match name {
+            "me" => client.own_agent()?,
+            _ => Some(client.agent(issue.company_id, name)?),
+        };
+        let change = wire::IssuePatch {
+            assignee_agent_id: Some(agent.as_ref().map(|agent| agent.id)),
+            assignee_user_id: Some(agent.is_none().then(UserId::operator)),
+            status: (issue.status == IssueStatus::Backlog).then_some(IssueStatus::Todo),
+            comment: input::read_optional(why)?,
+            ..Default::default()
+        };
+        let issue = patch(client, issue.id, &change)?;
+        let owner = agent.as_ref().map_or("you", |agent| &agent.config.name);
+        session.format.confirm(&issue, format!("{} is now with {owner}.", issue.identifier))
+    }
+}
+
+fn is_colleague(client: &Client, name: &str) -> Result<bool> {
+    let Some(me) = client.own_agent()? else { return Ok(false) };
+    Ok(client.roster(me.company_id)?.find(name).is_ok())
+}
+
+#[derive(Args)]
+#[command(override_usage = "bulldog issue delegate [KEY] <TITLE> --to <AGENT> [OPTIONS]")]
+pub struct Delegate {
+    /// The parent issue [default: the one for which this run was woken]
+    #[arg(allow_hyphen_values = true)]
+    key: Text,
+    /// The part, in a line
+    #[arg(allow_hyphen_values = true)]
+    title: Option<Text>,
+    /// Who does it
+    #[arg(long, value_name = "AGENT")]
+    to: String,
+    /// All that they need to know; `-` reads it from stdin
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    description: Option<Text>,
+    /// Do not start it before these issues are done
+    #[arg(long, value_name = "KEY", value_delimiter = ',')]
+    after: Vec<IssueRef>,
+    /// How urgent it is [default: as its parent]
+    #[arg(long, value_parser = input::one_of::<Priority>())]
+    priority: Option<Priority>,
+}
+
+impl Delegate {
+    pub fn run(self, session: &Session) -> Result {
+        let client = &session.client;
+        let (parent, [title]) = subject::split([Some(self.key), self.title], subject::is_key)?;
+        let parent = client.issue(&parent)?.issue;
+        let agent = client.agent(parent.company_id, &self.to)?;
+        let (title, description) = task::title_and_description(
+            input::read_optional(title)?.unwrap_or_default(),
+            input::read_optional(self.description)?,
+        )?;
+        let new = wire::NewChild {
+            title: Some(title),
+            description: Some(description),
+            priority: self.priority.or(Some(parent.priority)),
+            assignee_agent_id: Some(Some(agent.id)),
+            blocked_by_issue_ids: Some(ids(client, &self.after)?),
+            ..Default::default()
+        };
+        let child: wire::Issue = client.post(&format!("/issues/{}/children", parent.id), &new)?;
+        let done = format!("{} is with {}.", child.identifier, agent.config.name);
+        answer(session, &child, done, format!("After the last part, {WOKEN}."))
+    }
+}
+
+#[derive(Args)]
+pub struct Block {
+    #[command(flatten)]
+    words: KeyAndText,
+    /// Wait for these issues, and not for a person
+    #[arg(long, value_name = "KEY", value_delimiter = ',')]
+    on: Vec<IssueRef>,
+}
+
+impl Block {
+    pub fn run(self, session: &Session) -> Result {
+        let client = &session.client;
+        let (issue, comment) = self.words.read()?;
+        let id = client.issue(&issue)?.issue.id;
+        let (issue, awaited) = if self.on.is_empty() {
+            (ask_a_person(client, id, comment)?, "a person".to_owned())
+        } else {
+            let blockers = wire::NewBlockers { issue_ids: ids(client, &self.on)?, comment };
+            let keys: Vec<_> = self.on.iter().map(ToString::to_string).collect();
+            (client.post(&format!("/issues/{id}/blockers"), &blockers)?, keys.join(", "))
+        };
+        let done = format!("{} waits for {awaited}.", issue.identifier);
+        answer(session, &issue, done, format!("Now {WOKEN}."))
+    }
+}
+
+fn ask_a_person(client: &Client, issue: IssueId, question: Option<String>) -> Result<wire::Issue> {
+    let question = question.ok_or_else(|| {
+        let hint = "run `bulldog issue block \"your question\"`, or name an issue with `--on KEY`";
+        Error::new("nothing was named to wait for", hint)
+    })?;
+    // An agent may name only itself. The question reaches a person all the same.
+    let owner = client
+        .own_agent()?
+        .map_or(wire::UnblockOwner::Board, |me| wire::UnblockOwner::Agent(me.id));
+    let action = question.clone();
+    let change = wire::IssuePatch {
+        status: Some(IssueStatus::Blocked),
+        unblock_descriptor: Some(Some(wire::UnblockDescriptor { owner, action })),
+        comment: Some(question),
+        ..Default::default()
+    };
+    patch(client, issue, &change)
+}
+
+#[derive(Args)]
+#[command(override_usage = "bulldog issue wait [KEY] <TIME> [TEXT]")]
+pub struct Wait {
+    /// The issue [default: the one for which this run was woken]
+    key: Text,
+    /// How long, such as 30m or 2h, or until when, such as 2026-03-01T09:00Z
+    #[arg(allow_hyphen_values = true)]
+    time: Option<Text>,
+    /// What to check then; `-` reads it from stdin
+    #[arg(allow_hyphen_values = true)]
+    text: Option<Text>,
+}
+
+impl Wait {
+    pub fn run(self, session: &Session) -> Result {
+        let words = [Some(self.key), self.time, self.text];
+        let (issue, [time, notes]) = subject::split(words, subject::is_key)?;
+        let due = due_at(time.as_ref().map_or("", Text::as_typed), phrase::now())?;
+        let monitor = wire::Monitor::at(due, input::read_optional(notes)?);
+        let policy = wire::ExecutionPolicy { monitor: Some(Some(monitor)), stages: None };
+        let issue = session.client.issue(&issue)?.issue;
+        // It is still `blocked` after a question has been answered.
+        let goes_on = matches!(issue.status, IssueStatus::Todo | IssueStatus::Blocked);
+        let change = wire::IssuePatch {
+            status: goes_on.then_some(IssueStatus::InProgress),
+            execution_policy: Some(Some(policy)),
+            ..Default::default()
+        };
+        let issue = patch(&session.client, issue.id, &change)?;
+        let done = format!("{} waits until {}.", issue.identifier, due.in_words());
+        answer(session, &issue, done, format!("Now {WOKEN}."))
+    }
+}
+
+fn due_at(time: &str, now: Timestamp) -> Result<Timestamp> {
+    let due = time.parse().ok().or_else(|| Some(now + some_time(time).ok()?));
+    due.filter(|due| *due > now).ok_or_else(|| {
+        let hint = "give a length such as 30m or 2h, or a moment such as 2026-03-01T09:00Z";
+        Error::new(format!("{:?} is not a time to come", text::gist(time, 60)), hint)
+    })
+}

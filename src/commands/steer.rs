@@ -1,0 +1,116 @@
+//! An operator's controls: stop, resume, retry, pause and shutdown.
+
+use bulldog_api::wire;
+use bulldog_model::{company::CompanyStatus, home::Home, id::OutageId};
+use clap::Args;
+use serde::de::IgnoredAny;
+
+use super::Session;
+use crate::client::{Client, IssueRef};
+use crate::error::Result;
+use crate::server::presence::{self, Announcement};
+use crate::{terminal, view};
+
+#[derive(Args)]
+pub struct Stop {
+    /// The issue
+    key: IssueRef,
+}
+
+impl Stop {
+    pub fn run(self, session: &Session) -> Result {
+        let issue = act_on(session, &self.key, "stop")?;
+        let key = &issue.identifier;
+        session.format.confirm(&issue, format!("{key} is stopped until `bulldog resume {key}`."))
+    }
+}
+
+#[derive(Args)]
+pub struct Retry {
+    /// The issue
+    key: IssueRef,
+}
+
+impl Retry {
+    pub fn run(self, session: &Session) -> Result {
+        let issue = act_on(session, &self.key, "retry")?;
+        session.format.confirm(&issue, view::path::standing(&issue))
+    }
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct Resume {
+    /// An issue that was stopped or escalated
+    key: Option<IssueRef>,
+    /// The whole company, after `bulldog pause --all`
+    #[arg(long)]
+    all: bool,
+    /// All that this outage holds, now that its cause is mended
+    #[arg(long, value_name = "ID")]
+    outage: Option<OutageId>,
+}
+
+impl Resume {
+    pub fn run(self, session: &Session) -> Result {
+        let Session { client, format } = session;
+        if let Some(key) = &self.key {
+            let issue = act_on(session, key, "resume")?;
+            format.confirm(&issue, format!("Resumed. {}", view::path::standing(&issue)))
+        } else if let Some(outage) = self.outage {
+            let lifted: wire::Outage = client.act(&format!("/outages/{outage}/lift"))?;
+            format.confirm(&lifted, "Lifted. All that it held will be tried again.")
+        } else {
+            let company = set_company(session, CompanyStatus::Active)?;
+            format.confirm(&company, format!("{} is at work again.", company.name))
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Pause {
+    /// Stop every run and start no other. For less, see `stop` and `agent pause`
+    #[arg(long, required = true)]
+    all: bool,
+}
+
+impl Pause {
+    pub fn run(self, session: &Session) -> Result {
+        let company = set_company(session, CompanyStatus::Paused)?;
+        let sentence = format!("{} is paused until `bulldog resume --all`.", company.name);
+        session.format.confirm(&company, sentence)
+    }
+}
+
+fn act_on(session: &Session, issue: &IssueRef, verb: &str) -> Result<wire::Issue> {
+    let id = session.client.issue(issue)?.issue.id;
+    session.client.act(&format!("/issues/{id}/{verb}"))
+}
+
+pub fn set_company(session: &Session, status: CompanyStatus) -> Result<wire::Company> {
+    let change = wire::CompanyFields { status: Some(status), ..Default::default() };
+    session.client.patch(&format!("/companies/{}", session.client.company()?.id), &change)
+}
+
+pub fn shutdown(session: &Session) -> Result {
+    let Some(home) = session.client.endpoint().own_home() else {
+        session.client.act::<IgnoredAny>("/shutdown")?;
+        terminal::remark("The server is stopping.");
+        return Ok(());
+    };
+    let Some(server) = presence::find(home)? else {
+        terminal::remark(format!("No server is running on {}.", home.root().display()));
+        return Ok(());
+    };
+    stop_server(&session.client, home, &server)?;
+    terminal::remark(
+        "The server has stopped. Running agents go on, and the next server adopts them.",
+    );
+    Ok(())
+}
+
+/// Returns once the server's process has gone.
+pub fn stop_server(client: &Client, home: &Home, server: &Announcement) -> Result {
+    client.act::<IgnoredAny>("/shutdown")?;
+    presence::wait_for_exit(home, server.pid)
+}

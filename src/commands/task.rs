@@ -1,0 +1,110 @@
+//! `bulldog task`: from a sentence to an agent at work.
+
+use bulldog_api::wire;
+use bulldog_model::{issue::Priority, text};
+use clap::Args;
+
+use super::{Session, init};
+use crate::client::Roster;
+use crate::error::{Error, Result};
+use crate::input::{self, Text};
+use crate::repository::Here;
+use crate::terminal;
+use crate::watch;
+
+/// The most characters in a title that is made from a task's text.
+const TITLE_MAX: usize = 80;
+
+#[derive(Args)]
+pub struct Task {
+    /// What is to be done; `-` reads it from stdin
+    #[arg(allow_hyphen_values = true)]
+    text: Text,
+    /// Who does it [default: the project's lead, or else your coding tool]
+    #[arg(long, short, value_name = "NAME")]
+    agent: Option<String>,
+    /// How urgent it is
+    #[arg(long, value_parser = input::one_of::<Priority>())]
+    priority: Option<Priority>,
+    /// Follow the work, and exit 0 only if it is finished. Ctrl-C detaches
+    #[arg(long, short)]
+    watch: bool,
+}
+
+impl Task {
+    pub fn run(self, session: &Session) -> Result {
+        let Session { client, format } = session;
+        let (title, description) = title_and_description(self.text.read()?, None)?;
+        let project = init::when_needed(session, &Here::find()?)?;
+        let roster = client.roster(project.company_id)?;
+        let agent = match &self.agent {
+            Some(name) => roster.find(name)?,
+            None => usual_agent(&project, &roster)?,
+        };
+        let new = wire::NewIssue {
+            title: Some(title),
+            description: Some(description),
+            priority: self.priority,
+            project_id: Some(Some(project.id)),
+            assignee_agent_id: Some(Some(agent.id)),
+            ..Default::default()
+        };
+        let issues = format!("/companies/{}/issues", project.company_id);
+        let issue: wire::Issue = client.patient().post(&issues, &new)?;
+
+        if self.watch {
+            return watch::detachably(client, *format, &issue, issue.created_at);
+        }
+        let key = &issue.identifier;
+        format.confirm(&issue, format!("{key} is with {}: {}", agent.config.name, issue.title))?;
+        terminal::remark(format!("Follow it with `bulldog issue watch {key}`."));
+        Ok(())
+    }
+}
+
+/// A text that will not do as a title is kept whole at the head of the description.
+pub fn title_and_description(
+    task: String,
+    more: Option<String>,
+) -> Result<(String, Option<String>)> {
+    let Some(first_line) = task.lines().find(|line| !line.trim().is_empty()) else {
+        return Err(Error::new("the task is blank", "say what is to be done"));
+    };
+    let title = text::gist(first_line, TITLE_MAX);
+    let whole = (title != task.trim()).then_some(task);
+    let description =
+        whole.into_iter().chain(more).reduce(|whole, more| format!("{whole}\n\n{more}"));
+    Ok((title, description))
+}
+
+fn usual_agent<'a>(project: &wire::Project, roster: &'a Roster) -> Result<&'a wire::Agent> {
+    let agents = || roster.0.iter();
+    let lead = agents().find(|agent| Some(agent.id) == project.lead_agent_id);
+    let tools = agents().filter(|agent| agent.config.adapter_type.is_coding_tool());
+    match (lead.or(tools.min_by_key(|agent| agent.created_at)), &roster.0[..]) {
+        (Some(agent), _) | (None, [agent]) => Ok(agent),
+        (None, []) => Err(Error::new("there is no agent to take the task", init::get_an_agent())),
+        (None, _) => Err(Error::new(
+            "several agents could take the task",
+            "choose one from `bulldog agent list` with `--agent NAME`",
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_that_is_no_title_is_kept_whole() {
+        let split = |task: &str| title_and_description(task.to_owned(), None).unwrap();
+        assert_eq!(split("Fix the test\n"), ("Fix the test".to_owned(), None));
+
+        let lines = "\nFix the test\n\nIt fails on Mondays.";
+        assert_eq!(split(lines), ("Fix the test".to_owned(), Some(lines.to_owned())));
+
+        let long = "é".repeat(TITLE_MAX + 1);
+        let (title, description) = split(&long);
+        assert_eq!((title.chars().count(), description), (TITLE_MAX, Some(long)));
+    }
+}

@@ -1,0 +1,76 @@
+//! Times and amounts in the words that every command uses.
+
+use std::time::{Duration, SystemTime};
+
+use bulldog_model::{text, time::Timestamp};
+
+/// `0.4s`, `12s`, `3m 5s`, `2h 10m`, `4d 1h`.
+pub fn duration(time: Duration) -> String {
+    match time.as_secs() {
+        0..10 => format!("{:.1}s", time.as_secs_f64()),
+        s @ 10..60 => format!("{s}s"),
+        s @ 60..3_600 => format!("{}m {}s", s / 60, s % 60),
+        s @ 3_600..86_400 => format!("{}h {}m", s / 3_600, s % 3_600 / 60),
+        s => format!("{}d {}h", s / 86_400, s % 86_400 / 3_600),
+    }
+}
+
+pub fn now() -> Timestamp {
+    SystemTime::now().into()
+}
+
+pub fn ago(moment: Timestamp) -> String {
+    match now().since(moment) {
+        time if time.as_secs() < 10 => "just now".to_owned(),
+        time => format!("{} ago", duration(time)),
+    }
+}
+
+/// Small amounts keep enough digits not to look free.
+pub fn dollars(amount: f64) -> String {
+    match amount {
+        0.0 | 0.1.. => format!("${amount:.2}"),
+        0.0001.. => format!("${amount:.4}"),
+        _ => format!("${amount:.6}"),
+    }
+}
+
+/// What some runs cost, of which `unpriced` did not say.
+pub fn cost(known: f64, unpriced: u64) -> String {
+    match (known, unpriced) {
+        (_, 0) => dollars(known),
+        (0.0, _) => "unknown".to_owned(),
+        _ => format!("{} and {} of unknown cost", dollars(known), text::count(unpriced, "run")),
+    }
+}
+
+/// A value such as `no_progress`, for a sentence.
+pub fn spoken(word: impl ToString) -> String {
+    word.to_string().replace('_', " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cost_that_is_small_or_unknown_never_reads_as_free() {
+        for (known, unpriced, want) in [
+            (0.0, 0, "$0.00"),
+            (1.5, 0, "$1.50"),
+            (0.001224, 0, "$0.0012"),
+            (0.000004, 0, "$0.000004"),
+            (0.0, 2, "unknown"),
+            (0.25, 1, "$0.25 and 1 run of unknown cost"),
+        ] {
+            assert_eq!(cost(known, unpriced), want);
+        }
+    }
+
+    #[test]
+    fn a_duration_has_its_two_largest_units() {
+        for (seconds, want) in [(3, "3.0s"), (59, "59s"), (185, "3m 5s"), (90_000, "1d 1h")] {
+            assert_eq!(duration(Duration::from_secs(seconds)), want);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Agents.
+
+use std::time::Duration;
+
+use bulldog_api::wire;
+use bulldog_model::adapter::AdapterConfig;
+use bulldog_runner::tools::Tool;
+
+use crate::client::Roster;
+use crate::error::Result;
+use crate::terminal::{self, Fields, Style, Table, phrase};
+
+/// Its settings as the API shows them, with the values of its variables masked.
+pub fn settings(agent: &wire::Agent) -> Option<AdapterConfig> {
+    Some(AdapterConfig::read(agent.config.adapter_type, &agent.config.adapter_config).ok()?.0)
+}
+
+pub fn tool(agent: &wire::Agent) -> Option<Tool> {
+    Tool::of(&settings(agent)?)
+}
+
+pub fn table(agents: &[wire::Agent]) -> Table<5> {
+    let row = |agent: &wire::Agent| {
+        [
+            agent.url_key.clone(),
+            agent.status.to_string(),
+            agent.config.adapter_type.to_string(),
+            agent.config.title.clone().unwrap_or_else(|| agent.config.role.to_string()),
+            agent.last_heartbeat_at.map_or("-".to_owned(), phrase::ago),
+        ]
+    };
+    Table::new(["AGENT", "STATUS", "ADAPTER", "JOB", "LAST RUN"], agents.iter().map(row))
+}
+
+pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
+    let config = &agent.config;
+    let heartbeat = config.runtime_config.heartbeat.clone().unwrap_or_default();
+    let every = heartbeat.interval_sec.filter(|_| heartbeat.enabled == Some(true));
+    let settings = config.adapter_config.iter().map(|(name, value)| format!("{name}={value}"));
+    terminal::print_in(Style::Heading, &config.name)?;
+    let fields = Fields::new()
+        .with("Id", agent.id)
+        .with("Status", agent.status)
+        .with("Role", config.role)
+        .with_some("Title", config.title.as_ref())
+        .with_some("Reports to", config.reports_to.map(|manager| roster.name(manager)))
+        .with_some("Does", config.capabilities.as_ref())
+        .with("Adapter", config.adapter_type)
+        .with_each("Settings", settings)
+        .with_some("Runs at a time", heartbeat.max_concurrent_runs)
+        .with_some("Wakes on demand", heartbeat.wake_on_demand)
+        .with_some(
+            "Wakes every",
+            every.map(|sec| phrase::duration(Duration::from_secs(sec.into()))),
+        )
+        .with_some("On success", config.runtime_config.on_success)
+        .with_some("Last run", agent.last_heartbeat_at.map(phrase::ago));
+    terminal::print(terminal::indent(&fields.to_string()))
+}

@@ -1,0 +1,8 @@
+//! Records in the form in which a person reads them.
+
+pub mod agent;
+pub mod issue;
+pub mod path;
+pub mod project;
+pub mod run;
+pub mod transcript;

@@ -1,0 +1,132 @@
+//! Following an issue, and everything below it, until nothing more will happen without a person.
+
+mod story;
+
+use std::time::Duration;
+
+use bulldog_api::wire;
+use bulldog_model::issue::IssueStatus;
+use bulldog_model::path::PathKind;
+use bulldog_model::{text, time::Timestamp};
+
+use self::story::Story;
+use crate::client::Client;
+use crate::error::{Error, Result};
+use crate::terminal::{self, Fields, Format, Style};
+use crate::{interrupt, view};
+
+/// The pause between looks grows from the first to the second while nothing happens.
+const KEEN: Duration = Duration::from_millis(50);
+const IDLE: Duration = Duration::from_millis(500);
+
+/// Follows the issue from `since` on. It succeeds only if the issue ends up done.
+pub fn until_at_rest(
+    client: &Client,
+    format: Format,
+    issue: &wire::Issue,
+    since: Timestamp,
+) -> Result {
+    if format == Format::Text {
+        terminal::print_in(Style::Heading, view::issue::heading(issue))?;
+    }
+    let client = client.patient();
+    let mut story = Story::new(since, format);
+    let mut pause = KEEN;
+    let issue = loop {
+        let tree = Tree::read(&client, issue)?;
+        let moving = tree.is_moving(&client)?;
+        let news = story.catch_up(&client, &tree)?;
+        if !moving && story.is_told() {
+            break tree.root;
+        }
+        pause = if news { KEEN } else { (pause * 2).min(IDLE) };
+        interrupt::pause(pause)?;
+    };
+    let runs = story.finish();
+    format.show(&issue, |issue| print_ending(&client, issue, &runs))?;
+    if issue.status == IssueStatus::Done { Ok(()) } else { Err(Error::Unsuccessful) }
+}
+
+/// Like [`until_at_rest`], but Ctrl-C only detaches.
+pub fn detachably(
+    client: &Client,
+    format: Format,
+    issue: &wire::Issue,
+    since: Timestamp,
+) -> Result {
+    interrupt::defer()?;
+    let watched = until_at_rest(client, format, issue, since);
+    if matches!(watched, Err(Error::Interrupted)) {
+        let key = &issue.identifier;
+        terminal::remark(format!(
+            "\nDetached. The work on {key} goes on.\n  \
+             Watch it again:  bulldog issue watch {key}\n  \
+             Stop it:         bulldog stop {key}\n  \
+             With its parts:  bulldog issue hold {key}"
+        ));
+    }
+    watched
+}
+
+struct Tree {
+    root: wire::Issue,
+    below: Vec<wire::Issue>,
+}
+
+impl Tree {
+    /// The root is read last, so that it has heard of every child that is seen to be finished.
+    fn read(client: &Client, root: &wire::Issue) -> Result<Self> {
+        let issues = format!("/companies/{}/issues", root.company_id);
+        let below = client.all(&issues, &[("descendantOf", root.id.to_string())])?;
+        Ok(Self { below, root: client.get(&format!("/issues/{}", root.id))? })
+    }
+
+    fn issues(&self) -> impl Iterator<Item = &wire::Issue> {
+        std::iter::once(&self.root).chain(&self.below)
+    }
+
+    fn is_moving(&self, client: &Client) -> Result<bool> {
+        if self.root.status.is_closed() {
+            return Ok(false);
+        }
+        for path in self.issues().filter_map(|issue| issue.next_path.as_ref()) {
+            if moves(client, path)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// A wait moves if the end of its chain does, which may be outside the tree.
+fn moves(client: &Client, path: &wire::NextPath) -> Result<bool> {
+    let needs_somebody = |kind| match kind {
+        PathKind::Running | PathKind::Queued | PathKind::Scheduled | PathKind::Waiting => false,
+        PathKind::Held | PathKind::WithPerson | PathKind::Resting | PathKind::Escalated => true,
+    };
+    match path.root_issue_id.filter(|_| path.kind == PathKind::Waiting) {
+        Some(end) => {
+            let end: wire::Issue = client.get(&format!("/issues/{end}"))?;
+            Ok(!end.next_path.is_some_and(|path| needs_somebody(path.kind)))
+        }
+        None => Ok(!needs_somebody(path.kind)),
+    }
+}
+
+fn print_ending(client: &Client, issue: &wire::Issue, runs: &[wire::Run]) -> Result {
+    let comments = client.latest_comments(issue.id, 1)?;
+    let outcome = comments.items.first().map(|comment| text::gist(&comment.body, 1_000));
+    let count = text::count(runs.len() as u64, "run");
+    let (style, verdict) = match issue.status {
+        IssueStatus::Done => (Style::Good, "done"),
+        _ => (Style::Bad, "not done"),
+    };
+    terminal::print_in(style, format!("\n{} is {verdict}", issue.identifier))?;
+    let fields = Fields::new()
+        .with_some("Outcome", outcome)
+        .with("Cost", format!("{} ({count})", view::run::cost(runs)))
+        .with("Status", issue.status)
+        .with_some("Next", issue.next_path.as_ref().map(|path| &path.summary));
+    terminal::print(terminal::indent(&fields.to_string()))?;
+    view::issue::print_remedies(issue)
+}
