@@ -73,7 +73,7 @@ mod tests {
     /// The token, `board`, or the status of the refusal.
     fn caller(uri: &str, headers: &[(&str, &str)], trust_local: bool) -> String {
         let with = |request: axum::http::request::Builder, &(name, value): &(&str, &str)| {
-            request.header(name, value)
+            request.header(name, value.as_bytes())
         };
         let request = headers.iter().fold(Request::get(uri), with).body(()).unwrap();
         match credential(&request.into_parts().0, trust_local) {

@@ -18,7 +18,8 @@ pub type Result<T, E = ApiError> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug)]
 pub enum ApiError {
-    Refused(Refusal),
+    /// With the field at fault as a dotted path in its wire spelling, if there is one.
+    Refused(Refusal, Option<String>),
     /// Part of the request cannot be read.
     Malformed(FieldProblem),
     /// The field asks for a feature that Bulldog lacks, and ignoring it would mislead.
@@ -68,9 +69,16 @@ impl ApiError {
         Self::Unavailable
     }
 
+    /// For a request that has a command's field under another name.
+    pub fn renamed(self, names: &[(&str, &str)]) -> Self {
+        let Self::Refused(refusal, Some(field)) = self else { return self };
+        let name = names.iter().find(|(usual, _)| *usual == field).map(|(_, here)| *here);
+        Self::Refused(refusal, Some(name.map_or(field, str::to_owned)))
+    }
+
     fn status(&self) -> StatusCode {
         match self {
-            Self::Refused(refusal) => match refusal.class() {
+            Self::Refused(refusal, _) => match refusal.class() {
                 Class::Malformed => StatusCode::BAD_REQUEST,
                 Class::Unauthenticated => StatusCode::UNAUTHORIZED,
                 Class::Forbidden => StatusCode::FORBIDDEN,
@@ -92,7 +100,7 @@ impl ApiError {
     fn body(&self, for_person: bool) -> wire::Error {
         const SEE_ROUTES: &str = "the routes are listed at /api/openapi.json";
         match self {
-            Self::Refused(refusal) => refused(refusal, for_person),
+            Self::Refused(refusal, field) => refused(refusal, field.as_deref(), for_person),
             Self::Malformed(problem) => wire::Error::about(
                 problem.clone(),
                 "invalid_field",
@@ -140,11 +148,11 @@ impl ApiError {
     }
 }
 
-fn refused(refusal: &Refusal, for_person: bool) -> wire::Error {
+fn refused(refusal: &Refusal, field: Option<&str>, for_person: bool) -> wire::Error {
     let (code, message, hint) = (refusal.code(), refusal.to_string(), refusal.hint(for_person));
-    if let Some(field) = refusal.field() {
-        let problem = message.strip_prefix(&format!("{field}: ")).unwrap_or(&message);
-        return wire::Error::about(problem_at(wire_path(field), code, problem), code, hint);
+    if let Some((input, field)) = refusal.field().zip(field) {
+        let problem = message.strip_prefix(&format!("{input}: ")).unwrap_or(&message);
+        return wire::Error::about(problem_at(dotted(field), code, problem), code, hint);
     }
     let details = match refusal {
         Refusal::StaleRevision { current } => {
@@ -168,11 +176,11 @@ fn dotted(field: &str) -> Vec<PathStep> {
 }
 
 /// Where a command's input field is in the request.
-fn wire_path(field: &str) -> Vec<PathStep> {
+fn wire_name(field: &str) -> String {
     match field.split_once('.') {
         // These keys are spelled by the user already, and include the names of variables.
-        Some(("adapter_config", setting)) => dotted(&format!("adapterConfig.{setting}")),
-        _ => dotted(&camel(field)),
+        Some(("adapter_config", setting)) => format!("adapterConfig.{setting}"),
+        _ => camel(field),
     }
 }
 
@@ -188,14 +196,15 @@ fn camel(snake: &str) -> String {
 
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
+        let field = refusal.field().map(wire_name);
+        Self::Refused(refusal, field)
     }
 }
 
 impl From<bulldog_control::Error> for ApiError {
     fn from(error: bulldog_control::Error) -> Self {
         match error {
-            bulldog_control::Error::Refused(refusal) => Self::Refused(refusal),
+            bulldog_control::Error::Refused(refusal) => refusal.into(),
             bulldog_control::Error::Store(cause) => Self::unavailable(cause),
         }
     }

@@ -1,6 +1,7 @@
 //! Filing, reading and changing issues.
 
 use axum::http::{HeaderMap, StatusCode};
+use bulldog_control::document::{self, DocumentEdit};
 use bulldog_control::issue::{self, Finished, blocker};
 use bulldog_control::{ActivityFilter, IssueRef, activity};
 use bulldog_model::id::{CommentId, CompanyId, IssueId};
@@ -13,7 +14,7 @@ use crate::wire::{
     self, Activity, Comment, Done, ErrorDetails, FiledIssue, HeartbeatContext, Issue,
 };
 use crate::wire::{IssueDetail, IssuePatch, IssueSearch, MinimalUpdate, NewBlockers, NewChild};
-use crate::wire::{NewIssue, UpdatedIssue};
+use crate::wire::{NewIssue, PLAN_KEY, UpdatedIssue};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -47,7 +48,19 @@ async fn create_issue(
     Json(mut new): Json<NewIssue>,
 ) -> Answer<CreatedOrFound<FiledIssue>> {
     let (change, key) = (new.take_change()?, new.idempotency_key.flatten());
-    call.command(company, |cx, _| issue::create(cx, change, key).map(FiledIssue::of)).await
+    let filed = call.command(company, |cx, _| {
+        let filed = issue::create(cx, change, key)?;
+        if let Some(body) = new.initial_plan.flatten().filter(|_| !filed.repeated) {
+            document::put(
+                cx,
+                filed.value.issue.id,
+                PLAN_KEY,
+                DocumentEdit { body, ..Default::default() },
+            )?;
+        }
+        Ok(FiledIssue::of(filed))
+    });
+    filed.await.map_err(|error| error.renamed(&[("body", "initialPlan")]))
 }
 
 /// File a part of an issue. It takes its parent's project and goal.
@@ -167,8 +180,9 @@ async fn add_blockers(
     At(issue): At<IssueRef>,
     Json(new): Json<NewBlockers>,
 ) -> Answer<One<Issue>> {
-    call.command(issue, |cx, id| Ok(blocker::block_on(cx, id, new.issue_ids, new.comment)?.issue))
-        .await
+    let added = call
+        .command(issue, |cx, id| Ok(blocker::block_on(cx, id, new.issue_ids, new.comment)?.issue));
+    added.await.map_err(|error| error.renamed(&[("blockedByIssueIds", "issueIds")]))
 }
 
 /// Let an issue go on without one of its blockers.

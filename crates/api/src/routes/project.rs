@@ -33,7 +33,13 @@ async fn create_project(
     Json(fields): Json<ProjectFields>,
 ) -> Answer<Created<Project>> {
     let (change, workspace) = fields.into_change()?;
-    call.command(company, |cx, _| project::create(cx, change, workspace)).await
+    let nested = [
+        ("cwd", "workspace.cwd"),
+        ("repoUrl", "workspace.repoUrl"),
+        ("repoRef", "workspace.repoRef"),
+    ];
+    let created = call.command(company, |cx, _| project::create(cx, change, workspace));
+    created.await.map_err(|error| error.renamed(&nested))
 }
 
 /// Read a project.

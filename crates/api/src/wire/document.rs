@@ -4,6 +4,9 @@ use bulldog_control::document::{DocumentEdit, DocumentView};
 use bulldog_model::id::{AgentId, CompanyId, DocumentId, IssueId, RevisionId, UserId};
 use bulldog_model::{document, time::Timestamp};
 
+/// The document that is shown inside its issue.
+pub(crate) const PLAN_KEY: &str = "plan";
+
 objects! {
     pub struct Document {
         #[serde(flatten)]

@@ -11,7 +11,9 @@ use bulldog_model::{checkout::Holder, time::Timestamp};
 use serde_json::{Value, json};
 
 use super::{Attachment, Change, Comment, Document, DocumentSummary, ExecutionPolicy, Goal, Label};
-use super::{NextPath, Project, RecoveryAction, Run, UnblockDescriptor, WorkProduct, all};
+use super::{
+    NextPath, PLAN_KEY, Project, RecoveryAction, Run, UnblockDescriptor, WorkProduct, all,
+};
 
 objects! {
     pub struct Issue {
@@ -214,7 +216,7 @@ impl From<control::IssueDetail> for IssueDetail {
             plan_document: detail
                 .documents
                 .into_iter()
-                .find(|it| it.document.key == "plan")
+                .find(|it| it.document.key == PLAN_KEY)
                 .map(Into::into),
             work_products: all(detail.work_products),
             current_execution_workspace: None,

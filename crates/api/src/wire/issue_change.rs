@@ -74,6 +74,8 @@ issue_requests! {
         pub idempotency_key: Option<Option<String>>,
         /// Has no effect: equal titles are never merged.
         pub allow_duplicate: Option<bool>,
+        /// Markdown for the document `plan`.
+        pub initial_plan: Option<Option<String>>,
     }
 
     pub struct NewChild {

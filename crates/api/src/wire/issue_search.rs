@@ -6,6 +6,7 @@ use bulldog_model::{issue::IssueStatus, text, time::Timestamp};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use super::refuse_if;
 use crate::error::{ApiError, Result};
 
 /// The filters combine.
@@ -25,6 +26,10 @@ pub struct IssueSearch {
     descendant_of: Option<IssueId>,
     label_id: Option<LabelId>,
     updated_since: Option<Timestamp>,
+    /// Every issue is `manual`, so any other kind is refused.
+    origin_kind: Option<String>,
+    /// Refused, since no issue has one.
+    origin_id: Option<String>,
     /// An issue's key, or the beginnings of words in its title and description or in one comment.
     q: Option<String>,
     /// Without it, issues come by priority and then by latest activity.
@@ -44,6 +49,8 @@ words! {
 
 impl IssueSearch {
     pub(crate) fn into_filter(self) -> Result<IssueFilter> {
+        refuse_if(self.origin_kind.is_some_and(|kind| kind != "manual"), "originKind", "routines")?;
+        refuse_if(self.origin_id.is_some(), "originId", "routines")?;
         let order = match (self.sort_field, self.sort_dir) {
             (Some(SortField::Id), way) => {
                 IssueOrder::Id { descending: way == Some(Direction::Desc) }
