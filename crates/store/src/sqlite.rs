@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, path::Path, time::Duration};
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OpenFlags, ToSql, params_from_iter};
 use uuid::Uuid;
@@ -39,6 +40,8 @@ pub fn readers(path: &Path) -> Result<Workers> {
 
 fn tune(connection: &Connection) -> Result<()> {
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    // Without this, SQLite plans a cached statement again whenever a bound value might matter.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.busy_timeout(Duration::from_secs(10))?;
     // Savepoint journals would otherwise spill to temporary files.
     Ok(connection.pragma_update(None, "temp_store", "MEMORY")?)
