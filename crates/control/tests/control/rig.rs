@@ -1,12 +1,14 @@
 //! One company on a throwaway database, with a clock and dice that the test controls.
 
 use std::sync::{Arc, Mutex};
-use std::{env, time::Duration};
+use std::{cell::Cell, env, time::Duration};
 
 use bulldog_control::agent::config::{self, AgentChange};
 use bulldog_control::company::{self, CompanyChange};
 use bulldog_control::issue::{self, IssueChange, IssueView};
-use bulldog_control::{Command, Config, Control, Credential, Error, Instance, Location, Query, World};
+use bulldog_control::{
+    Command, Config, Control, Credential, Error, Instance, Location, Query, World,
+};
 use bulldog_control::{audit, dispatch};
 use bulldog_model::id::{AgentId, CompanyId, IssueId};
 use bulldog_model::{home::Home, limits::Limits, refusal::Refusal, run::Run, time::Timestamp};
@@ -87,6 +89,8 @@ pub struct Rig {
     pub world: Arc<FakeWorld>,
     pub company: CompanyId,
     pub database: Database,
+    /// Set by every command that commits.
+    pub written: Cell<bool>,
 }
 
 impl Rig {
@@ -104,7 +108,7 @@ impl Rig {
         let found = move |it: &Instance<'_>| company::create(it, acme).map(|view| view.company.id);
         let company =
             control.instance_command(Credential::Operator, None, found).wait().unwrap().value;
-        Self { control, world, company, database }
+        Self { control, world, company, database, written: Cell::new(true) }
     }
 
     /// A refusal is an answer. Any other error fails the test.
@@ -114,6 +118,7 @@ impl Rig {
         command: impl FnOnce(&mut Command<'_>) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Refusal> {
         let answer = self.control.command(credential, self.company, |cx, _| command(cx)).wait();
+        self.written.update(|written| written || answer.is_ok());
         answer.map_err(|error| match error {
             Error::Refused(refusal) => refusal,
             Error::Store(fault) => panic!("{fault}"),

@@ -12,6 +12,7 @@ mod oracle;
 mod people;
 mod runner;
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{env, fmt::Debug, ops::Range, time::Duration};
 
@@ -23,7 +24,7 @@ use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use self::{oracle::Oracle, runner::FakeRunner};
 use crate::rig::{Database, Dice, Rig};
 
-const DAY_STEPS: usize = 100;
+const DAY_STEPS: usize = 120;
 /// Far above what the limits allow for so few issues, so that only a real loop reaches it.
 const CALM_STEPS_MAX: usize = 20_000;
 const ISSUES_MAX: usize = 7;
@@ -75,8 +76,8 @@ impl Simulation {
         self.found_company();
         for _ in 0..DAY_STEPS {
             match self.dice.random_range(0..100) {
-                0..28 => self.person_acts(),
-                28..92 => drop(self.machinery_moves()),
+                0..76 if self.machinery_moves() => {}
+                0..92 => self.person_acts(),
                 92..95 => self.zombie_writes(),
                 95..97 => self.server_restarts(),
                 wait => self.time_passes(Duration::from_secs(1 << (2 * (wait - 96)))),
@@ -151,15 +152,15 @@ impl Simulation {
     }
 }
 
-/// Returns the seed's story, or panics with it.
-fn simulate(seed: u64) -> Vec<String> {
+/// Panics with the seed's story if a promise is broken.
+fn simulate(seed: u64) -> Simulation {
     let mut simulation = Simulation::new(seed);
     if catch_unwind(AssertUnwindSafe(|| simulation.live())).is_err() {
         // Ids are counted from 1, so their zeros are only noise.
         let story = simulation.story.join("\n").replace("00000000-0000-0000-0000-00000000", "");
         panic!("{story}\n\nseed {seed} failed; replay it with BULLDOG_SEEDS={seed}");
     }
-    simulation.story
+    simulation
 }
 
 fn seeds() -> Range<u64> {
@@ -174,11 +175,20 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn work_never_collides_and_never_disappears() {
-    let steps: usize = seeds().map(|seed| simulate(seed).len()).sum();
-    println!("{} seeds and {steps} steps", seeds().count());
+    let (mut steps, mut reached) = (0, BTreeMap::<String, u32>::new());
+    for simulation in seeds().map(simulate) {
+        steps += simulation.story.len();
+        for state in simulation.oracle.reached {
+            *reached.entry(state).or_default() += 1;
+        }
+    }
+    println!(
+        "{} seeds, {steps} steps. Seeds that reached each state: {reached:?}",
+        seeds().count()
+    );
 }
 
 #[test]
 fn a_seed_replays_exactly() {
-    assert_eq!(simulate(1), simulate(1));
+    assert_eq!(simulate(1).story, simulate(1).story);
 }

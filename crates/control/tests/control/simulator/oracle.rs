@@ -26,6 +26,8 @@ pub struct Oracle {
     blockers: BTreeMap<IssueId, Vec<IssueId>>,
     /// Runs whose issue somebody else has reassigned or taken.
     fenced: BTreeSet<RunId>,
+    /// The kinds of path and of escalation that have come about.
+    pub reached: BTreeSet<String>,
 }
 
 impl Oracle {
@@ -56,7 +58,7 @@ impl Oracle {
     pub fn saw_end(&mut self, process: &Process, result: &RunResult) {
         if result.briefed {
             let shown = process.brief.comment_ids();
- self.owed.retain(|comment, _| !shown.contains(comment));
+            self.owed.retain(|comment, _| !shown.contains(comment));
         }
         let Some(task) = process.brief.task.as_ref().filter(|task| task.owner) else { return };
         let own_fault = match &result.ending {
@@ -79,7 +81,9 @@ impl Oracle {
             Action::WakeupRequested | Action::RunStopping => {
                 self.fruitless.retain(|it, _| Some(it.0) != id("issueId"))
             }
-            _ if event.entity_kind == EntityKind::Issue => { self.fruitless.remove(&issue); }
+            _ if event.entity_kind == EntityKind::Issue => {
+                self.fruitless.remove(&issue);
+            }
             _ => {}
         }
         if event.action == Action::CommentAdded && event.actor.is_person() {
@@ -96,7 +100,7 @@ impl Oracle {
 }
 
 impl Simulation {
-    /// Runs after every step.
+    /// Runs after every step. A step that committed nothing leaves the last audit standing.
     pub(super) fn check(&mut self) {
         let mut taken = BTreeSet::new();
         for process in &self.runner.processes {
@@ -105,6 +109,9 @@ impl Simulation {
                 own.into_iter().all(|issue| taken.insert(issue)),
                 "two processes work on one issue"
             );
+        }
+        if !self.rig.written.take() {
+            return;
         }
         self.rig.assert_invariants();
 
@@ -117,6 +124,10 @@ impl Simulation {
         events.iter().for_each(|event| self.oracle.saw_event(event, &before));
 
         for view in &self.issues {
+            self.oracle.reached.extend(view.next_path.iter().map(|path| path.kind.to_string()));
+            self.oracle
+                .reached
+                .extend(view.issue.escalation().map(|it| <&str>::from(&it.cause).to_owned()));
             assert_eq!(
                 view.next_path.is_none(),
                 view.issue.status.is_closed(),

@@ -282,7 +282,10 @@ impl Simulation {
             37 => Deed::Reconfigure(agent, self.dice.random_range(1..100)),
             38 => Deed::TakeWakeups(agent, self.one_in(2)),
             39 if self.one_in(2) => Deed::SetCompany(CompanyStatus::Paused),
-            _ => { self.apply_a_remedy(); return; }
+            _ => {
+                self.apply_a_remedy();
+                return;
+            }
         };
         self.person_does(deed);
     }
