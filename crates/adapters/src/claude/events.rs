@@ -150,7 +150,6 @@ pub struct Final {
     pub api_error_status: Option<u16>,
     pub result: Option<String>,
     pub errors: Vec<String>,
-    pub session_id: Option<String>,
     pub permission_denials: Vec<Denial>,
     /// Leaves out compaction, and the reply that broke a budget.
     pub usage: Option<Tokens>,

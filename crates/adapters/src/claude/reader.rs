@@ -103,7 +103,6 @@ impl ClaudeReader {
         if verdict.is_ok() {
             turn.answered = true;
             turn.final_message = result.result.filter(|text| !text.trim().is_empty());
-            self.unreported_session = self.unreported_session.take().or(result.session_id);
         }
         // The result's list says what was tried, which the events as they happened did not.
         if !result.permission_denials.is_empty() {
