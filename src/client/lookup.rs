@@ -110,6 +110,13 @@ impl Client {
         Ok(companies.into_iter().next())
     }
 
+    /// What a printed command must add to mean this company, if there are several.
+    pub fn company_flag(&self, company: CompanyId) -> Result<Option<String>> {
+        let companies: Vec<wire::Company> = self.all("/companies", &[])?;
+        let meant = companies.iter().find(|it| it.id == company && companies.len() > 1);
+        Ok(meant.map(|it| format!(" --company {}", it.issue_prefix)))
+    }
+
     /// The agent whose key this client has. A key may also be a person's.
     pub fn own_agent(&self) -> Result<Option<wire::Agent>> {
         if !self.endpoint.has_key() {

@@ -18,7 +18,8 @@ use crate::{interrupt, terminal};
 const RESTART: Duration = Duration::from_secs(90);
 const RETRY_EVERY: Duration = Duration::from_millis(200);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
+/// The server itself waits up to 30 seconds for a run to stop.
+const REPLY_TIMEOUT: Duration = Duration::from_secs(45);
 
 #[derive(Clone)]
 pub struct Client {
@@ -27,7 +28,6 @@ pub struct Client {
     /// The company that the user named.
     company: Option<String>,
     patience: Duration,
-    timeout: Option<Duration>,
 }
 
 pub type Query<'a> = &'a [(&'a str, String)];
@@ -67,14 +67,14 @@ impl Client {
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(None);
+            .timeout(REPLY_TIMEOUT);
         if !endpoint.uses_tls() {
             // Reading the system's certificates would take longer than the command.
             http = http.tls_certs_only([]);
         }
         let http = http.build().explain("cannot set up HTTP", "check the system's certificates")?;
         let patience = if endpoint.has_key() { RESTART } else { Duration::ZERO };
-        Ok(Self { http, endpoint, company, patience, timeout: Some(REPLY_TIMEOUT) })
+        Ok(Self { http, endpoint, company, patience })
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -84,11 +84,6 @@ impl Client {
     /// One that waits out a restart of the server, as an agent's always does.
     pub fn patient(&self) -> Self {
         Self { patience: RESTART, ..self.clone() }
-    }
-
-    /// One for a request that the server answers only when something else has happened.
-    pub fn without_timeout(&self) -> Self {
-        Self { timeout: None, ..self.clone() }
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -147,17 +142,17 @@ impl Client {
     }
 
     fn send(&self, request: &Request<'_>) -> Result<Reply> {
-        let mut silent_since = None;
+        let (began, mut told) = (Instant::now(), false);
         loop {
             let silence = match self.attempt(request)? {
                 Attempt::Answered(reply) => return Ok(reply),
                 Attempt::Unanswered(silence) => silence,
             };
-            if silent_since.is_none() && !self.patience.is_zero() {
-                terminal::remark("The server does not answer. Waiting for it to come back.");
-            }
-            if silent_since.get_or_insert_with(Instant::now).elapsed() >= self.patience {
+            if began.elapsed() >= self.patience {
                 return Err(silence);
+            }
+            if !std::mem::replace(&mut told, true) {
+                terminal::remark("The server does not answer. Waiting for it to come back.");
             }
             interrupt::pause(RETRY_EVERY)?;
         }
@@ -166,8 +161,8 @@ impl Client {
     fn attempt(&self, request: &Request<'_>) -> Result<Attempt> {
         // Asked each time, since a restarted server may listen elsewhere.
         let url = match self.endpoint.url() {
-            Err(absent @ Error::Failed { .. }) => return Ok(Attempt::Unanswered(absent)),
-            url => url?,
+            Ok(url) => url,
+            Err(absent) => return Ok(Attempt::Unanswered(absent)),
         };
         let reply = self.http.execute(self.build(&url, request)?).and_then(Reply::receive);
         let failure = format!("no answer from the server at {url}");
@@ -196,9 +191,6 @@ impl Client {
         }
         if let Some(body) = &request.body {
             call = call.json(body);
-        }
-        if let Some(timeout) = self.timeout {
-            call = call.timeout(timeout);
         }
         call.build().explain("cannot make the request", endpoint::CHECK_VARIABLES)
     }

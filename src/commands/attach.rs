@@ -1,7 +1,6 @@
 //! `bulldog attach`: a person takes an issue over, in the session that its agent left.
 
 use std::path::Path;
-use std::process::Command;
 
 use bulldog_api::wire;
 use bulldog_model::adapter::AdapterConfig;
@@ -27,7 +26,7 @@ impl Attach {
             terminal::remark(format!("Stopping the run on {key}."));
         }
         let path = format!("/issues/{}/takeover", issue.id);
-        let takeover: wire::Takeover = session.client.without_timeout().act(&path)?;
+        let takeover: wire::Takeover = session.client.act(&path)?;
 
         let opened = open(&takeover);
         terminal::remark(if takeover.issue.status.is_closed() {
@@ -46,25 +45,22 @@ impl Attach {
 }
 
 fn open(takeover: &wire::Takeover) -> Result {
-    let mut tool = resume_command(takeover)?;
-    interrupt::leave_to_child()?;
-    let status = tool.status().explain("cannot open the session", "see `bulldog doctor`")?;
-    if status.success() { Ok(()) } else { Err(Error::Unsuccessful) }
-}
-
-fn resume_command(takeover: &wire::Takeover) -> Result<Command> {
-    let no_session = || {
-        let folder = takeover.cwd.as_deref().unwrap_or("its folder");
-        let message = format!("{} has no session of a coding tool", takeover.issue.identifier);
-        Error::new(message, format!("work on it by hand, in {folder}"))
-    };
     let (config, _) = AdapterConfig::read(takeover.adapter_type, &takeover.adapter_config)
         .explain("cannot read the agent's settings", "use the same version as the server")?;
     let (Some(tool), Some(session), Some(cwd)) =
         (Tool::of(&config), &takeover.session_id, &takeover.cwd)
     else {
-        return Err(no_session());
+        let folder = takeover.cwd.as_ref().map(|cwd| format!(" Its folder is {cwd}."));
+        terminal::remark(format!("There is no session to open.{}", folder.unwrap_or_default()));
+        return Ok(());
     };
     terminal::remark(format!("Opening the {} session in {cwd}.", tool.name()));
-    tool.resume(session, Path::new(cwd)).explain("cannot open the session", "see `bulldog doctor`")
+    let (failure, hint) = ("cannot open the session", "see `bulldog doctor`");
+    let mut command = tool.resume(session, Path::new(cwd)).explain(failure, hint)?;
+    interrupt::leave_to_child()?;
+    if command.status().explain(failure, hint)?.success() {
+        Ok(())
+    } else {
+        Err(Error::Unsuccessful)
+    }
 }

@@ -79,16 +79,18 @@ fn attention(client: &Client, company: CompanyId) -> Result<Vec<wire::Attention>
 }
 
 pub fn inbox(session: &Session) -> Result {
-    let rows = attention(&session.client, session.client.company()?.id)?;
-    session.format.show(&rows, |rows| {
+    let (client, company) = (&session.client, session.client.company()?.id);
+    session.format.show(&attention(client, company)?, |rows| {
         if rows.is_empty() {
             terminal::remark("Nothing needs you.");
         }
-        rows.iter().enumerate().try_for_each(|(place, row)| print_cause(place, row))
+        rows.iter().enumerate().try_for_each(|(place, row)| {
+            print_cause(place, row, &view::path::remedies(client, company, &row.remedies)?)
+        })
     })
 }
 
-fn print_cause(place: usize, row: &wire::Attention) -> Result {
+fn print_cause(place: usize, row: &wire::Attention, remedies: &Fields) -> Result {
     let gap = if place > 0 { "\n" } else { "" };
     terminal::print_in(Style::Heading, format!("{gap}{}. {}", place + 1, row.summary))?;
     let keys: Vec<_> = row.held_issues.iter().map(ToString::to_string).collect();
@@ -98,8 +100,7 @@ fn print_cause(place: usize, row: &wire::Attention) -> Result {
         .with("Since", phrase::ago(row.since))
         .with("Holds", held)
         .with_each("Evidence", &row.evidence);
-    let lines = format!("{facts}\n{}", view::path::remedies(&row.remedies));
-    terminal::print(terminal::indent(&lines))
+    terminal::print(terminal::indent(&format!("{facts}\n\n{remedies}")))
 }
 
 #[derive(Args)]
@@ -112,7 +113,8 @@ pub struct Why {
 impl Why {
     pub fn run(self, session: &Session) -> Result {
         let client = &session.client;
-        let why: wire::Why = client.get(&format!("{}/why", self.path(client)?))?;
+        let (company, path) = self.locate(client)?;
+        let why: wire::Why = client.get(&format!("{path}/why"))?;
         session.format.show(&why, |why| {
             for (depth, step) in why.steps.iter().enumerate() {
                 match depth {
@@ -121,26 +123,27 @@ impl Why {
                 }
             }
             terminal::section("Evidence", why.evidence.join("\n"))?;
-            terminal::section("What you can do", view::path::remedies(&why.remedies))
+            let remedies = view::path::remedies(client, company, &why.remedies)?;
+            terminal::section(view::path::REMEDIES, remedies)
         })
     }
 
     /// The same word could be any of the three, so each is tried.
-    fn path(&self, client: &Client) -> Result<String> {
+    fn locate(&self, client: &Client) -> Result<(CompanyId, String)> {
         let name = self.subject.as_str();
         if let Ok(issue) = name.parse()
             && let Some(detail) = found(client.issue(&issue))?
         {
-            return Ok(format!("/issues/{}", detail.issue.id));
+            return Ok((detail.issue.company_id, format!("/issues/{}", detail.issue.id)));
         }
         if let Some(agent) = found(client.agent(client.company()?.id, name))? {
-            return Ok(format!("/agents/{}", agent.id));
+            return Ok((agent.company_id, format!("/agents/{}", agent.id)));
         }
         let run = found(client.run(name))?.ok_or_else(|| {
             let hint = "see `bulldog issue list`, `bulldog agent list` or `bulldog run list`";
             Error::new(format!("no issue, agent or run is named {name:?}"), hint)
         })?;
-        Ok(format!("/heartbeat-runs/{}", run.id))
+        Ok((run.company_id, format!("/heartbeat-runs/{}", run.id)))
     }
 }
 

@@ -1,9 +1,9 @@
 //! `bulldog init`: whatever is missing of a server, a company, a project and agents.
 
-use std::fs::File;
+use std::{fmt, fs::File};
 
 use bulldog_api::wire;
-use bulldog_model::{agent::Role, home::Home, id::CompanyId};
+use bulldog_model::{agent::Role, home::Home, id::CompanyId, project::ProjectStatus};
 use bulldog_runner::tools::{SignIn, Tool};
 use clap::Args;
 use serde::Serialize;
@@ -12,8 +12,10 @@ use super::{Session, project};
 use crate::client::Client;
 use crate::error::{Error, Explain, Result};
 use crate::repository::Here;
-use crate::server::{background, presence};
-use crate::{terminal, view};
+use crate::server::background::{self, Ensured};
+use crate::server::presence;
+use crate::terminal::{self, Fields};
+use crate::view;
 
 /// Enough to work in several projects, and few enough for one person's account.
 const RUNS_AT_A_TIME: u32 = 3;
@@ -30,17 +32,17 @@ struct Setup {
     company: wire::Company,
     project: wire::Project,
     agents: Vec<wire::Agent>,
-    /// What was done and found, a sentence each.
     #[serde(skip)]
-    account: Vec<String>,
+    in_repository: bool,
 }
 
 impl Init {
     pub fn run(self, session: &Session) -> Result {
         let home = own_home(&session.client)?;
-        background::ensure(home)?;
+        let server = background::ensure(home)?;
         let setup = set_up(&session.client, home, &Here::find()?, self.name)?;
-        session.format.confirm(&setup, setup.account.join("\n"))?;
+        session.format.show(&setup, |setup| terminal::print(setup.to_string()))?;
+        qualify(server, &setup);
         terminal::remark(if setup.agents.is_empty() {
             format!("There is no agent yet: {}.", get_an_agent())
         } else {
@@ -51,10 +53,9 @@ impl Init {
 }
 
 /// The project of this folder, after an `init` if there is none or nobody to work in it.
-pub fn when_needed(session: &Session, here: &Here) -> Result<wire::Project> {
-    let client = &session.client;
+pub fn when_needed(client: &Client, here: &Here) -> Result<wire::Project> {
     let home = own_home(client)?;
-    background::ensure(home)?;
+    let server = background::ensure(home)?;
     if let Some(company) = client.any_company()?
         && let Some(project) = client.project_at(company.id, here)?
         && !client.roster(company.id)?.0.is_empty()
@@ -62,8 +63,21 @@ pub fn when_needed(session: &Session, here: &Here) -> Result<wire::Project> {
         return Ok(project);
     }
     let setup = set_up(client, home, here, None)?;
-    terminal::remark(setup.account.join("\n") + "\n");
+    terminal::remark(setup.to_string());
+    qualify(server, &setup);
+    terminal::remark("");
     Ok(setup.project)
+}
+
+/// The sign-in was read in this shell, and an older server may have had another.
+fn qualify(server: Ensured, setup: &Setup) {
+    let signs_in = setup.agents.iter().any(|agent| agent.config.adapter_type.is_coding_tool());
+    if signs_in && server == Ensured::AlreadyRunning {
+        terminal::remark(
+            "Agents get the variables of the shell that started the server. \
+             If yours have changed since, run `bulldog shutdown` and `bulldog init`.",
+        );
+    }
 }
 
 pub fn get_an_agent() -> String {
@@ -86,7 +100,6 @@ fn own_home(client: &Client) -> Result<&Home> {
 fn set_up(client: &Client, home: &Home, here: &Here, name: Option<String>) -> Result<Setup> {
     let _turn = take_turn(home)?;
     let folder_name = here.root().file_name().unwrap_or("Main".as_ref()).display().to_string();
-    let mut account = Vec::new();
 
     let company = match client.any_company()? {
         Some(company) => company,
@@ -98,20 +111,11 @@ fn set_up(client: &Client, home: &Home, here: &Here, name: Option<String>) -> Re
             )?
         }
     };
-    account
-        .push(format!("Company  {}, with issues such as {}-1", company.name, company.issue_prefix));
 
     let project = match client.project_at(company.id, here)? {
         Some(project) => project,
         None => create_project(client, company.id, folder_name, here)?,
     };
-    let folder = view::project::folder(&project).unwrap_or_default();
-    account.push(format!("Project  {}, worked on in {folder}", project.name));
-    if !here.is_repository() {
-        account.push(
-            "         It is no git repository, so edits do not count as progress.".to_owned(),
-        );
-    }
 
     let mut agents = client.roster(company.id)?.0;
     for tool in Tool::all().iter().filter(|tool| tool.locate().is_ok()) {
@@ -119,8 +123,7 @@ fn set_up(client: &Client, home: &Home, here: &Here, name: Option<String>) -> Re
             agents.push(hire(client, company.id, tool)?);
         }
     }
-    account.extend(agents.iter().flat_map(introduce));
-    Ok(Setup { company, project, agents, account })
+    Ok(Setup { company, project, agents, in_repository: here.is_repository() })
 }
 
 /// Two first tasks at once must not make two companies.
@@ -140,7 +143,12 @@ fn create_project(
         Error::new(format!("the path of {} is not UTF-8", here.root().display()), "rename it")
     })?;
     let workspace = Some(project::workspace(cwd.to_owned()));
-    let new = wire::ProjectFields { name: Some(name), workspace, ..Default::default() };
+    let new = wire::ProjectFields {
+        name: Some(name),
+        workspace,
+        status: Some(ProjectStatus::InProgress),
+        ..Default::default()
+    };
     client.post(&format!("/companies/{company}/projects"), &new)
 }
 
@@ -158,18 +166,33 @@ fn hire(client: &Client, company: CompanyId, tool: &Tool) -> Result<wire::Agent>
     client.post(&format!("/companies/{company}/agents"), &new)
 }
 
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { company, project, agents, in_repository } = self;
+        let folder = view::project::folder(project).unwrap_or_default();
+        let no_git = "It is no git repository, so edits there do not count as progress.";
+        let fields = Fields::new()
+            .with(
+                "Company",
+                format!("{}, with issues such as {}-1", company.name, company.issue_prefix),
+            )
+            .with("Project", format!("{}, worked on in {folder}", project.name))
+            .with_some("", (!in_repository).then_some(no_git));
+        let introduced = |fields: Fields, agent| fields.with_some("Agent", introduction(agent));
+        agents.iter().fold(fields, introduced).fmt(f)
+    }
+}
+
 /// What a coding tool's agent may do, and who pays for it.
-fn introduce(agent: &wire::Agent) -> Vec<String> {
-    let Some(tool) = view::agent::tool(agent) else { return Vec::new() };
-    let version = tool.version().map(|version| format!(" {version}")).unwrap_or_default();
-    let payer = match tool.sign_in() {
-        Ok(SignIn::SignedIn { account }) => format!("It is paid for by {account}."),
-        Ok(SignIn::SignedOut { hint }) => format!("It is not signed in: {hint}."),
-        Err(error) => format!("Which account pays is not known: {error}."),
+fn introduction(agent: &wire::Agent) -> Option<String> {
+    let settings = view::agent::settings(agent)?;
+    let tool = Tool::of(&settings)?;
+    // The API masks an agent's own variables, so the tool cannot be asked as it would be run.
+    let payer = match settings.launch.env.is_empty().then(|| tool.sign_in()) {
+        Some(Ok(SignIn::SignedIn { account })) => format!("It is paid for by {account}."),
+        Some(Ok(SignIn::SignedOut { hint })) => format!("It is not signed in: {hint}."),
+        Some(Err(error)) => format!("Which account pays is not known: {error}."),
+        None => "Its own variables may decide which account pays.".to_owned(),
     };
-    vec![
-        format!("Agent    {}, which runs {}{version}", agent.config.name, tool.name()),
-        format!("         {}", tool.powers()),
-        format!("         {payer}"),
-    ]
+    Some(format!("{}, which runs {}\n{}\n{payer}", agent.config.name, tool.name(), tool.powers()))
 }

@@ -167,7 +167,10 @@ impl Globals {
 
     fn session(&self) -> Result<Session> {
         let endpoint = Endpoint::from_environment(|| self.home())?;
-        Ok(Session { client: Client::new(endpoint, self.company.clone())?, format: self.format() })
+        Ok(Session {
+            client: Client::new(endpoint, self.company.clone().filter(|name| !name.is_empty()))?,
+            format: self.format(),
+        })
     }
 }
 

@@ -35,7 +35,7 @@ impl Task {
     pub fn run(self, session: &Session) -> Result {
         let Session { client, format } = session;
         let (title, description) = title_and_description(self.text.read()?, None)?;
-        let project = init::when_needed(session, &Here::find()?)?;
+        let project = init::when_needed(client, &Here::find()?)?;
         let roster = client.roster(project.company_id)?;
         let agent = match &self.agent {
             Some(name) => roster.find(name)?,

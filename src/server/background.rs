@@ -1,7 +1,7 @@
 //! A server that outlives the command that started it.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -9,12 +9,18 @@ use bulldog_model::home::Home;
 
 use super::presence::{self, Announcement};
 use crate::error::{Error, Explain, Result};
-use crate::{interrupt, terminal};
+use crate::terminal;
 
-/// Starts a server on the home unless it has one, and says so. Gives whether it started one.
-pub fn ensure(home: &Home) -> Result<bool> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ensured {
+    Started,
+    AlreadyRunning,
+}
+
+/// Starts a server on the home unless it has one, and says so.
+pub fn ensure(home: &Home) -> Result<Ensured> {
     if presence::find(home)?.is_some() {
-        return Ok(false);
+        return Ok(Ensured::AlreadyRunning);
     }
     let mut serve = command(home)?;
     if let Some(last) = Announcement::last(home) {
@@ -22,17 +28,17 @@ pub fn ensure(home: &Home) -> Result<bool> {
     }
     let server = start(home, serve)?;
     terminal::remark(format!(
-        "Started a server in the background at {}. It logs to {}; `bulldog shutdown` stops it.",
+        "Started a server in the background at {}; `bulldog shutdown` stops it.\nIt logs to {}.",
         server.url,
         log(home).display(),
     ));
-    Ok(true)
+    Ok(Ensured::Started)
 }
 
 /// Agents that outlived the last server still call its address, and its records are where it
 /// left them.
 fn carry_on_from(last: &Announcement, serve: &mut Command) -> Result {
-    let unset = |name| std::env::var_os(name).is_none();
+    let unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
     if last.postgres && unset("BULLDOG_DATABASE_URL") {
         return Err(super::records::elsewhere());
     }
@@ -67,7 +73,7 @@ pub fn start(home: &Home, serve: Command) -> Result<Announcement> {
             let said = read_from(&log, log_start).explain(failure, hint)?;
             return Err(Error::new(format!("{failure}:\n{}", terminal::indent(&said)), hint));
         }
-        interrupt::pause(presence::GLANCE)?;
+        std::thread::sleep(presence::GLANCE);
     }
 }
 
@@ -81,9 +87,9 @@ fn spawn(mut serve: Command, log: &Path) -> io::Result<(Child, u64)> {
 fn read_from(log: &Path, start: u64) -> io::Result<String> {
     let mut file = File::open(log)?;
     file.seek(SeekFrom::Start(start))?;
-    io::read_to_string(file.by_ref())
+    io::read_to_string(file)
 }
 
-pub fn log(home: &Home) -> PathBuf {
+fn log(home: &Home) -> PathBuf {
     home.root().join("server.log")
 }

@@ -92,7 +92,7 @@ impl Serve {
         let runner = Runner::start(control, RunnerConfig { api_url: url.clone() })
             .explain("cannot start the runner", CHECK_THE_MACHINE)?;
 
-        let (pid, postgres) = (std::process::id(), self.database.url.is_some());
+        let (pid, postgres) = (std::process::id(), self.database.postgres_url().is_some());
         tenancy.announce(&Announcement { pid, url: url.clone(), postgres })?;
         tracing::info!("serving {} at {url} (pid {pid})", home.root().display());
 

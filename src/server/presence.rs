@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind, Write};
 use std::net::SocketAddr;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use bulldog_model::home::Home;
@@ -17,7 +18,6 @@ use rustix::process::{Flock, FlockType, fcntl_getlk};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Explain, Result};
-use crate::interrupt;
 
 pub const CHECK_THE_HOME: &str = "check its permissions, or choose another home with `--home`";
 /// How long a server may take from locking its home to listening, or from being asked to exit.
@@ -80,7 +80,7 @@ pub fn find(home: &Home) -> Result<Option<Announcement>> {
             Presence::Starting { pid } if began.elapsed() > PATIENCE => {
                 return Err(stuck(pid, "starting"));
             }
-            Presence::Starting { .. } => interrupt::pause(GLANCE)?,
+            Presence::Starting { .. } => sleep(GLANCE),
         }
     }
 }
@@ -91,7 +91,7 @@ pub fn wait_for_exit(home: &Home, pid: u32) -> Result {
         if began.elapsed() > PATIENCE {
             return Err(stuck(pid, "stopping"));
         }
-        interrupt::pause(GLANCE)?;
+        sleep(GLANCE);
     }
     Ok(())
 }

@@ -23,11 +23,11 @@ pub fn open_to_serve(home: &Home, database: &Database, limits: Limits) -> Result
 
 pub fn open(home: &Home, database: &Database, limits: Limits) -> Result<Control> {
     // Other homes may share a PostgreSQL database, so there each needs a name of its own.
-    let (location, node) = match &database.url {
+    let (location, node) = match database.postgres_url() {
         None => (Location::Sqlite(home.database()), "local".to_owned()),
         Some(url) => {
             let name = read_or_make(&home.root().join("node"), || Uuid::new_v4().to_string())?;
-            (Location::Postgres(url.clone()), name)
+            (Location::Postgres(url.to_owned()), name)
         }
     };
     let config = Config { home: home.clone(), node, limits };
@@ -44,7 +44,7 @@ pub fn elsewhere() -> Error {
 }
 
 fn hint(database: &Database) -> &'static str {
-    match database.url {
+    match database.postgres_url() {
         Some(_) => "check `--database-url` or BULLDOG_DATABASE_URL, and that PostgreSQL is up",
         None => CHECK_THE_HOME,
     }

@@ -10,7 +10,14 @@ pub struct Database {
     /// Keep the records in this PostgreSQL database, and not in SQLite in the home
     #[arg(long = "database-url", value_name = "URL")]
     #[arg(env = "BULLDOG_DATABASE_URL", hide_env_values = true)]
-    pub url: Option<String>,
+    url: Option<String>,
+}
+
+impl Database {
+    /// An empty variable counts as unset.
+    pub fn postgres_url(&self) -> Option<&str> {
+        self.url.as_deref().filter(|url| !url.is_empty())
+    }
 }
 
 #[derive(Args)]

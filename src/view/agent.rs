@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use bulldog_api::wire;
 use bulldog_model::adapter::AdapterConfig;
-use bulldog_runner::tools::Tool;
 
 use crate::client::Roster;
 use crate::error::Result;
@@ -13,10 +12,6 @@ use crate::terminal::{self, Fields, Style, Table, phrase};
 /// Its settings as the API shows them, with the values of its variables masked.
 pub fn settings(agent: &wire::Agent) -> Option<AdapterConfig> {
     Some(AdapterConfig::read(agent.config.adapter_type, &agent.config.adapter_config).ok()?.0)
-}
-
-pub fn tool(agent: &wire::Agent) -> Option<Tool> {
-    Tool::of(&settings(agent)?)
 }
 
 pub fn table(agents: &[wire::Agent]) -> Table<5> {

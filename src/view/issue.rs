@@ -3,7 +3,6 @@
 use bulldog_api::wire;
 use bulldog_model::text;
 
-use super::path;
 use crate::client::Roster;
 use crate::error::Result;
 use crate::terminal::{self, Fields, Style, Table, phrase};
@@ -58,11 +57,6 @@ pub fn print(detail: &wire::IssueDetail, children: &[wire::Issue], roster: &Rost
 fn line(key: &impl ToString, status: impl ToString, title: &str) -> String {
     let title = text::gist(title, TITLE_WIDTH);
     format!("{} ({}) {title}", key.to_string(), status.to_string())
-}
-
-pub fn print_remedies(issue: &wire::Issue) -> Result {
-    let remedies = issue.next_path.as_ref().map(|path| path::remedies(&path.remedies));
-    terminal::section("What you can do", remedies.unwrap_or_default())
 }
 
 /// Quoted, so that one comment cannot pass for two.

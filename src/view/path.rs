@@ -1,8 +1,13 @@
 //! Next paths and their remedies.
 
 use bulldog_api::wire;
+use bulldog_model::id::CompanyId;
 
-use crate::terminal::{Fields, phrase};
+use crate::client::Client;
+use crate::error::Result;
+use crate::terminal::{self, Fields, phrase};
+
+pub const REMEDIES: &str = "What you can do";
 
 /// One sentence on where the issue stands.
 pub fn standing(issue: &wire::Issue) -> String {
@@ -12,8 +17,17 @@ pub fn standing(issue: &wire::Issue) -> String {
     }
 }
 
+pub fn print_remedies(client: &Client, issue: &wire::Issue) -> Result {
+    let Some(path) = &issue.next_path else { return Ok(()) };
+    terminal::section(REMEDIES, remedies(client, issue.company_id, &path.remedies)?)
+}
+
 /// Each remedy's purpose, and the command to copy.
-pub fn remedies(remedies: &[wire::Remedy]) -> String {
-    let row = |fields: Fields, remedy: &wire::Remedy| fields.with(&remedy.label, &remedy.command);
-    remedies.iter().fold(Fields::new(), row).unwrapped().to_string()
+pub fn remedies(client: &Client, company: CompanyId, remedies: &[wire::Remedy]) -> Result<Fields> {
+    remedies.iter().try_fold(Fields::new().unwrapped(), |fields, remedy| {
+        // An issue's key or an outage's id says which company is meant. An agent's name does not.
+        let unique = ["/api/issues/", "/api/outages/"].iter().any(|it| remedy.path.starts_with(it));
+        let flag = if unique { None } else { client.company_flag(company)? };
+        Ok(fields.with(&remedy.label, remedy.command.clone() + &flag.unwrap_or_default()))
+    })
 }

@@ -18,6 +18,8 @@ use crate::{interrupt, view};
 /// The pause between looks grows from the first to the second while nothing happens.
 const KEEN: Duration = Duration::from_millis(50);
 const IDLE: Duration = Duration::from_millis(500);
+/// The most characters of the closing comment that are shown.
+const OUTCOME_MAX: usize = 1_000;
 
 /// Follows the issue from `since` on. It succeeds only if the issue ends up done.
 pub fn until_at_rest(
@@ -77,7 +79,9 @@ impl Tree {
     /// The root is read last, so that it has heard of every child that is seen to be finished.
     fn read(client: &Client, root: &wire::Issue) -> Result<Self> {
         let issues = format!("/companies/{}/issues", root.company_id);
-        let below = client.all(&issues, &[("descendantOf", root.id.to_string())])?;
+        let mut below: Vec<wire::Issue> =
+            client.all(&issues, &[("descendantOf", root.id.to_string())])?;
+        below.sort_by_key(|issue| issue.issue_number);
         Ok(Self { below, root: client.get(&format!("/issues/{}", root.id))? })
     }
 
@@ -114,8 +118,6 @@ fn moves(client: &Client, path: &wire::NextPath) -> Result<bool> {
 }
 
 fn print_ending(client: &Client, issue: &wire::Issue, runs: &[wire::Run]) -> Result {
-    let comments = client.latest_comments(issue.id, 1)?;
-    let outcome = comments.items.first().map(|comment| text::gist(&comment.body, 1_000));
     let count = text::count(runs.len() as u64, "run");
     let (style, verdict) = match issue.status {
         IssueStatus::Done => (Style::Good, "done"),
@@ -123,10 +125,21 @@ fn print_ending(client: &Client, issue: &wire::Issue, runs: &[wire::Run]) -> Res
     };
     terminal::print_in(style, format!("\n{} is {verdict}", issue.identifier))?;
     let fields = Fields::new()
-        .with_some("Outcome", outcome)
+        .with_some("Outcome", outcome(client, issue, runs)?)
         .with("Cost", format!("{} ({count})", view::run::cost(runs)))
         .with("Status", issue.status)
         .with_some("Next", issue.next_path.as_ref().map(|path| &path.summary));
     terminal::print(terminal::indent(&fields.to_string()))?;
-    view::issue::print_remedies(issue)
+    view::path::print_remedies(client, issue)
+}
+
+/// The last word on a closed issue, or else how the last run ended.
+fn outcome(client: &Client, issue: &wire::Issue, runs: &[wire::Run]) -> Result<Option<String>> {
+    if issue.status.is_closed()
+        && let Some(comment) = client.latest_comments(issue.id, 1)?.items.first()
+    {
+        return Ok(Some(text::gist(&comment.body, OUTCOME_MAX)));
+    }
+    let last = runs.iter().max_by_key(|run| run.finished_at);
+    Ok(last.map(|run| format!("{}: {}", view::run::title(run), view::run::ending(run))))
 }

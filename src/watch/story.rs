@@ -14,8 +14,8 @@ use crate::error::Result;
 use crate::terminal::{self, Format, Style, phrase};
 use crate::view::{self, transcript::Detail};
 
-/// Every run is queued for a moment. Only a longer wait is worth a line.
-const NOTABLE_QUEUE: Duration = Duration::from_secs(2);
+/// Every run is queued for a moment. Only a longer wait is worth an interruption.
+const NOTABLE: Duration = Duration::from_secs(2);
 
 pub struct Story {
     since: Timestamp,
@@ -23,8 +23,8 @@ pub struct Story {
     runs: BTreeMap<RunId, Telling>,
     /// Closed issues whose every run has been told.
     finished: HashSet<IssueId>,
-    /// The last thing said about each issue's wait.
-    waits: HashMap<IssueId, String>,
+    /// The kind of wait that was last told of each issue, since its last run.
+    waits: HashMap<IssueId, PathKind>,
     /// The run under whose heading the last line stands.
     speaker: Option<RunId>,
     spinner: ProgressBar,
@@ -40,7 +40,6 @@ enum Event {
     Started(RunId),
     Said(RunId, TranscriptEntry),
     Ended(RunId),
-    Waits(String),
 }
 
 type Timeline = Vec<(Timestamp, Event)>;
@@ -68,12 +67,10 @@ impl Story {
         for issue in tree.issues() {
             self.read_runs(client, issue, &mut timeline)?;
         }
-        timeline.extend(tree.issues().filter_map(|issue| self.new_wait(issue)));
         timeline.sort_by_key(|(at, _)| *at);
 
-        if self.format == Format::Text && !timeline.is_empty() {
-            let spinner = self.spinner.clone();
-            spinner.suspend(|| timeline.iter().try_for_each(|(_, event)| self.tell(event)))?;
+        if self.format == Format::Text {
+            self.spinner.clone().suspend(|| self.tell_all(&timeline, tree))?;
         }
         self.spinner.set_message(terminal::inert(&view::path::standing(&tree.root)));
         self.spinner.tick();
@@ -112,18 +109,15 @@ impl Story {
         Ok(())
     }
 
-    fn new_wait(&mut self, issue: &wire::Issue) -> Option<(Timestamp, Event)> {
-        let path = issue.next_path.as_ref()?;
-        let notable = match path.kind {
-            PathKind::Running => false,
-            PathKind::Queued => phrase::now().since(path.since) >= NOTABLE_QUEUE,
-            _ => true,
-        };
-        if !notable || self.waits.get(&issue.id) == Some(&path.summary) {
-            return None;
+    fn tell_all(&mut self, timeline: &Timeline, tree: &Tree) -> Result {
+        for (_, event) in timeline {
+            self.tell(event)?;
+            if self.speaker.is_none() {
+                self.tell_waits(tree, Duration::ZERO)?;
+            }
         }
-        self.waits.insert(issue.id, path.summary.clone());
-        Some((path.since, Event::Waits(path.summary.clone())))
+        // Waits are told between runs, unless a run keeps them waiting too long.
+        self.tell_waits(tree, if self.speaker.is_some() { NOTABLE } else { Duration::ZERO })
     }
 
     fn tell(&mut self, event: &Event) -> Result {
@@ -131,6 +125,9 @@ impl Story {
             Event::Started(id) => {
                 self.speaker = Some(*id);
                 let run = &self.runs[id].run;
+                if let Some(issue) = run.issue_id {
+                    self.waits.remove(&issue);
+                }
                 let why = run.context_snapshot.wake_reason.in_words();
                 let heading = format!("\n{}, woken because {why}", view::run::title(run));
                 terminal::print_in(Style::Heading, heading)
@@ -141,13 +138,33 @@ impl Story {
             }
             Event::Ended(id) => {
                 self.turn_to(*id)?;
+                self.speaker = None;
                 terminal::print(format!("  = {}", view::run::ending(&self.runs[id].run)))
             }
-            Event::Waits(summary) => {
-                let gap = if self.speaker.take().is_some() { "\n" } else { "" };
-                terminal::print(format!("{gap}{summary}"))
+        }
+    }
+
+    /// Tells each wait once, if it has lasted at least `age`.
+    fn tell_waits(&mut self, tree: &Tree, age: Duration) -> Result {
+        let mut lines = Vec::new();
+        for issue in tree.issues() {
+            let Some(path) = &issue.next_path else { continue };
+            let age = match path.kind {
+                PathKind::Running => continue,
+                PathKind::Queued => NOTABLE,
+                _ => age,
+            };
+            if phrase::now().since(path.since) >= age
+                && self.waits.insert(issue.id, path.kind) != Some(path.kind)
+            {
+                lines.push(path.summary.as_str());
             }
         }
+        if lines.is_empty() {
+            return Ok(());
+        }
+        self.speaker = None;
+        terminal::print(format!("\n{}", lines.join("\n")))
     }
 
     fn turn_to(&mut self, id: RunId) -> Result {

@@ -43,7 +43,7 @@ impl Doctor {
 
     fn without_server(&self, home: &Home) -> Result<Vec<Check>> {
         let server = Check::ok("server", format!("none is running on {}", home.root().display()));
-        if self.database.url.is_none() {
+        if self.database.postgres_url().is_none() {
             if Announcement::last(home).is_some_and(|last| last.postgres) {
                 return Err(records::elsewhere());
             }

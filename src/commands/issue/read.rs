@@ -43,6 +43,12 @@ impl List {
         let company = session.client.company()?.id;
         let roster = session.client.roster(company)?;
         let mut query = vec![("status", self.statuses().join(","))];
+        let open_only = !self.all && self.status.is_empty();
+        let nothing = if open_only {
+            "No open issue; `--all` adds closed ones."
+        } else {
+            "No issue matches."
+        };
         query.extend(self.owner(session, &roster)?);
         query.extend(self.search.map(|words| ("q", words)));
         if let Some(name) = &self.project {
@@ -50,7 +56,7 @@ impl List {
         }
         let path = format!("/companies/{company}/issues");
         self.paging.show(session, &path, query, |issues: &[wire::Issue]| {
-            view::issue::table(issues, &roster).print_or("No issue matches.")
+            view::issue::table(issues, &roster).print_or(nothing)
         })
     }
 
@@ -94,7 +100,7 @@ pub fn show(session: &Session, issue: &IssueRef) -> Result {
             None => "Comments".to_owned(),
         };
         terminal::section(&title, view::issue::comments(&latest.items))?;
-        view::issue::print_remedies(issue)
+        view::path::print_remedies(client, issue)
     })
 }
 
