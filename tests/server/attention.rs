@@ -16,8 +16,7 @@ fn chain_behind(world: &World, root: &Issue, length: usize) -> Issue {
 fn attention_has_one_row_for_each_root_cause_ordered_by_the_work_held() {
     let world = World::with(&["BULLDOG_IDLE_RUNS=1"]);
     let (_, question, run) = world.at_work("Asker");
-    let ask = json!({"owner": "board", "action": "Choose a colour"});
-    run.edit(&question, json!({"status": "blocked", "unblockDescriptor": ask})).ok();
+    run.sh("bulldog issue block 'Choose a colour'");
     run.exit(0);
     let (_, stuck, run) = world.at_work("Idler");
     run.exit(0);

@@ -113,7 +113,7 @@ fn a_takeover_ends_the_run_and_hands_a_person_its_session_and_folder() {
     let ada = world.hire_stand_in("Ada");
     let issue = world.assign("Write a note", &ada);
     let run = ada.next_run();
-    run.sh(&format!("{} | head -n 1", transcript("success")));
+    run.sh(&format!("{} | head -n 2", transcript("success")));
     let folder = run.ask("pwd");
 
     let taken = issue.post("/takeover", json!({}));

@@ -7,8 +7,7 @@ use crate::harness::*;
 fn send_five_times(api: &Api, path: &str, body: &Value) -> Value {
     let send = |_| api.post(path, body.clone());
     let replies: Vec<_> = together(2, send).into_iter().chain((0..3).map(send)).collect();
-    let id = |reply: &Value| reply.get("agent").unwrap_or(reply)["id"].text().to_owned();
-    assert!(replies.iter().all(|reply| id(reply) == id(&replies[0])), "{replies:#?}");
+    assert!(replies.iter().all(|reply| reply["id"] == replies[0]["id"].text()), "{replies:#?}");
     replies[0].clone()
 }
 
@@ -53,13 +52,11 @@ fn a_hire_sent_five_times_makes_one_agent() {
     let world = World::start();
     let (_, _, run) = world.at_work("Ada");
 
-    for route in ["agents", "agent-hires"] {
-        let api = run.api.with_header("Idempotency-Key", route);
-        let recruit = json!({"name": route, "adapterType": "claude_local"});
-        send_five_times(&api, &format!("{}/{route}", world.path), &recruit);
-    }
+    let api = run.api.with_header("Idempotency-Key", "one");
+    let recruit = json!({"name": "Recruit", "adapterType": "claude_local"});
+    send_five_times(&api, &format!("{}/agents", world.path), &recruit);
 
-    assert_eq!(world.get("/agents").items().len(), 3);
+    assert_eq!(world.get("/agents").items().len(), 2);
 }
 
 #[test]

@@ -102,7 +102,7 @@ fn retries_back_off_and_their_count_survives_restarts() {
         record
     });
 
-    escalated_once(&world, &issue)["evidence"].assert_says("failed");
+    escalated_once(&world, &issue)["evidence"].assert_says("exited with code 1");
     for (pair, seconds) in attempts.windows(2).zip([1, 2]) {
         pair[1].assert_has(json!({"retryOfRunId": pair[0]["id"], "failureKind": "crash"}));
         let waited = pair[1]["startedAt"].time().duration_since(pair[0]["finishedAt"].time());

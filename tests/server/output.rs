@@ -93,11 +93,7 @@ fn a_gigabyte_of_output_is_capped_in_flat_memory_and_the_result_is_still_seen() 
     run.replay("success");
     run.exit(0).assert_has(json!({"status": "succeeded", "finalMessage": "Wrote note.txt."}));
     let log = world.server.home.join("runs").join(&run.id).join("log.jsonl");
-    assert!(log.metadata().unwrap().len() < 200 << 20);
-    let last_line = world.board.get(&format!(
-        "{}/log?offset={}",
-        run.path,
-        log.metadata().unwrap().len() - 200
-    ));
-    last_line["content"].assert_says("cut");
+    let log = std::fs::read_to_string(log).unwrap();
+    assert!(log.len() < 50 << 20);
+    assert!(log.contains("The output is cut here") && log.contains("Wrote note.txt."));
 }

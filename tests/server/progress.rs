@@ -6,15 +6,14 @@ use crate::harness::*;
 fn a_recorded_wait_needs_no_further_run() {
     let world = World::start();
     let blocker = world.file("First this");
-    let question = json!({"owner": "board", "action": "Choose a colour"});
-    for (wait, kind) in [
-        (json!({"executionPolicy": {"monitor": {"nextCheckAt": in_seconds(3600)}}}), "scheduled"),
-        (json!({"status": "blocked", "blockedByIssueIds": [blocker.id]}), "waiting"),
-        (json!({"status": "blocked", "unblockDescriptor": question}), "with_person"),
+    for (command, kind) in [
+        ("wait 1h 'See if CI passed'".to_owned(), "scheduled"),
+        (format!("block --on {}", blocker.key), "waiting"),
+        ("block 'Choose a colour'".to_owned(), "with_person"),
     ] {
         let (agent, issue, run) = world.at_work(kind);
 
-        run.edit(&issue, wait).ok();
+        run.sh(&format!("bulldog issue {command}"));
 
         run.exit(0).assert_has(json!({"verdict": "waiting"}));
         issue.next_path().assert_has(json!({"kind": kind}));

@@ -89,11 +89,11 @@ fn follow_through(world: &World, remedy: &Value, issue: &Issue, live: Option<Run
     }
 }
 
-/// An issue whose owner has had one run, which made this change and exited with this code.
-fn after_a_run(world: &World, change: Value, code: u8) -> Staged {
-    let (agent, issue, run) = world.at_work("Ada");
-    run.edit(&issue, change).ok();
-    run.exit(code);
+/// An issue whose owner has had one run, which was this script.
+fn after_a_run(world: &World, script: &str) -> Staged {
+    let agent = world.hire_script("Ada", script);
+    let issue = world.assign("Work", &agent);
+    agent.next_run().ended();
     staged(issue, agent)
 }
 
@@ -136,13 +136,12 @@ fn for_a_queued_issue() {
 
 #[test]
 fn for_a_retry_that_is_backing_off() {
-    every_remedy_works("scheduled", |world| after_a_run(world, json!({}), 1));
+    every_remedy_works("scheduled", |world| after_a_run(world, "exit 1"));
 }
 
 #[test]
 fn for_a_scheduled_check() {
-    let monitor = json!({"executionPolicy": {"monitor": {"nextCheckAt": in_seconds(3600)}}});
-    every_remedy_works("scheduled", |world| after_a_run(world, monitor.clone(), 0));
+    every_remedy_works("scheduled", |world| after_a_run(world, "bulldog issue wait 1h CI"));
 }
 
 #[test]
@@ -208,9 +207,7 @@ fn for_an_outage_whose_cause_is_mended() {
 
 #[test]
 fn for_a_question_to_a_person() {
-    let question = json!({"owner": "board", "action": "Choose a colour"});
-    let change = json!({"status": "blocked", "unblockDescriptor": question});
-    every_remedy_works("with_person", |world| after_a_run(world, change.clone(), 0));
+    every_remedy_works("with_person", |world| after_a_run(world, "bulldog issue block Which?"));
 }
 
 #[test]

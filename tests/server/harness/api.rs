@@ -26,6 +26,7 @@ pub struct Reply {
 
 pub(super) fn client() -> Client {
     // Only the first call in a process installs it.
+    #[expect(deprecated, reason = "the tests speak only plain HTTP")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     Client::builder().no_proxy().timeout(PATIENCE).build().unwrap()
 }
