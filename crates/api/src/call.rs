@@ -29,7 +29,7 @@ impl<S: Sync> FromRequestParts<S> for Call {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        Ok(parts.extensions.remove().ok_or(Refusal::Unauthenticated)?)
+        Ok(parts.extensions.get().cloned().ok_or(Refusal::Unauthenticated)?)
     }
 }
 

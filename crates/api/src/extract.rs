@@ -55,7 +55,7 @@ fn depth(value: &Value) -> usize {
     }
 }
 
-/// Some of the query's parameters. The route's `params(…)` must list `T`, or they count as unknown.
+/// Some of the query's parameters. Unless the route's `params` lists `T`, they count as unknown.
 pub struct Query<T>(pub T);
 
 impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {

@@ -9,7 +9,7 @@ use utoipa::openapi::{self, KnownFormat, ObjectBuilder, RefOr, Required, SchemaF
 use utoipa::{IntoParams, OpenApi};
 
 use crate::wire::*;
-use crate::{access, extract::CompanyQuery, intake, routes::Patched};
+use crate::{access, extract::CompanyQuery, intake};
 
 /// A handler's return type refers to its schema only by name, so the replies are listed here.
 #[derive(OpenApi)]
@@ -20,9 +20,10 @@ use crate::{access, extract::CompanyQuery, intake, routes::Patched};
         Acknowledged, ActiveRun, Activity, Agent, Attachment, Attention, Audit, Briefing, Comment,
         Company, ConfigRevision, CreatedKey, Dashboard, Document, DocumentRevision, Error,
         FiledIssue, ForceReleased, Frame, Goal, Health, HeartbeatContext, InboxEntry, Issue,
-        IssueDetail, IssueRun, Key, Label, Log, Me, OrgNode, Outage, Patched, Project, Run, RunEvent,
-        RunIssue, RuntimeState, SessionsReset, Takeover, TaskSession, Transcript, TreeHeld,
-        TreeHold, TreePreview, TreeState, Why, Woken, WorkProduct, Workspace,
+        IssueDetail, IssueRun, Key, Label, Log, Me, MinimalUpdate, OrgNode, Outage, Patched,
+        Project, Run, RunEvent, RunIssue, RuntimeState, SessionsReset, Takeover, TaskSession,
+        Transcript, TreeHeld, TreeHold, TreePreview, TreeState, UpdatedIssue, Why, Woken,
+        WorkProduct, Workspace,
     )),
 )]
 struct Base;
@@ -70,16 +71,17 @@ fn common_parameters(path: &str, method: &Method) -> Vec<Parameter> {
     let mut header = |name, meaning| {
         parameters.push(parameter(name, ParameterIn::Header).description(Some(meaning)).build());
     };
-    header(access::RUN_HEADER, "The run for which an agent's key is acting.");
+    header(access::RUN_HEADER, "The id of the run for which a key is acting. Empty is none.");
     if !method.is_safe() {
         header(intake::IDEMPOTENCY_HEADER, "A repeat gets the first reply, and writes nothing.");
     }
     parameters
 }
 
-/// A string, which is a UUID if its name ends in `Id`.
+/// A string. A placeholder whose name ends in `Id` is a UUID.
 fn parameter(name: &str, place: ParameterIn) -> ParameterBuilder {
-    let format = name.ends_with("Id").then_some(SchemaFormat::KnownFormat(KnownFormat::Uuid));
+    let is_id = place == ParameterIn::Path && name.ends_with("Id");
+    let format = is_id.then_some(SchemaFormat::KnownFormat(KnownFormat::Uuid));
     let schema = ObjectBuilder::new().schema_type(Type::String).format(format);
     ParameterBuilder::new().name(name).parameter_in(place).schema(Some(schema))
 }

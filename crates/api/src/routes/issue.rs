@@ -5,16 +5,16 @@ use bulldog_control::document::{self, DocumentEdit};
 use bulldog_control::issue::{self, Finished, blocker};
 use bulldog_control::{ActivityFilter, IssueRef, activity};
 use bulldog_model::id::{CommentId, CompanyId, IssueId};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, IntoResponses, ToSchema};
+use serde::Deserialize;
+use utoipa::{IntoParams, IntoResponses};
 
 use super::prelude::*;
 use crate::reply::{CreatedOrFound, Documented, Rendered, Shape};
 use crate::wire::{
     self, Activity, Comment, Done, ErrorDetails, FiledIssue, HeartbeatContext, Issue,
 };
-use crate::wire::{IssueDetail, IssuePatch, IssueSearch, MinimalUpdate, NewBlockers, NewChild};
-use crate::wire::{NewIssue, PLAN_KEY, UpdatedIssue};
+use crate::wire::{IssueDetail, IssuePatch, IssueSearch, NewBlockers, NewChild};
+use crate::wire::{NewIssue, PLAN_KEY, Patched, UpdatedIssue};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -81,13 +81,6 @@ async fn get_issue(call: Call, At(issue): At<IssueRef>) -> Answer<One<IssueDetai
     call.query(issue, issue::detail).await
 }
 
-#[derive(Serialize, ToSchema)]
-#[serde(untagged)]
-pub enum Patched {
-    Whole(Box<UpdatedIssue>),
-    Minimal(Box<MinimalUpdate>),
-}
-
 /// Change an issue, and comment in the same step.
 #[utoipa::path(patch, path = "/issues/{issue}", params(
     ("Prefer" = Option<String>, Header, description = "`return=minimal` shortens the reply."),
@@ -101,12 +94,7 @@ async fn update_issue(
     let (update, minimal) = (patch.into_update()?, prefers_minimal(&headers));
     call.command(issue, move |cx, id| {
         let updated = issue::update(cx, id, update)?;
-        let whole = UpdatedIssue::new(cx, updated)?;
-        Ok(if minimal {
-            Patched::Minimal(Box::new(whole.into()))
-        } else {
-            Patched::Whole(whole.into())
-        })
+        Ok(Patched::new(UpdatedIssue::new(cx, updated)?, minimal))
     })
     .await
 }

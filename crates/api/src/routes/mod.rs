@@ -23,7 +23,6 @@ mod tree_hold;
 mod work_product;
 
 pub use self::instance::open;
-pub use self::issue::Patched;
 use self::prelude::Routes;
 
 /// What every module of handlers is written with.

@@ -1,16 +1,14 @@
 //! Issues, in each of the forms in which they are shown.
 
-use std::collections::BTreeMap;
-
 use bulldog_control::issue::{self as control, IssueView};
 use bulldog_control::{Once, Query};
 use bulldog_model::id::{AgentId, CommentId, CompanyId, GoalId, IssueId, IssueKey};
 use bulldog_model::id::{LabelId, ProjectId, RunId, UserId};
 use bulldog_model::issue::{self, IssueStatus, Priority};
 use bulldog_model::{checkout::Holder, time::Timestamp};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Attachment, Change, Comment, Document, DocumentSummary, ExecutionPolicy, Goal, Label};
+use super::{Attachment, Comment, Document, DocumentSummary, ExecutionPolicy, Goal, Label};
 use super::{
     NextPath, PLAN_KEY, Project, RecoveryAction, Run, UnblockDescriptor, WorkProduct, all,
 };
@@ -90,28 +88,6 @@ objects! {
         /// The `idempotencyKey` was used before, and this is the issue that it made.
         pub deduplicated: bool,
         pub deduplication_reason: Option<Deduplication>,
-    }
-
-    pub struct UpdatedIssue {
-        #[serde(flatten)]
-        pub issue: Issue,
-        #[serde(flatten)]
-        pub edit: Edit,
-    }
-
-    /// The reply to a patch that was sent with `Prefer: return=minimal`.
-    pub struct MinimalUpdate {
-        pub id: IssueId,
-        pub identifier: IssueKey,
-        pub updated_at: Timestamp,
-        #[serde(flatten)]
-        pub edit: Edit,
-    }
-
-    pub struct Edit {
-        /// By the name of the field.
-        pub changes: BTreeMap<String, Change>,
-        pub comment: Option<Comment>,
     }
 
     pub struct HeartbeatContext {
@@ -229,22 +205,6 @@ impl FiledIssue {
         let deduplication_reason = repeated.then_some(Deduplication::IdempotencyKey);
         let filed = Self { issue: value.into(), deduplicated: repeated, deduplication_reason };
         Once { value: filed, repeated }
-    }
-}
-
-impl UpdatedIssue {
-    pub(crate) fn new(q: &Query<'_>, updated: control::Updated) -> bulldog_control::Result<Self> {
-        let (before, issue) = (Issue::from(updated.before), Issue::from(updated.issue));
-        let mut changes = super::changes(json!(before), json!(issue));
-        changes.retain(|field, _| !["updatedAt", "nextPath", "labels"].contains(&field.as_str()));
-        let comment = updated.comment.map(|comment| Comment::new(q, comment)).transpose()?;
-        Ok(Self { issue, edit: Edit { changes, comment } })
-    }
-}
-
-impl From<UpdatedIssue> for MinimalUpdate {
-    fn from(UpdatedIssue { issue, edit }: UpdatedIssue) -> Self {
-        Self { id: issue.id, identifier: issue.identifier, updated_at: issue.updated_at, edit }
     }
 }
 

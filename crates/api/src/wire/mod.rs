@@ -54,6 +54,7 @@ mod goal;
 mod instance;
 mod issue;
 mod issue_change;
+mod issue_edit;
 mod issue_search;
 mod label;
 mod live;
@@ -78,9 +79,9 @@ use serde_json::Value;
 pub(crate) use self::issue_search::{Direction, IssueSearch};
 pub use self::{
     activity::*, agent::*, agent_change::*, attachment::*, checkout::*, comment::*, company::*,
-    dashboard::*, document::*, error::*, goal::*, instance::*, issue::*, issue_change::*, label::*,
-    live::*, next_path::*, outage::*, project::*, run::*, run_context::*, run_output::*,
-    session::*, tree_hold::*, wakeup::*, work_product::*,
+    dashboard::*, document::*, error::*, goal::*, instance::*, issue::*, issue_change::*,
+    issue_edit::*, label::*, live::*, next_path::*, outage::*, project::*, run::*, run_context::*,
+    run_output::*, session::*, tree_hold::*, wakeup::*, work_product::*,
 };
 use crate::error::{ApiError, Result};
 

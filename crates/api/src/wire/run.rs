@@ -141,7 +141,7 @@ words! {
 }
 
 impl Run {
-    /// The short form, for lists. It reads the log's modification time, so it is made inside a query.
+    /// The short form, for lists. It looks at the log file, so it is made on the query's thread.
     pub(crate) fn new(q: &Query<'_>, view: RunView) -> Self {
         let RunView { run, agent_name, issue, spend, gate_reason } = view;
         let home = &q.config().home;
