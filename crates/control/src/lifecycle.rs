@@ -8,7 +8,7 @@ use bulldog_model::run::{Place, Run, RunStatus, Survival};
 use bulldog_model::spool::{Ending, Report, RunResult};
 use bulldog_model::usage::{Micros, Spend, Usage};
 use bulldog_model::{
-    adapter::Environment, agent::Agent, brief::Brief, event::Action, issue::Issue,
+    environment::Environment, agent::Agent, brief::Brief, event::Action, issue::Issue,
 };
 use bulldog_model::{project::Project, session::Session, text, wakeup::Wakeup};
 

@@ -1,12 +1,12 @@
 //! The settings with which an agent is run.
 
-use std::collections::BTreeMap;
+
 use std::path::Path;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use crate::{refusal::Refusal, text, words};
+use crate::{environment::Environment, refusal::Refusal, text, words};
 
 words! {
     #[derive(Default)]
@@ -45,6 +45,11 @@ pub struct Launch {
     pub grace_sec: Option<u32>,
     /// How long the agent may print nothing. Zero is no limit.
     pub silence_sec: Option<u32>,
+    /// Confines the agent, and the project's commands on its issues, with bubblewrap.
+    pub sandbox: Option<bool>,
+    /// What the sandbox lets it read, and write, beyond the usual.
+    pub read_paths: Vec<String>,
+    pub write_paths: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,7 +81,7 @@ pub struct ClaudeOptions {
 }
 
 /// Settings that say what the server will run, or with what powers. Only a person sets them.
-const BOARD_ONLY: [&str; 9] = [
+const BOARD_ONLY: [&str; 12] = ["sandbox", "readPaths", "writePaths",
     "command",
     "args",
     "cwd",
@@ -109,7 +114,9 @@ impl AdapterConfig {
         if let Some(cwd) = &launch.cwd {
             check_folder("adapter_config.cwd", cwd)?;
         }
-        launch.env.check("adapter_config.env")?;
+        launch.read_paths.iter().try_for_each(|it| check_folder("adapter_config.readPaths", it))?;
+launch.write_paths.iter().try_for_each(|it| check_folder("adapter_config.writePaths", it))?;
+launch.env.check("adapter_config.env")?;
         let unknown = not_launch.into_iter().filter(|key| not_options.contains(key)).collect();
         Ok((Self { launch, options }, unknown))
     }
@@ -151,9 +158,12 @@ impl AdapterConfig {
             }
         };
         let signs_in = |name: &str| prefixes.iter().any(|prefix| name.starts_with(prefix));
-        let own = self.launch.env.iter().filter(|(name, _)| signs_in(name));
-        let own: String = own.map(|(name, value)| format!("{name}={value}\0")).collect();
-        Some(format!("{}:{}", self.kind(), text::head(&text::digest(own), 12)))
+        let env = &self.launch.env;
+let plain = env.iter().map(|(name, value)| (name, value.to_owned()));
+let bound = env.secret_refs().map(|(name, it)| (name, it.secret_id.to_string()));
+let own = plain.chain(bound).filter(|(name, _)| signs_in(name));
+let own: String = own.map(|(name, value)| format!("{name}={value}\0")).collect();
+Some(format!("{}:{}", self.kind(), text::head(&text::digest(own), 12)))
     }
 }
 
@@ -190,86 +200,6 @@ pub fn check_folder(field: &'static str, path: &str) -> Result<(), Refusal> {
         return Err(Refusal::invalid(field, problem));
     }
     Ok(())
-}
-
-/// Variables for an agent's process. They can be written, and read back only as [`MASK`].
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Environment(BTreeMap<String, EnvValue>);
-
-pub const MASK: &str = "***REDACTED***";
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case", from = "EnvSpelling")]
-enum EnvValue {
-    Plain { value: String },
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = r#"must be a string or {"type": "plain", "value": "…"}"#)]
-enum EnvSpelling {
-    Bare(String),
-    Typed(TypedEnvValue),
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum TypedEnvValue {
-    Plain { value: String },
-}
-
-impl From<EnvSpelling> for EnvValue {
-    fn from(spelling: EnvSpelling) -> Self {
-        let (EnvSpelling::Bare(value) | EnvSpelling::Typed(TypedEnvValue::Plain { value })) =
-            spelling;
-        Self::Plain { value }
-    }
-}
-
-impl Environment {
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, EnvValue::Plain { value })| (name.as_str(), value.as_str()))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn masked(&self) -> Self {
-        self.iter().map(|(name, _)| (name, MASK)).collect()
-    }
-
-    /// Puts the stored value back wherever a client returned the mask that it was shown.
-    pub fn unmask(&mut self, field: &'static str, stored: &Self) -> Result<(), Refusal> {
-        for (name, sent) in &mut self.0 {
-            if matches!(sent, EnvValue::Plain { value } if value == MASK) {
-                let problem =
-                    || Refusal::invalid(field, format!("{name} is masked but has no value"));
-                *sent = stored.0.get(name).ok_or_else(problem)?.clone();
-            }
-        }
-        Ok(())
-    }
-
-    /// Refuses what no process could be given.
-    pub fn check(&self, field: &'static str) -> Result<(), Refusal> {
-        let unusable = |(name, value): &(&str, &str)| {
-            name.is_empty() || name.contains(['=', '\0']) || value.contains('\0')
-        };
-        match self.iter().find(unusable) {
-            Some((name, _)) => Err(Refusal::invalid(
-                field,
-                format!("{name:?} is empty, has `=` in its name, or holds a NUL character"),
-            )),
-            None => Ok(()),
-        }
-    }
-}
-
-impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Environment {
-    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
-        let plain = |(name, value): (N, V)| (name.into(), EnvValue::Plain { value: value.into() });
-        Self(pairs.into_iter().map(plain).collect())
-    }
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{AgentId, CompanyId, KeyId, RevisionId};
+use crate::id::{AgentId, CompanyId, KeyId, RevisionId, SkillId};
 use crate::{actor::Actor, adapter::AdapterConfig, outage::OutageScope};
 use crate::{time::Timestamp, usage::Micros, words};
 
@@ -90,6 +90,7 @@ pub struct AgentConfig {
     pub adapter: AdapterConfig,
     pub heartbeat: Heartbeat,
     pub on_success: OnSuccess,
+ pub skills: Vec<SkillId>,
     /// Zero is no limit.
     pub monthly_budget: Micros,
     /// The caller's own data, which Bulldog never reads.

@@ -75,12 +75,27 @@ fn issue(task: &Task, resumed: bool) -> Vec<String> {
             task.ancestors.iter().map(|(key, it)| background(&format!("Part of {key}"), it));
         let goals = task.goals.iter().map(|goal| background("Goal", goal));
         parts.extend(section("What it is for", ancestors.chain(goals)));
-        parts.extend(section(
+        parts.extend(section("Your workspace", workspace(task)));
+parts.extend(section(
             "Earlier comments",
             task.earlier_comments.iter().map(|n| note(task, n)),
         ));
     }
     parts
+}
+
+fn workspace(task: &Task) -> impl Iterator<Item = String> {
+    let branch = task.branch.as_ref().map(|branch| {
+        format!(
+            "This is the issue's own git worktree, on the branch {branch}. Stay on it, and do not push or merge \
+             it: when you finish, Bulldog commits what is left and delivers it. Commit before you delegate, \
+             since a child issue starts from this branch."
+        )
+    });
+    let verify = task.verify_command.as_ref().map(|command| {
+        format!("The issue is done only once `{command}` passes. Run it yourself before you finish.")
+    });
+    branch.into_iter().chain(verify)
 }
 
 fn background(label: &str, item: &Background) -> String {

@@ -20,7 +20,7 @@ pub struct Event {
 }
 
 words! {
-    pub enum EntityKind { Company, Goal, Project, Label, Agent, Issue, Run, Wakeup }
+    pub enum EntityKind { Company, Goal, Project, Label, Secret, Skill, Agent, Issue, Run, Wakeup }
 }
 
 macro_rules! actions {
@@ -48,6 +48,7 @@ actions! {
         CompanyUpdated = "company.updated",
         OutageRaised = "company.outage_raised",
         OutageLifted = "company.outage_lifted",
+        MasterKeyRotated = "company.master_key_rotated",
     }
     Goal {
         GoalCreated = "goal.created",
@@ -66,6 +67,18 @@ actions! {
         LabelCreated = "label.created",
         LabelDeleted = "label.deleted",
     }
+    Secret {
+        SecretCreated = "secret.created",
+        SecretUpdated = "secret.updated",
+        SecretRotated = "secret.rotated",
+        SecretUsed = "secret.used",
+        SecretDeleted = "secret.deleted",
+    }
+    Skill {
+        SkillCreated = "skill.created",
+        SkillUpdated = "skill.updated",
+        SkillDeleted = "skill.deleted",
+    }
     Agent {
         AgentCreated = "agent.created",
         AgentUpdated = "agent.updated",
@@ -76,6 +89,7 @@ actions! {
         PermissionsUpdated = "agent.permissions_updated",
         KeyCreated = "agent.key_created",
         KeyRevoked = "agent.key_revoked",
+        InstructionsUpdated = "agent.instructions_updated",
         SessionsReset = "agent.runtime_session_reset",
     }
     Issue {
@@ -91,6 +105,9 @@ actions! {
         IssueStopped = "issue.stopped",
         IssueResumed = "issue.resumed",
         Escalated = "issue.escalated",
+        DeliveryAdvanced = "issue.delivery_advanced",
+        MergeRequested = "issue.merge_requested",
+        CleanUpRequested = "issue.clean_up_requested",
         MonitorFired = "issue.monitor_triggered",
         HoldCreated = "issue.tree_hold_created",
         HoldReleased = "issue.tree_hold_released",

@@ -32,6 +32,8 @@ words! {
         Configuration,
         /// The project's folder cannot be used.
         Workspace,
+        /// The issue's own worktree is missing or broken.
+        Worktree,
         /// The agent ended with an error, or was killed.
         Crash,
         /// The agent ran, or stayed silent, past its limit.
@@ -64,7 +66,8 @@ impl FailureKind {
             Self::Quota => Recovery::Hold(OutageCause::Quota),
             Self::Login => Recovery::Hold(OutageCause::Login),
             Self::Configuration => Recovery::Hold(OutageCause::Configuration),
-            Self::Workspace => Recovery::Hold(OutageCause::Workspace),
+            Self::Worktree => Recovery::Hold(OutageCause::Worktree),
+Self::Workspace => Recovery::Hold(OutageCause::Workspace),
         }
     }
 }

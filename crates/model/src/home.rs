@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::id::{AgentId, AttachmentId, IssueId, RunId};
+use crate::id::{AgentId, AttachmentId, IssueId, RunId, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Home(PathBuf);
@@ -46,7 +46,15 @@ impl Home {
         self.0.join("workspaces").join(id.to_string())
     }
 
-    pub fn run(&self, id: RunId) -> RunDir {
+    /// The master keys of the secrets, unless the environment has them.
+pub fn secrets_key(&self) -> PathBuf { self.0.join("secrets.key") }
+
+pub fn worktrees(&self) -> PathBuf { self.0.join("worktrees") }
+
+/// Bulldog's clone of a project's repository.
+pub fn clone_of(&self, id: WorkspaceId) -> PathBuf { self.0.join("repositories").join(id.to_string()) }
+
+pub fn run(&self, id: RunId) -> RunDir {
         RunDir(self.0.join("runs").join(id.to_string()))
     }
 }

@@ -48,7 +48,7 @@ ids!(
     OutageId,
     ProjectId,
     RevisionId,
-    RunId,
+    RunId, SecretId, SkillId,
     SpendId,
     WakeupId,
     WorkProductId,

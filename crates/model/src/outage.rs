@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{AgentId, CompanyId, OutageId, ProjectId, RunId};
+use crate::id::{AgentId, CompanyId, IssueId, OutageId, ProjectId, RunId};
 use crate::{time::Timestamp, words};
 
 /// Whose runs an outage holds.
@@ -14,10 +14,11 @@ pub enum OutageScope {
     Account(String),
     /// Every run that would work in the project's folder.
     Project(ProjectId),
+ Issue(IssueId),
 }
 
 words! {
-    pub enum OutageCause { Quota, Login, Configuration, Workspace }
+    pub enum OutageCause { Quota, Login, Configuration, Workspace, Worktree }
 }
 
 #[derive(Clone, Debug, PartialEq)]

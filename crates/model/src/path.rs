@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::delivery::{Job, Stage};
 use crate::id::{AgentId, CompanyId, IssueId, RunId, UserId};
 use crate::issue::{Halt, Issue, IssueStatus};
 use crate::progress::{EscalationCause, LastRun, Sequel};
@@ -47,7 +48,7 @@ pub enum Path {
 #[serde(rename_all = "snake_case")]
 pub enum Schedule {
     Retry,
-    Monitor,
+    Monitor, Delivery,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +66,8 @@ pub enum Ask {
     Unblock,
     Review,
     Reply,
+ /// Merge the work, or clear the way for that. The issue's delivery says which.
+ Merge,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,7 +127,7 @@ pub struct PathFacts<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct QueuedRun {
     pub run: RunId,
-    pub agent: AgentId,
+    pub agent: AgentId, pub job: Job,
     /// The gate's answer, leaving concurrency aside.
     pub gate: Option<Closed>,
 }
@@ -148,12 +151,13 @@ pub enum Gap {
 /// The path of an open issue.
 pub fn next_path(facts: &PathFacts<'_>, limits: &Limits) -> Result<Path, Gap> {
     let answer = unlimited(facts);
-    let spends = matches!(
-        answer,
-        Ok(Path::Queued { .. } | Path::Scheduled { what: Schedule::Retry, .. })
-            | Err(Gap::Wake { .. } | Gap::BlockerCancelled { .. })
-    );
-    match facts.issue.tally.exhausted(limits) {
+    let spends = match answer {
+    Ok(Path::Queued { run, .. }) => facts.queued.iter().any(|q| q.run == run && q.job == Job::Agent),
+    Ok(Path::Scheduled { what, .. }) => what == Schedule::Retry,
+    Err(Gap::Wake { .. } | Gap::BlockerCancelled { .. }) => true,
+    Ok(_) | Err(Gap::Escalate(_)) => false,
+};
+match facts.issue.tally.exhausted(limits) {
         Some(cause) if spends => Err(Gap::Escalate(cause)),
         _ => answer,
     }
@@ -174,14 +178,16 @@ fn unlimited(facts: &PathFacts<'_>) -> Result<Path, Gap> {
         return Ok(Path::Queued { run, agent });
     }
     // A visitor's held run is no path: the issue's owner need not wait for it.
-    let owners_run = facts.queued.iter().find(|q| Some(q.agent) == issue.assignee_agent_id);
+    let owners_run = facts.queued.iter().find(|q| Some(q.agent) == issue.assignee_agent_id || q.job != Job::Agent);
     if let Some(QueuedRun { gate: Some(Closed::Held(hold)), .. }) = owners_run {
         return Ok(Path::Held(*hold));
     }
     if issue.status == IssueStatus::Backlog {
         Ok(Path::Resting(Rest::Backlog))
     } else if let Some(hold) = facts.tree_hold {
-        Ok(Path::Held(hold))
+        Ok(Path::Held(hold))} else if let Some(path) = delivering(issue) {
+ Ok(path)
+
     } else if let Some(user) = issue.awaited_person() {
         Ok(Path::WithPerson { user, ask: Ask::Unblock })
     } else if let Some(on) = facts.open_blocker {
@@ -195,6 +201,15 @@ fn unlimited(facts: &PathFacts<'_>) -> Result<Path, Gap> {
     } else {
         Ok(Path::Resting(Rest::Unassigned))
     }
+}
+
+/// The path of a delivery that has no step to run at the moment.
+fn delivering(issue: &Issue) -> Option<Path> {
+    let delivery = issue.active_delivery()?;
+    if delivery.stage == Stage::AwaitReview || delivery.impediment.is_some() {
+        return Some(Path::WithPerson { user: issue.responsible(), ask: Ask::Merge });
+    }
+    issue.delivery_at.map(|at| Path::Scheduled { agent: delivery.agent, at, what: Schedule::Delivery })
 }
 
 /// The path of an agent's issue that has nothing running, startable, held or blocking.

@@ -10,6 +10,8 @@ words! {
     /// Something that a run did through the API.
     pub enum EffectKind {
         Closed,
+        /// It said that the issue is done, which is still to be verified or merged.
+        DeclaredDone,
         /// Any other status decision, apart from moves between `todo` and `in_progress`.
         StatusDecided,
         HandedOn,
@@ -32,7 +34,8 @@ impl EffectKind {
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Closed => "closed",
-            Self::StatusDecided => "changed the status of",
+            Self::DeclaredDone => "finished its work on",
+Self::StatusDecided => "changed the status of",
             Self::HandedOn => "handed on",
             Self::WaitRecorded => "recorded a wait on",
             Self::ChildCreated => "delegated part of",
@@ -55,7 +58,7 @@ pub struct Effect {
 words! {
     /// What a finished run amounted to.
     pub enum Verdict {
-        /// It closed its issue.
+        /// It closed its issue, or declared it done.
         Completed,
         Advanced,
         /// It recorded a wait, and did nothing else.
@@ -71,7 +74,7 @@ words! {
 impl Verdict {
     pub fn in_words(self) -> &'static str {
         match self {
-            Self::Completed => "Closed its issue",
+            Self::Completed => "Completed",
             Self::Advanced => "Made progress",
             Self::Waiting => "Recorded a wait",
             Self::Answered => "Answered",
@@ -107,8 +110,7 @@ impl RunFacts {
         if self.status.is_failure() {
             Verdict::Failed
         } else if self.status == RunStatus::Cancelled {
-            Verdict::Stopped
-        } else if did(EffectKind::Closed) {
+            Verdict::Stopped} else if did(EffectKind::Closed) || did(EffectKind::DeclaredDone) {
             Verdict::Completed
         } else if did(EffectKind::WaitRecorded)
             && !self.changed_files
@@ -136,6 +138,10 @@ pub struct Tally {
     pub handoffs: u32,
     /// How many times agents delegated on the way from a person to this issue.
     pub delegation_depth: u32,
+/// Times in a row that work declared done has failed its checks, or kept its conflicts.
+pub rejections: u32,
+/// Times in a row that a step of the delivery could not be carried out.
+pub failed_jobs: u32,
     /// The cancelled blocker about which the owner has been woken.
     pub told_of: Option<IssueId>,
     pub last: Option<LastRun>,
@@ -190,7 +196,9 @@ impl Tally {
     pub fn exhausted(&self, limits: &Limits) -> Option<EscalationCause> {
         let rounds = self.handoffs / 2;
         if self.idle_runs >= limits.idle_runs {
-            Some(EscalationCause::NoProgress { runs: self.idle_runs })
+            Some(EscalationCause::NoProgress { runs: self.idle_runs })} else if self.rejections >= limits.idle_runs {
+Some(EscalationCause::WorkRejected { times: self.rejections })
+
         } else if self.exchanges >= limits.exchanges {
             Some(EscalationCause::AgentsAnswering { runs: self.exchanges })
         } else if rounds >= limits.review_rounds {
@@ -236,6 +244,8 @@ pub enum EscalationCause {
     DelegationDepth {
         depth: u32,
     },
+ WorkRejected { times: u32 },
+ DeliveryFailed { error: String },
     CancelledBlocker(IssueId),
     /// The issue waits for the first of these, and the last of them waits for the issue.
     Deadlock {

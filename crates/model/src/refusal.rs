@@ -74,7 +74,11 @@ pub enum Refusal {
     UnresolvedBlockers { issue: IssueKey, blockers: Vec<(IssueId, IssueKey)> },
     #[error("{field}: this would close a loop: {}", list(.path, " -> "))]
     Cycle { field: &'static str, path: Vec<String> },
-    #[error("{0} needs something to wait for")]
+    #[error("the skill is assigned to {0}")]
+ SkillInUse(String),
+ #[error("the key to the secrets cannot be used: {0}")]
+ MasterKeyUnusable(String),
+#[error("{0} needs something to wait for")]
     #[strum(serialize = "invalid_issue_disposition")]
     NoWaitNamed(IssueStatus),
     #[error("{field}: {problem}")]
@@ -143,14 +147,13 @@ impl Refusal {
             | StaleRevision { .. }
             | NameTaken(_)
             | InUse { .. }
-            | NothingToDo(_) => Class::Conflict,
+            | MasterKeyUnusable(_) | NothingToDo(_) => Class::Conflict,
             RunMismatch
             | IdempotencyKeyReused
             | UnknownReference { .. }
             | UnresolvedBlockers { .. }
             | Cycle { .. }
-            | NoWaitNamed(_)
-            | BrokenRule { .. } => Class::BrokenRule,
+            | NoWaitNamed(_) | SkillInUse(_) | BrokenRule { .. } => Class::BrokenRule,
         }
     }
 
@@ -228,7 +231,9 @@ impl Refusal {
             StaleRevision { .. } => {
                 "read it again, and base the edit on its latest revision".into()
             }
-            NameTaken(_) => "choose another name".into(),
+            SkillInUse(_) => "take it from them first, with `bulldog skill unassign`".into(),
+MasterKeyUnusable(_) => "restore `secrets.key` in the home, or set BULLDOG_SECRETS_KEY".into(),
+NameTaken(_) => "choose another name".into(),
             InUse { .. } => {
                 "remove what refers to it first, or close or terminate it instead".into()
             }

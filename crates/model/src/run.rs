@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{delivery::Job, delivery::Landing, kit::Kit, worktree::TreeState};
 use crate::failure::{Failure, FailureKind};
 use crate::id::{AgentId, CompanyId, IssueId, RunId, UserId};
 use crate::progress::{Effect, Verdict};
@@ -32,6 +33,7 @@ pub struct Run {
     /// The number of the event that queued it.
     pub seq: u64,
     pub status: RunStatus,
+ pub job: Job,
     /// These three describe its newest wakeup.
     pub reason: WakeReason,
     pub source: WakeSource,
@@ -46,6 +48,8 @@ pub struct Run {
     /// Present exactly from preparation until the run ends.
     pub token_hash: Option<String>,
     pub runtime: Runtime,
+ /// Present from preparation on.
+ pub kit: Option<Kit>,
     pub session_before: Option<String>,
     pub session_after: Option<String>,
     /// How many bytes of the supervisor's reports have been applied.
@@ -95,15 +99,17 @@ pub struct AdapterIdentity {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub source: PlaceSource,
-    /// Absent if the project names a repository but no folder.
-    pub cwd: Option<String>,
-    /// The project's folder, which a `process` agent with its own `cwd` is told of but not put in.
-    pub project_folder: Option<String>,
+    pub cwd: String,
+/// The issue's worktree or the project's folder. A `process` agent with its own `cwd` is only told of it.
+pub project_folder: Option<String>,
+ /// `project_folder` is the issue's own worktree.
+ pub isolated: bool,
 }
 
 words! {
     pub enum PlaceSource {
         ProjectPrimary,
+        Worktree,
         /// The `cwd` in the agent's settings.
         AgentCwd,
         /// A folder that Bulldog keeps for an issue that has no other.
@@ -125,6 +131,8 @@ impl PlaceSource {
 pub struct Runtime {
     pub pid: Option<u32>,
     pub tool_version: Option<String>,
+ /// The commit at which the run found its git work tree.
+ pub start_commit: Option<String>,
 }
 
 words! {
@@ -139,6 +147,8 @@ words! {
         Escalated,
         /// It was queued, and no wakeup is left for it.
         Withdrawn,
+        /// It was delivering work that has been sent back, closed or parked.
+        DeliveryDropped,
         AgentTerminated,
         Reassigned,
         Released,
@@ -164,7 +174,8 @@ impl StopCause {
             Self::TreePaused => "The issue was put on hold",
             Self::Escalated => "The issue was escalated before the run started",
             Self::Withdrawn => "The reason for the run was gone before it started",
-            Self::AgentTerminated => "The agent was terminated",
+            Self::DeliveryDropped => "The issue is no longer to be delivered",
+Self::AgentTerminated => "The agent was terminated",
             Self::Reassigned => "The issue was reassigned",
             Self::Released => "The issue was taken from the run",
             Self::IssueCancelled => "The issue was cancelled",
@@ -180,6 +191,8 @@ pub struct Outcome {
     /// The facts behind the verdict, one phrase each.
     pub evidence: Vec<String>,
     pub output: Output,
+ pub tree: Option<TreeState>,
+ pub landing: Option<Landing>,
 }
 
 /// What came through a restart of the server, or the loss of the run's supervisor.

@@ -15,6 +15,8 @@ words! {
         IssueContinuationNeeded,
         RetryFailedRun,
         OnDemand,
+        /// The run has no agent in it, and no wakeup.
+        Delivery,
         IssueResumed,
         IssueStatusChanged,
         IssueCheckedOut,
@@ -23,6 +25,9 @@ words! {
         IssueReopenedViaComment,
         IssueCommentMentioned,
         IssueUnblockRequested,
+        ChangesRequested,
+        VerifyFailed,
+        MergeConflict,
         IssueBlockerCancelled,
         IssueChildrenCompleted,
         IssueBlockersResolved,
@@ -49,7 +54,7 @@ impl WakeReason {
             | IssueBlockerCancelled
             | IssueChildrenCompleted
             | IssueBlockersResolved
-            | IssueMonitorDue => WakeSource::Automation,
+            | Delivery | ChangesRequested | VerifyFailed | MergeConflict | IssueMonitorDue => WakeSource::Automation,
         }
     }
 
@@ -62,7 +67,11 @@ impl WakeReason {
             IssueContinuationNeeded => "the work was cut short and can go on",
             RetryFailedRun => "the last run failed",
             OnDemand => "a run was requested",
-            IssueResumed => "a person resumed the issue",
+            Delivery => "the issue's work is to be checked or put away",
+ChangesRequested => "a review asks for changes",
+VerifyFailed => "the project's checks failed on the work that was declared done",
+MergeConflict => "the work conflicts with the branch that it is to be merged into",
+IssueResumed => "a person resumed the issue",
             IssueStatusChanged => "the issue's status was changed",
             IssueCheckedOut | IssueAssigned => "the issue was assigned",
             IssueCommented => "there is a new comment",

@@ -117,7 +117,7 @@ columns!(
 );
 
 columns!(
-    actor::Actor, adapter::Environment, agent::AgentConfig, agent::Permissions, brief::Brief,
+    actor::Actor, environment::Environment, agent::AgentConfig, agent::Permissions, brief::Brief,
     issue::Halt, issue::Monitor, issue::Unblock, outage::OutageScope, path::Path, progress::Tally,
     run::AdapterIdentity, run::Outcome, run::Place, run::Runtime, run::Survival, wakeup::Cause,
     serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<(IssueId, issue::IssueStatus)>

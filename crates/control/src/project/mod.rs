@@ -4,7 +4,7 @@ pub mod workspace;
 
 use bulldog_model::id::{AgentId, GoalId, ProjectId};
 use bulldog_model::project::{self, Project, ProjectStatus, Workspace};
-use bulldog_model::{adapter::Environment, agent::Agent, event::Action, goal::Goal};
+use bulldog_model::{environment::Environment, agent::Agent, event::Action, goal::Goal};
 use bulldog_model::{refusal::Refusal, text};
 use serde_json::json;
 

@@ -3,7 +3,7 @@
 use std::io;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
-use bulldog_model::adapter::MASK;
+use bulldog_model::environment::MASK;
 use encoding_rs::{Decoder, UTF_8};
 
 /// A shorter value is a placeholder, and masking it would garble ordinary words.
