@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use bulldog_api::wire;
 
+use crate::interrupt;
 use crate::terminal::{self, Style};
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -51,7 +52,9 @@ impl Error {
 
     /// Prints the error, and gives the status with which to exit.
     pub fn report(self) -> ExitCode {
-        let (message, hint) = match self {
+        // Ctrl-C also reaches a command's children, and their deaths are no news.
+        let error = if interrupt::is_pending() { Self::Interrupted } else { self };
+        let (message, hint) = match error {
             Self::Failed { message, hint } | Self::Missing { message, hint } => (message, hint),
             Self::Refused(refusal) => (refusal.error, refusal.hint),
             Self::Unsuccessful => return ExitCode::FAILURE,

@@ -32,6 +32,10 @@ pub fn pause(time: Duration) -> Result {
     if PENDING.swap(false, Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
 }
 
+pub fn is_pending() -> bool {
+    PENDING.load(Ordering::Relaxed)
+}
+
 fn handled<T>(registration: std::io::Result<T>) -> Result {
     registration.map(drop).explain("cannot handle signals", "run it from an ordinary shell")
 }

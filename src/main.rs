@@ -18,3 +18,10 @@ use clap::Parser;
 fn main() -> ExitCode {
     commands::Cli::parse().run()
 }
+
+/// Property tests try the same cases every time.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

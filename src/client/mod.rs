@@ -1,7 +1,7 @@
 //! The HTTP client through which every command reaches the server.
 
 mod endpoint;
-mod lookup;
+mod records;
 mod reference;
 
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use reqwest::{Method, StatusCode};
 use serde::{Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
-pub use self::{endpoint::Endpoint, lookup::Roster, reference::IssueRef};
+pub use self::{endpoint::Endpoint, records::Roster, reference::IssueRef};
 use crate::error::{Error, Explain, Result};
 use crate::{interrupt, terminal};
 

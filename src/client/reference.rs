@@ -40,7 +40,6 @@ impl fmt::Display for IssueRef {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -53,16 +52,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn whatever_is_accepted_is_one_plain_segment(text in "[aZ7/ .]{0,3}-[0-9?#/ é]{0,3}") {
             if let Ok(issue) = text.parse::<IssueRef>() {
-                prop_assert!(issue.to_string().chars().all(|c| c.is_ascii_alphanumeric() || c == '-'));
+                let plain = |c: char| c.is_ascii_alphanumeric() || c == '-';
+                prop_assert!(issue.to_string().chars().all(plain));
             }
         }
     }

@@ -98,7 +98,7 @@ fn print_cause(place: usize, row: &wire::Attention, remedies: &Fields) -> Result
     let held = format!("{}: {}{more}", text::count(row.work_held as u64, "issue"), keys.join(", "));
     let facts = Fields::new()
         .with("Since", phrase::ago(row.since))
-        .with("Holds", held)
+        .with_some("Holds", (row.work_held > 0).then_some(held))
         .with_each("Evidence", &row.evidence);
     terminal::print(terminal::indent(&format!("{facts}\n\n{remedies}")))
 }
@@ -119,7 +119,7 @@ impl Why {
             for (depth, step) in why.steps.iter().enumerate() {
                 match depth {
                     0 => terminal::print_in(Style::Heading, &step.summary)?,
-                    _ => terminal::print(format!("  -> {}", step.summary))?,
+                    _ => terminal::print(format!("  {}", step.summary))?,
                 }
             }
             terminal::section("Evidence", why.evidence.join("\n"))?;

@@ -92,7 +92,7 @@ fn own_home(client: &Client) -> Result<&Home> {
     client.endpoint().own_home().ok_or_else(|| {
         Error::new(
             "this sets up the server of one's own home, but PAPERCLIP_API_URL or _KEY is set",
-            "file work with `bulldog issue create`, or a part of yours with `bulldog issue delegate`",
+            "file work with `bulldog issue create`, or with `bulldog issue delegate`",
         )
     })
 }

@@ -86,8 +86,11 @@ impl Details {
     ) -> Result<wire::Project> {
         let path = format!("/projects/{}", project.id);
         let change = wire::ProjectFields { name, ..self.fields(client, project.company_id)? };
-        if let Some(folder) = self.folder {
-            client.post::<wire::Workspace>(&format!("{path}/workspaces"), &workspace(folder))?;
+        if let Some(moved) = self.folder.map(workspace) {
+            let _: wire::Workspace = match &project.primary_workspace {
+                Some(old) => client.patch(&format!("{path}/workspaces/{}", old.id), &moved)?,
+                None => client.post(&format!("{path}/workspaces"), &moved)?,
+            };
         }
         client.patch(&path, &change)
     }

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use bulldog_model::text;
-use comfy_table::{ContentArrangement, presets};
+use comfy_table::{ColumnConstraint, ContentArrangement, presets};
 
 use super::inert;
+use crate::error::Result;
 
 /// The most characters in a cell. The command that shows one record gives the rest.
 const CELL_MAX: usize = 200;
@@ -22,7 +23,7 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     }
 
     /// Prints the table, or remarks that there is nothing in it.
-    pub fn print_or(&self, nothing: &str) -> crate::error::Result {
+    pub fn print_or(&self, nothing: &str) -> Result {
         if self.0.is_empty() {
             super::remark(nothing);
             return Ok(());
@@ -82,12 +83,17 @@ fn borderless() -> comfy_table::Table {
     table
 }
 
+/// On a terminal that is too narrow, only the last column is wrapped.
 fn lay_out(mut table: comfy_table::Table, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     if table.is_empty() {
         return Ok(());
     }
+    let last = table.column_count() - 1;
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
+        if column.index < last {
+            column.set_constraint(ColumnConstraint::ContentWidth);
+        }
     }
     // A section indents the table, and must not push it past the edge.
     if let Some(width) = table.width() {

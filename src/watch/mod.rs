@@ -36,9 +36,8 @@ pub fn until_at_rest(
     let mut pause = KEEN;
     let issue = loop {
         let tree = Tree::read(&client, issue)?;
-        let moving = tree.is_moving(&client)?;
         let news = story.catch_up(&client, &tree)?;
-        if !moving && story.is_told() {
+        if !tree.moving && story.is_told() {
             break tree.root;
         }
         pause = if news { KEEN } else { (pause * 2).min(IDLE) };
@@ -73,6 +72,8 @@ pub fn detachably(
 struct Tree {
     root: wire::Issue,
     below: Vec<wire::Issue>,
+    /// Something in it will go on without a person.
+    moving: bool,
 }
 
 impl Tree {
@@ -82,7 +83,8 @@ impl Tree {
         let mut below: Vec<wire::Issue> =
             client.all(&issues, &[("descendantOf", root.id.to_string())])?;
         below.sort_by_key(|issue| issue.issue_number);
-        Ok(Self { below, root: client.get(&format!("/issues/{}", root.id))? })
+        let tree = Self { below, root: client.get(&format!("/issues/{}", root.id))?, moving: true };
+        Ok(Self { moving: tree.is_moving(client)?, ..tree })
     }
 
     fn issues(&self) -> impl Iterator<Item = &wire::Issue> {

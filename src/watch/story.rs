@@ -147,7 +147,8 @@ impl Story {
     /// Tells each wait once, if it has lasted at least `age`.
     fn tell_waits(&mut self, tree: &Tree, age: Duration) -> Result {
         let mut lines = Vec::new();
-        for issue in tree.issues() {
+        // The ending says why the root has come to rest.
+        for issue in tree.issues().filter(|issue| tree.moving || issue.id != tree.root.id) {
             let Some(path) = &issue.next_path else { continue };
             let age = match path.kind {
                 PathKind::Running => continue,

@@ -1,5 +1,11 @@
 //! The commands that the briefing tells an agent to run, from inside its run.
 
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
 use crate::harness::*;
 
 const WOKEN: &str = "end your turn; you will be woken";
@@ -59,7 +65,9 @@ fn a_question_goes_to_a_person_whose_answer_wakes_the_agent() {
     assert!(world.cli().run(&["inbox"]).ok().contains("Which database?"));
 
     world.cli().run(&["issue", "comment", "acm-1", "SQLite"]).ok();
-    assert_eq!(ada.next_run().comments(), ["SQLite"]);
+    let woken = ada.next_run();
+    assert_eq!(woken.comments(), ["SQLite"]);
+    assert!(woken.ask("bulldog issue wait 1h").contains(WOKEN));
 }
 
 #[test]
@@ -118,10 +126,45 @@ fn a_key_is_never_traded_for_the_board_token() {
 #[test]
 fn a_proxy_in_the_environment_is_not_used() {
     let world = World::start();
-    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
     proxy.set_nonblocking(true).unwrap();
     let url = format!("http://{}", proxy.local_addr().unwrap());
 
     world.cli().env("http_proxy", &url).env("ALL_PROXY", &url).run(&["status"]).ok();
     assert!(proxy.accept().is_err());
+}
+
+/// A way to the server that loses the first reply which says that something was created.
+fn lossy_relay(server: String) -> (String, Arc<AtomicBool>) {
+    let relay = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", relay.local_addr().unwrap());
+    let lost = Arc::new(AtomicBool::new(false));
+    let has_lost = lost.clone();
+    thread::spawn(move || {
+        for mut client in relay.incoming().flatten() {
+            let mut server = TcpStream::connect(&server).unwrap();
+            let (mut from, mut to) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+            thread::spawn(move || io::copy(&mut from, &mut to).and(to.shutdown(Shutdown::Both)));
+            let mut bytes = [0; 4096];
+            while let Ok(size @ 1..) = server.read(&mut bytes) {
+                if bytes.starts_with(b"HTTP/1.1 201") && !lost.swap(true, Ordering::SeqCst) {
+                    break;
+                }
+                client.write_all(&bytes[..size]).unwrap();
+            }
+            let _ = client.shutdown(Shutdown::Both);
+        }
+    });
+    (url, has_lost)
+}
+
+#[test]
+fn a_write_whose_reply_is_lost_is_sent_again_and_takes_effect_once() {
+    let world = World::start();
+    let (_, issue, run) = world.at_work("Ada");
+    let (relay, lost) = lossy_relay(world.server.address.clone());
+
+    let answer = run.ask(&format!("PAPERCLIP_API_URL={relay} bulldog issue comment Once"));
+    assert!(lost.load(Ordering::SeqCst) && answer.ends_with("Commented on ACM-1."), "{answer}");
+    assert_eq!(issue.comments(), ["Once"]);
 }

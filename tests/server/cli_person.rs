@@ -236,3 +236,18 @@ fn a_remedy_names_its_company_when_there_are_several() {
     world.cli().run(&["agent", "resume", "ada", "--company", "OTH"]).ok();
     ada.next_run();
 }
+
+#[test]
+fn a_comment_can_interrupt_a_run_or_reopen_a_closed_issue() {
+    let world = World::start();
+    let (ada, issue, first) = world.at_work("Ada");
+
+    world.cli().run(&["issue", "comment", "acm-1", "- Wrong file", "--interrupt"]).ok();
+    let second = ada.next_run();
+    assert_eq!(second.comments(), ["- Wrong file"]);
+    first.read().assert_has(json!({"status": "cancelled"}));
+    second.finish(&issue);
+
+    world.cli().run(&["issue", "comment", "acm-1", "--reopen"]).ok();
+    ada.next_run().context().assert_has(json!({"wakeReason": "issue_reopened_via_comment"}));
+}

@@ -21,6 +21,7 @@ fn the_home_and_the_board_token_are_their_owners_alone() {
 fn shutdown_returns_once_the_server_is_gone_and_leaves_agents_running() {
     let world = World::start();
     let (_, issue, run) = world.at_work("Ada");
+    let _listener = EventStream::open(&world.board, &world.id).unwrap();
 
     world.cli().run(&["shutdown"]).ok();
     let said = world.cli().run(&["status"]).failed();

@@ -6,7 +6,6 @@ use bulldog_model::issue::{IssueStatus, Priority};
 use clap::{ArgGroup, Args};
 
 use super::subject::{Key, KeyAndText};
-use super::turn::{ids, patch};
 use crate::client::IssueRef;
 use crate::commands::{Session, task};
 use crate::error::{Error, Result};
@@ -71,7 +70,7 @@ impl Create {
             assignee_agent_id: assignee.map(|agent| Some(agent.id)),
             project_id: project_id.map(Some),
             parent_id: parent.map(|parent| Some(parent.id)),
-            blocked_by_issue_ids: Some(ids(client, &self.after)?),
+            blocked_by_issue_ids: Some(client.issue_ids(&self.after)?),
             ..Default::default()
         };
         let issue: wire::Issue = client.post(&format!("/companies/{company}/issues"), &new)?;
@@ -111,7 +110,7 @@ impl Edit {
             assignee_user_id: self.unassign.then_some(None),
             ..Default::default()
         };
-        confirm(session, &patch(client, issue.id, &change)?, "Changed")
+        confirm(session, &client.change_issue(issue.id, &change)?, "Changed")
     }
 }
 
@@ -126,7 +125,7 @@ impl Cancel {
         let (issue, comment) = self.words.read()?;
         let status = Some(IssueStatus::Cancelled);
         let change = wire::IssuePatch { status, comment, ..Default::default() };
-        let issue = patch(&session.client, session.client.issue(&issue)?.issue.id, &change)?;
+        let issue = session.client.change_issue(session.client.issue(&issue)?.issue.id, &change)?;
         session.format.confirm(&issue, view::path::standing(&issue))
     }
 }

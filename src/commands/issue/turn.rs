@@ -23,14 +23,6 @@ fn answer(session: &Session, issue: &wire::Issue, done: String, next: String) ->
     session.format.confirm(issue, if in_run { format!("{done} {next}") } else { done })
 }
 
-pub fn patch(client: &Client, issue: IssueId, change: &wire::IssuePatch) -> Result<wire::Issue> {
-    client.patch(&format!("/issues/{issue}"), change)
-}
-
-pub fn ids(client: &Client, issues: &[IssueRef]) -> Result<Vec<IssueId>> {
-    issues.iter().map(|issue| Ok(client.issue(issue)?.issue.id)).collect()
-}
-
 #[derive(Args)]
 pub struct Comment {
     #[command(flatten)]
@@ -107,7 +99,7 @@ impl Assign {
     pub fn run(self, session: &Session) -> Result {
         let client = &session.client;
         // An agent's name, such as `ada-2`, can have the form of a key.
-        let names_agent = self.agent.is_none() || is_colleague(client, self.key.as_typed())?;
+        let names_agent = is_colleague(client, self.key.as_typed())?;
         let words = [Some(self.key), self.agent, self.text];
         let (issue, [name, why]) =
             subject::split(words, |first| subject::is_key(first) && !names_agent)?;
@@ -125,7 +117,7 @@ impl Assign {
             comment: input::read_optional(why)?,
             ..Default::default()
         };
-        let issue = patch(client, issue.id, &change)?;
+        let issue = client.change_issue(issue.id, &change)?;
         let owner = agent.as_ref().map_or("you", |agent| &agent.config.name);
         session.format.confirm(&issue, format!("{} is now with {owner}.", issue.identifier))
     }
@@ -174,7 +166,7 @@ impl Delegate {
             description: Some(description),
             priority: self.priority.or(Some(parent.priority)),
             assignee_agent_id: Some(Some(agent.id)),
-            blocked_by_issue_ids: Some(ids(client, &self.after)?),
+            blocked_by_issue_ids: Some(client.issue_ids(&self.after)?),
             ..Default::default()
         };
         let child: wire::Issue = client.post(&format!("/issues/{}/children", parent.id), &new)?;
@@ -200,7 +192,7 @@ impl Block {
         let (issue, awaited) = if self.on.is_empty() {
             (ask_a_person(client, id, comment)?, "a person".to_owned())
         } else {
-            let blockers = wire::NewBlockers { issue_ids: ids(client, &self.on)?, comment };
+            let blockers = wire::NewBlockers { issue_ids: client.issue_ids(&self.on)?, comment };
             let keys: Vec<_> = self.on.iter().map(ToString::to_string).collect();
             (client.post(&format!("/issues/{id}/blockers"), &blockers)?, keys.join(", "))
         };
@@ -225,7 +217,7 @@ fn ask_a_person(client: &Client, issue: IssueId, question: Option<String>) -> Re
         comment: Some(question),
         ..Default::default()
     };
-    patch(client, issue, &change)
+    client.change_issue(issue, &change)
 }
 
 #[derive(Args)]
@@ -256,7 +248,7 @@ impl Wait {
             execution_policy: Some(Some(policy)),
             ..Default::default()
         };
-        let issue = patch(&session.client, issue.id, &change)?;
+        let issue = session.client.change_issue(issue.id, &change)?;
         let done = format!("{} waits until {}.", issue.identifier, due.in_words());
         answer(session, &issue, done, format!("Now {WOKEN}."))
     }

@@ -1,4 +1,4 @@
-//! From the names that people type to the records that they mean.
+//! Records, by the names that people type, and the requests that several commands share.
 
 use std::path::PathBuf;
 
@@ -162,6 +162,14 @@ impl Client {
             ),
             None => error,
         })
+    }
+
+    pub fn issue_ids(&self, issues: &[IssueRef]) -> Result<Vec<IssueId>> {
+        issues.iter().map(|issue| Ok(self.issue(issue)?.issue.id)).collect()
+    }
+
+    pub fn change_issue(&self, issue: IssueId, change: &wire::IssuePatch) -> Result<wire::Issue> {
+        self.patch(&format!("/issues/{issue}"), change)
     }
 
     /// By its id, by the end of its id, or by the key of the issue whose latest run it is.
