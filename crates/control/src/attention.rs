@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use bulldog_model::id::{IssueId, IssueKey};
 use bulldog_model::path::{Path, PathKind, StoredPath};
 use bulldog_model::remedy::{Remedy, Target};
-use bulldog_model::{hold::Hold, issue::Issue, time::Timestamp};
+use bulldog_model::{hold::Hold, issue::Issue, outage::OutageScope, time::Timestamp};
 
 use crate::explain::{Explainer, Responsible};
 use crate::{Page, Paged, Query, Result, why};
@@ -71,10 +71,11 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
         );
     }
 
-    let mut groups = BTreeMap::new();
+    let (mut groups, mut of_projects) = (BTreeMap::new(), Vec::new());
     for outage in q.tx.outages(q.company.id)? {
         let kind = if outage.until.is_some() { PathKind::Held } else { PathKind::Escalated };
         let cause = Cause::Hold(Hold::Outage(outage.id));
+        of_projects.extend(matches!(outage.scope, OutageScope::Project(_)).then_some(cause));
         groups.insert(cause, Group { cause, kind, since: outage.since, held: Vec::new() });
     }
     for StoredPath { issue_id, path, since, .. } in roots {
@@ -95,6 +96,8 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
             unvisited.extend(waiters.remove(&issue).unwrap_or_default());
         }
     }
+    // A project's outage can hold only issues, so with none left it is nobody's concern.
+    groups.retain(|cause, group| !group.held.is_empty() || !of_projects.contains(cause));
     Ok(groups.into_values().collect())
 }
 

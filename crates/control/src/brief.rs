@@ -6,7 +6,7 @@ use bulldog_model::brief::{
 use bulldog_model::issue::{Issue, IssueStatus, IssueSummary};
 use bulldog_model::wakeup::{WakeReason, Wakeup};
 use bulldog_model::{agent::Agent, checkout::Grip, comment::Comment, project::Project};
-use bulldog_model::{session::Session, text};
+use bulldog_model::{run::Run, session::Session, text};
 
 use crate::{Page, Query, Result, agent, comment, goal, issue};
 
@@ -90,11 +90,7 @@ fn task(
         finished_blockers: outcomes(q, finished)?,
         documents: q.tx.documents(issue.id, LISTED)?.items.into_iter().map(|it| it.key).collect(),
         waiting_for: waiting_for.map(|what| text::gist(what, brief::BACKGROUND_MAX)),
-        earlier_comments: if session.is_some() {
-            Vec::new()
-        } else {
-            earlier_comments(q, issue, wakeups)?
-        },
+        earlier_comments: earlier_comments(q, issue, wakeups, session)?,
         unread_comments: unread_comments(q, wakeups)?,
         previous: previous(q, agent, issue)?,
     })
@@ -118,9 +114,22 @@ fn outcomes(q: &Query<'_>, issues: impl IntoIterator<Item = IssueSummary>) -> Re
     issues.into_iter().map(outcome).collect()
 }
 
-fn earlier_comments(q: &Query<'_>, issue: &Issue, wakeups: &[Wakeup]) -> Result<Vec<Note>> {
+fn earlier_comments(
+    q: &Query<'_>,
+    issue: &Issue,
+    wakeups: &[Wakeup],
+    session: Option<&Session>,
+) -> Result<Vec<Note>> {
     let mut recent = q.tx.comments(issue.id, true, None, LISTED)?.items;
     recent.retain(|comment| wakeups.iter().all(|wakeup| wakeup.cause.comment != Some(comment.id)));
+    if let Some(last) = q.get_some::<Run>(session.map(|session| session.last_run_id))? {
+        let shown = q.tx.brief(last.id)?.map(|brief| brief.comment_ids()).unwrap_or_default();
+        recent.retain(|it| {
+            Some(it.created_at) >= last.prepared_at
+                && it.author.agent() != Some(last.agent_id)
+                && !shown.contains(&it.id)
+        });
+    }
     recent.into_iter().rev().map(|comment| note(q, comment, 2 * brief::BACKGROUND_MAX)).collect()
 }
 

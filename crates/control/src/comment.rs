@@ -73,7 +73,8 @@ pub(crate) fn post(
         cx.tx.mark_issue_active(issue.id, cx.now)?;
     }
 
-    let mentioned = comment::mentions(&body);
+    let mut mentioned = comment::mentions(&body);
+    mentioned.truncate(MENTIONS_MAX);
     let assignee =
         issue.assignee_agent_id.filter(|it| !issue.status.is_closed() && !mentioned.contains(it));
     let mentioned = mentioned.into_iter().map(|agent| (agent, WakeReason::IssueCommentMentioned));

@@ -43,7 +43,7 @@ impl<'a> Instance<'a> {
 
     pub(crate) fn locate<G: Target>(&self, target: &G) -> Result<(CompanyId, G::Id)> {
         let visible = |(company, _): &(_, _)| self.caller.company.is_none_or(|own| own == *company);
-        Ok(target.locate(self)?.filter(visible).ok_or(Refusal::NotFound(G::NOUN))?)
+        Ok(target.locate(self)?.filter(visible).ok_or_else(G::out_of_reach)?)
     }
 
     /// The outer error is about the caller, and the inner one about the target.

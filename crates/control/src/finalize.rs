@@ -271,9 +271,12 @@ fn deliver_or_pass_on(
     let issue = cx
         .get_some::<Issue>(wakeup.issue_id)?
         .filter(|it| wakeup.for_owner && !it.status.is_closed());
-    if run.status == RunStatus::Succeeded
-        || (briefed && recovery.is_none_or(|it| it == Recovery::Retry))
-    {
+    let replied =
+        |it: &Effect| it.kind == EffectKind::Commented && Some(it.issue) == wakeup.issue_id;
+    // A person's words are not used up by a run that died on them.
+    let unanswered = wakeup.is_persons_comment() && !run.effects.iter().any(replied);
+    let read = briefed && !unanswered && recovery.is_none_or(|it| it == Recovery::Retry);
+    if run.status == RunStatus::Succeeded || read {
         return wakeup::close(cx, wakeup, WakeOutcome::Delivered);
     }
     if run.stop == Some(StopCause::Operator) && issue.is_none() {

@@ -7,7 +7,7 @@ use bulldog_model::gate::{self, Closed, GateFacts, Load, Slots};
 use bulldog_model::hold::{Hold, TreeHold};
 use bulldog_model::outage::{Outage, OutageScope};
 use bulldog_model::run::{Place, PlaceSource, Run};
-use bulldog_model::{company::CompanyStatus, issue::Issue, wakeup::Wakeup};
+use bulldog_model::{company::CompanyStatus, id::RunId, issue::Issue, wakeup::Wakeup};
 
 use crate::{Query, Result, issue};
 
@@ -44,7 +44,7 @@ pub struct Verdict {
 pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
     let (agent, issue): (Agent, Option<Issue>) = (q.get(run.agent_id)?, q.get_some(run.issue_id)?);
     let place = place(q, &agent, issue.as_ref())?;
-    let folder = folder_to_lock(&agent, &place);
+    let (folder, folder_user) = folder_user(q, &agent, &place)?;
     let node = &q.config().node;
     let slots = |used, limit| Some(Slots { used, limit });
     let load = Load {
@@ -54,11 +54,7 @@ pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
         ),
         company: slots(q.tx.running_count(q.company.id)?, q.company.max_concurrent_runs),
         node: slots(q.tx.running_count_on(node)?, q.config().limits.node_runs),
-        folder_user: folder
-            .as_ref()
-            .map(|folder| q.tx.folder_user(node, folder))
-            .transpose()?
-            .flatten(),
+        folder_user,
     };
     let facts =
         GateFacts { load, ..lasting(q, &agent, issue.as_ref(), &q.tx.open_wakeups_for(run.id)?)? };
@@ -126,6 +122,18 @@ pub fn place(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>) -> Result<Plac
         (_, None) => (PlaceSource::AgentHome, managed(home.agent_home(agent.id))),
     };
     Ok(Place { source, cwd, project_folder: workspace.and_then(|workspace| workspace.cwd) })
+}
+
+/// The folder that a run in this place would lock, and the run that has it now.
+pub fn folder_user(
+    q: &Query<'_>,
+    agent: &Agent,
+    place: &Place,
+) -> Result<(Option<String>, Option<RunId>)> {
+    let folder = folder_to_lock(agent, place);
+    let user =
+        folder.as_ref().map(|folder| q.tx.folder_user(&q.config().node, folder)).transpose()?;
+    Ok((folder, user.flatten()))
 }
 
 fn folder_to_lock(agent: &Agent, place: &Place) -> Option<String> {

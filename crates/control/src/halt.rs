@@ -20,6 +20,13 @@ pub fn stop(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
 
 /// Stops the issue so that the person can work on it. [`seat`] says where, once its run has ended.
 pub fn take_over(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
+    let issue: Issue = cx.get(id)?;
+    if let Some(owner) = cx.get_some::<Agent>(issue.assignee_agent_id)? {
+        let user = gate::folder_user(cx, &owner, &gate::place(cx, &owner, Some(&issue))?)?.1;
+        if user.is_some() && user != cx.tx.holder(id)?.map(|holder| holder.run) {
+            return Err(Refusal::FolderBusy(issue.key).into());
+        }
+    }
     stop_for(cx, id, true)
 }
 
@@ -121,8 +128,7 @@ pub(crate) fn end(cx: &mut Command<'_>, issue: &mut Issue) -> Result<bool> {
     if let Halt::Escalated(Escalation { was, .. }) = halt
         && issue.status == IssueStatus::Blocked
     {
-        let ownerless = was == IssueStatus::InProgress && issue.assignee().is_none();
-        issue.move_to(if ownerless { IssueStatus::Todo } else { was }, cx.now);
+        issue.move_to(was, cx.now);
     }
     cx.record(Action::IssueResumed, issue.id.0, json!({"identifier": issue.key}))?;
     Ok(true)

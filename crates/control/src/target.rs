@@ -17,6 +17,10 @@ pub trait Target: Send + 'static {
     const NOUN: &str;
 
     fn locate(&self, instance: &Instance<'_>) -> Result<Option<(CompanyId, Self::Id)>>;
+
+    fn out_of_reach() -> Refusal {
+        Refusal::NotFound(Self::NOUN)
+    }
 }
 
 impl Target for CompanyId {
@@ -25,6 +29,11 @@ impl Target for CompanyId {
 
     fn locate(&self, _: &Instance<'_>) -> Result<Option<(CompanyId, Self)>> {
         Ok(Some((*self, *self)))
+    }
+
+    /// An agent hears this of every company id but its own, real or not.
+    fn out_of_reach() -> Refusal {
+        Refusal::NotPermitted("use another company")
     }
 }
 

@@ -18,9 +18,7 @@ pub fn fire(cx: &mut Command<'_>, mut agent: Agent) -> Result<()> {
     restart(&mut agent, cx.now);
     cx.tx.update(&agent)?;
     let reason = WakeReason::HeartbeatTimer;
-    let last_tick_is_open =
-        cx.tx.open_wakeups_of(agent.id)?.iter().any(|wakeup| wakeup.reason == reason);
-    if last_tick_is_open || cx.company.status != CompanyStatus::Active {
+    if cx.company.status != CompanyStatus::Active || last_tick_is_pending(cx, &agent)? {
         return Ok(());
     }
     match work_for_timer(cx, &agent)? {
@@ -32,6 +30,18 @@ pub fn fire(cx: &mut Command<'_>, mut agent: Agent) -> Result<()> {
         _ => cx.wake(Wake::of(agent.id, reason, Actor::System)),
     }
     Ok(())
+}
+
+/// A tick that is kept on a held or escalated issue does not stand in the way of the others.
+fn last_tick_is_pending(q: &Query<'_>, agent: &Agent) -> Result<bool> {
+    let open = q.tx.open_wakeups_of(agent.id)?;
+    for tick in open.iter().filter(|wakeup| wakeup.reason == WakeReason::HeartbeatTimer) {
+        let path = tick.issue_id.map(|issue| q.tx.find::<StoredPath>(issue)).transpose()?.flatten();
+        if path.is_none_or(|it| matches!(it.path, Path::Running { .. } | Path::Queued { .. })) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Any other issue of the agent is waiting, or has a wakeup of its own.

@@ -1,6 +1,6 @@
 //! Pausing or cancelling an issue together with everything below it.
 
-use bulldog_model::hold::{TreeHold, TreeHoldMode};
+use bulldog_model::hold::{Cancelled, TreeHold, TreeHoldMode};
 use bulldog_model::id::{HoldId, IssueId};
 use bulldog_model::issue::{Issue, IssueStatus, IssueSummary};
 use bulldog_model::{event::Action, refusal::Refusal, run::StopCause, text};
@@ -40,8 +40,7 @@ pub fn create(
     };
     for issue in preview(cx, root)? {
         if mode == TreeHoldMode::Cancel {
-            hold.cancelled.push((issue.id, issue.status));
-            move_to(cx, issue.id, IssueStatus::Cancelled)?;
+            hold.cancelled.push(cancel(cx, issue.id)?);
         } else if let Some(holder) = cx.tx.holder(issue.id)? {
             run::stop(cx, holder.run, StopCause::TreePaused)?;
         }
@@ -51,17 +50,13 @@ pub fn create(
     cx.get(hold.id)
 }
 
-/// Releasing a cancellation gives its issues their earlier statuses back.
+/// Releasing a cancellation gives its issues their earlier statuses and waits back.
 pub fn release(cx: &mut Command<'_>, root: IssueId, id: HoldId) -> Result<TreeHold> {
     let mut hold = get(cx, root, id)?;
     if hold.released_at.is_none() {
         hold.released_at = Some(cx.now);
         cx.tx.update(&hold)?;
-        for (issue, status) in &hold.cancelled {
-            if cx.tx.summary(*issue)?.is_some_and(|issue| issue.status == IssueStatus::Cancelled) {
-                move_to(cx, *issue, *status)?;
-            }
-        }
+        hold.cancelled.iter().try_for_each(|was| restore(cx, was.clone()))?;
         announce(cx, Action::HoldReleased, &hold)?;
     }
     Ok(hold)
@@ -93,12 +88,26 @@ pub fn active_pause(q: &Query<'_>, issue: IssueId) -> Result<Option<TreeHold>> {
     gate::tree_hold(q, &q.get(issue)?)
 }
 
-fn move_to(cx: &mut Command<'_>, id: IssueId, status: IssueStatus) -> Result<()> {
+fn cancel(cx: &mut Command<'_>, id: IssueId) -> Result<Cancelled> {
     let before: Issue = cx.get(id)?;
     let mut issue = before.clone();
-    let ownerless = status == IssueStatus::InProgress && issue.assignee().is_none();
-    issue.move_to(if ownerless { IssueStatus::Todo } else { status }, cx.now);
-    transition::commit(cx, &before, &mut issue)
+    issue.move_to(IssueStatus::Cancelled, cx.now);
+    transition::commit(cx, &before, &mut issue)?;
+    let Issue { status, halt, unblock, monitor_at, .. } = before;
+    Ok(Cancelled { issue: id, status, halt, unblock, monitor_at })
+}
+
+fn restore(cx: &mut Command<'_>, was: Cancelled) -> Result<()> {
+    let Cancelled { issue, status, halt, unblock, monitor_at } = was;
+    let Some(before) = cx.find::<Issue>(issue)?.filter(|it| it.status == IssueStatus::Cancelled)
+    else {
+        return Ok(());
+    };
+    let mut issue = before.clone();
+    issue.move_to(status, cx.now);
+    transition::commit(cx, &before, &mut issue)?;
+    let monitor_at = monitor_at.filter(|_| issue.assignee_agent_id.is_some());
+    transition::save(cx, &mut Issue { halt, unblock, monitor_at, ..issue })
 }
 
 fn announce(cx: &mut Command<'_>, action: Action, hold: &TreeHold) -> Result<()> {

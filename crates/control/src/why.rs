@@ -96,7 +96,7 @@ pub(crate) fn evidence(q: &Query<'_>, issue: &Issue) -> Result<Vec<String>> {
 
 pub(crate) fn run_evidence(q: &Query<'_>, run: &Run) -> Result<String> {
     let facts = run.outcome.as_ref().map(|outcome| outcome.evidence.join("; ")).unwrap_or_default();
-    Ok(format!("Run {} of {}: {facts}", run.id, agent::name(q, run.agent_id)?))
+    Ok(format!("Run {} of {}: {facts}", run.id.short(), agent::name(q, run.agent_id)?))
 }
 
 pub fn agent(q: &Query<'_>, id: AgentId) -> Result<Why> {

@@ -79,7 +79,7 @@ pub struct Task {
     pub documents: Vec<String>,
     /// What the issue was last said to be waiting for.
     pub waiting_for: Option<String>,
-    /// Comments from before the unread ones, oldest first, for a session that has not seen them.
+    /// Recent comments that did not wake the agent and that its session has not seen, oldest first.
     pub earlier_comments: Vec<Note>,
     /// The newest unread comments that fit, oldest first.
     pub unread_comments: Vec<Note>,

@@ -9,8 +9,10 @@ pub const RULES: &str = include_str!("briefing_rules.md");
 
 const REMINDER: &str = "The same rules hold. Before you end your turn, run one of \
     `bulldog issue done`, `assign`, `delegate`, `block` or `wait`.";
+const ASKED: &str = "If that answers your question or asks for work, do the work in this turn. \
+    A reply alone leaves the issue waiting for the person.";
 const VISITOR: &str = "This issue is not assigned to you. Answer what you were asked with \
-    `bulldog issue comment \"TEXT\"`, leave its status alone, and end your turn.";
+    `bulldog issue comment 'TEXT'`, leave its status alone, and end your turn.";
 const NO_TASK: &str = "This run is not for one issue. `bulldog issue list --mine` shows your \
     work; name the issue's key in each command. If there is nothing to do, end your turn.";
 
@@ -75,11 +77,9 @@ fn issue(task: &Task, resumed: bool) -> Vec<String> {
             task.ancestors.iter().map(|(key, it)| background(&format!("Part of {key}"), it));
         let goals = task.goals.iter().map(|goal| background("Goal", goal));
         parts.extend(section("What it is for", ancestors.chain(goals)));
-        parts.extend(section(
-            "Earlier comments",
-            task.earlier_comments.iter().map(|n| note(task, n)),
-        ));
     }
+    let title = if resumed { "Other comments since your last run" } else { "Earlier comments" };
+    parts.extend(section(title, task.earlier_comments.iter().map(|it| note(task, it))));
     parts
 }
 
@@ -127,6 +127,8 @@ fn news(brief: &Brief, task: &Task) -> Vec<String> {
         section("Child issues", task.children.iter().map(outcome)),
         section("Documents", documents.filter(|_| !brief.resumed)),
         section("Unread comments", unread),
+        (task.owner && task.unread_comments.iter().any(|it| it.author.is_person()))
+            .then(|| ASKED.to_owned()),
         closing.map(str::to_owned),
     ]
     .into_iter()

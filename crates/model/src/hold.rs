@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::id::{AgentId, CompanyId, HoldId, IssueId, OutageId, UserId};
-use crate::{issue::IssueStatus, time::Timestamp, words};
+use crate::issue::{Halt, IssueStatus, Unblock};
+use crate::{time::Timestamp, words};
 
 /// Why work may not start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,9 +35,18 @@ pub struct TreeHold {
     pub root_issue_id: IssueId,
     pub mode: TreeHoldMode,
     pub reason: Option<String>,
-    /// What a cancellation closed, with the statuses to restore.
-    pub cancelled: Vec<(IssueId, IssueStatus)>,
+    pub cancelled: Vec<Cancelled>,
     pub created_by: UserId,
     pub created_at: Timestamp,
     pub released_at: Option<Timestamp>,
+}
+
+/// An issue that a cancellation closed, with all that restoring it must give back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cancelled {
+    pub issue: IssueId,
+    pub status: IssueStatus,
+    pub halt: Option<Halt>,
+    pub unblock: Option<Unblock>,
+    pub monitor_at: Option<Timestamp>,
 }

@@ -55,6 +55,13 @@ ids!(
     WorkspaceId,
 );
 
+impl RunId {
+    /// The end of the id, which is its random part. People use it to name a run.
+    pub fn short(self) -> String {
+        format!("{:08x}", self.0.as_u128() as u32)
+    }
+}
+
 /// A person.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct UserId(pub String);

@@ -74,10 +74,15 @@ impl Issue {
             Some(Party::Person(user)) => (None, Some(user)),
             None => (None, None),
         };
+        if self.status == IssueStatus::InProgress && self.assignee().is_none() {
+            self.status = IssueStatus::Todo;
+        }
     }
 
-    /// Sets the status, along with everything that depends on it.
+    /// Sets the status, along with everything that depends on it. Nobody's work is never in progress.
     pub fn move_to(&mut self, status: IssueStatus, now: Timestamp) {
+        let ownerless = status == IssueStatus::InProgress && self.assignee().is_none();
+        let status = if ownerless { IssueStatus::Todo } else { status };
         if status == self.status {
             return;
         }

@@ -151,6 +151,7 @@ pub fn next_path(facts: &PathFacts<'_>, limits: &Limits) -> Result<Path, Gap> {
     let spends = matches!(
         answer,
         Ok(Path::Queued { .. } | Path::Scheduled { what: Schedule::Retry, .. })
+            | Ok(Path::Resting(Rest::TakesNoWakeups(_)))
             | Err(Gap::Wake { .. } | Gap::BlockerCancelled { .. })
     );
     match facts.issue.tally.exhausted(limits) {
@@ -183,7 +184,10 @@ fn unlimited(facts: &PathFacts<'_>) -> Result<Path, Gap> {
     } else if let Some(hold) = facts.tree_hold {
         Ok(Path::Held(hold))
     } else if let Some(user) = issue.awaited_person() {
-        Ok(Path::WithPerson { user, ask: Ask::Unblock })
+        Ok(Path::WithPerson {
+            user,
+            ask: if has_answered(issue) { Ask::Reply } else { Ask::Unblock },
+        })
     } else if let Some(on) = facts.open_blocker {
         Ok(Path::Waiting { on, link: Link::Blocker })
     } else if let Some(owner) = issue.assignee_agent_id {
@@ -216,11 +220,15 @@ fn with_agent(facts: &PathFacts<'_>, owner: AgentId) -> Result<Path, Gap> {
         with_person(Ask::Review)
     } else if let Some(on) = facts.open_child {
         Ok(Path::Waiting { on, link: Link::Child })
-    } else if last.is_some_and(|last| last.sequel == Sequel::Rest) {
+    } else if has_answered(issue) {
         with_person(Ask::Reply)
     } else if !facts.owner_takes_wakeups {
         Ok(Path::Resting(Rest::TakesNoWakeups(owner)))
     } else {
         Err(Gap::Wake { owner, last })
     }
+}
+
+fn has_answered(issue: &Issue) -> bool {
+    issue.tally.last.is_some_and(|last| last.sequel == Sequel::Rest)
 }

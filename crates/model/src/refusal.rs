@@ -40,6 +40,10 @@ pub enum Refusal {
     PauseHold(Box<Ownership>),
     #[error("{0} was stopped or escalated, and only a person can resume it")]
     IssueHalted(IssueKey),
+    #[error("{issue} has open children, such as {child}")]
+    OpenChildren { issue: IssueKey, child: IssueKey },
+    #[error("another issue's run is working in the folder of {0}")]
+    FolderBusy(IssueKey),
     #[error("this run has let go of {0}, and can no longer change it")]
     LockReleased(IssueKey),
     #[error("this run has lost its issue, and can no longer write")]
@@ -132,6 +136,8 @@ impl Refusal {
             | IssueClosed(_)
             | WaitingOnPerson(_)
             | PauseHold(_)
+            | OpenChildren { .. }
+            | FolderBusy(_)
             | IssueHalted(_)
             | LockReleased(_)
             | RunSuperseded
@@ -204,6 +210,8 @@ impl Refusal {
             AgentPaused(name) => either(format!("run `bulldog agent resume {name:?}`"), end_turn),
             CompanyPaused => either("run `bulldog resume --all`".into(), end_turn),
             LockReleased(_) | RunSuperseded | RunNotLive => "end your turn".into(),
+            OpenChildren { .. } => "end your turn; you will be woken when they are closed".into(),
+            FolderBusy(_) => "wait for that run, or stop it: `bulldog status` shows it".into(),
             UnresolvedBlockers { .. } => "its owner is woken when the last blocker is done".into(),
             NoWaitNamed(_) => {
                 "name a blocker, a person or a time: see `bulldog issue block --help` and \

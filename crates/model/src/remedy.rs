@@ -70,7 +70,7 @@ impl Remedy {
             Self::ResumeAgent { url_key, .. } => format!("Resume {url_key}"),
             Self::AllowWakeups { url_key, .. } => format!("Let {url_key} be woken"),
             Self::ResumeCompany => "Resume the company".to_owned(),
-            Self::LiftOutage(_) => "Try again, now that the cause is mended".to_owned(),
+            Self::LiftOutage(_) => "Once you have mended it, try again".to_owned(),
         }
     }
 

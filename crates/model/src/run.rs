@@ -57,6 +57,8 @@ pub struct Run {
     /// Present once a run that was claimed has ended.
     pub outcome: Option<Outcome>,
     pub created_at: Timestamp,
+    /// Its place in the queue. A run that goes on from an interrupted one keeps that one's.
+    pub waiting_since: Timestamp,
     pub claimed_at: Option<Timestamp>,
     pub prepared_at: Option<Timestamp>,
     pub invoked_at: Option<Timestamp>,

@@ -117,7 +117,7 @@ pub struct Wakeup {
     pub for_owner: bool,
     /// Set only while it is in the future.
     pub due_at: Option<Timestamp>,
-    /// How many runs it has come through undelivered, or by an agent waking itself.
+    /// How many runs have failed to deliver it.
     pub hops: u32,
     pub run_id: Option<RunId>,
     pub outcome: Option<WakeOutcome>,
@@ -131,11 +131,13 @@ pub struct Cause {
     /// The run that failed or was cut short, and that this wakeup is to make up for.
     pub after: Option<RunId>,
     pub request: Option<Request>,
+    /// For a run with no issue, which has no tally: how many steps agents took on the way from a person.
+    pub depth: u32,
 }
 
 impl Cause {
     pub fn by(actor: Actor) -> Self {
-        Self { by: actor, comment: None, after: None, request: None }
+        Self { by: actor, comment: None, after: None, request: None, depth: 0 }
     }
 }
 

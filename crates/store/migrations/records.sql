@@ -300,6 +300,7 @@ CREATE TABLE runs (
     token_hash TEXT,
     stop TEXT,
     reports_offset BIGINT NOT NULL,
+    waiting_since BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     claimed_at BIGINT,
     prepared_at BIGINT,

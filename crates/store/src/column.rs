@@ -120,7 +120,7 @@ columns!(
     actor::Actor, adapter::Environment, agent::AgentConfig, agent::Permissions, brief::Brief,
     issue::Halt, issue::Monitor, issue::Unblock, outage::OutageScope, path::Path, progress::Tally,
     run::AdapterIdentity, run::Outcome, run::Place, run::Runtime, run::Survival, wakeup::Cause,
-    serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<(IssueId, issue::IssueStatus)>
+    serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<hold::Cancelled>
     as Text:
     |own| Value::Text(serde_json::to_string(own).expect("records have only string keys").into()),
     |cell| serde_json::from_str(&cell).map_err(Error::unreadable)

@@ -170,7 +170,7 @@ record!(TreeHold, "hold", in tree_holds by HoldId {
 record!(Run, "run", in runs by RunId {
     id, company_id, agent_id, issue_id, seq, status, reason, source, trigger_detail, responsible,
     retry_of, node, adapter, place, locked_folder, token_hash, runtime, session_before,
-    session_after, reports_offset, stop, effects, survival, outcome, created_at, claimed_at,
+    session_after, reports_offset, stop, effects, survival, outcome, created_at, waiting_since, claimed_at,
     prepared_at, invoked_at, exited_at, finished_at, updated_at,
 });
 record!(Lock, in issue_locks by IssueId {

@@ -194,6 +194,16 @@ fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()
         if config.monthly_budget != old.monthly_budget {
             q.require_board("change a budget")?;
         }
+        let ticks = |it: &AgentConfig| {
+            (
+                it.heartbeat.timer().map(|every| (every, it.heartbeat.skip_idle_timer)),
+                it.adapter.kind(),
+            )
+        };
+        if config.heartbeat.timer().is_some() && ticks(&config) != ticks(old) {
+            // Runs with no issue count against no limit.
+            q.require_board("set an agent's timer")?;
+        }
         if config.role == Role::Ceo && old.role != Role::Ceo {
             q.require_board("make an agent a CEO")?;
         }

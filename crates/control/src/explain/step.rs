@@ -36,7 +36,7 @@ impl Explainer<'_> {
                     .extend(matches!(hold, Hold::AgentPaused(_)).then(|| Assign(target(issue))));
                 Ok(step)
             }
-            Path::WithPerson { user, ask } => Ok(with_person(issue, user.clone(), *ask)),
+            Path::WithPerson { user, ask } => self.with_person(issue, user.clone(), *ask),
             Path::Resting(rest) => self.resting(issue, *rest),
             Path::Escalated => {
                 self.escalated(issue, issue.escalation().ok_or(Refusal::NotFound("escalation"))?)
@@ -182,16 +182,52 @@ impl Explainer<'_> {
                 let name = agent::name(self.q, outage.agent_id)?;
                 let until =
                     outage.until.map(|at| format!(" until {}", at.in_words())).unwrap_or_default();
-                let what = match outage.cause {
-                    OutageCause::Quota => format!("the quota of {name}'s account is spent{until}"),
-                    OutageCause::Login => format!("the account that {name} uses is not signed in"),
-                    OutageCause::Configuration => format!("{name} cannot start"),
-                    OutageCause::Workspace => "the project's folder cannot be used".to_owned(),
+                let said = gist(outage.message.trim_end_matches('.'), 2 * QUOTE_MAX);
+                let clause = match outage.cause {
+                    OutageCause::Quota => {
+                        format!("the quota of {name}'s account is spent{until} ({said})")
+                    }
+                    OutageCause::Login => format!(
+                        "the account that {name} uses is not signed in ({said}); sign the tool in, or \
+         restart the server if its key has changed"
+                    ),
+                    OutageCause::Configuration => format!(
+                        "{name} cannot start ({said}); `bulldog agent edit` changes its settings"
+                    ),
+                    OutageCause::Workspace => format!("{name} has nowhere to work ({said})"),
                 };
-                let clause = format!("{what}: {}", gist(&outage.message, 2 * QUOTE_MAX));
                 Step { due_at: outage.until, ..operator(clause, LiftOutage(id)) }
             }
         })
+    }
+
+    fn with_person(&self, issue: &Issue, user: UserId, ask: Ask) -> Result<Step> {
+        let (key, name, it) = (&issue.key, user.name(), || target(issue));
+        let reply = issue.assignee_agent_id.map(|_| Reply(it()));
+        let (clause, remedies) = match ask {
+            Ask::Work => (
+                format!("{key} is assigned to {name}"),
+                vec![Some(Finish(it())), Some(Assign(it()))],
+            ),
+            Ask::Unblock => {
+                let action = issue.unblock.as_ref().map(|unblock| gist(&unblock.action, QUOTE_MAX));
+                (
+                    format!("{key} waits for {name}: {}", action.unwrap_or_default()),
+                    vec![reply, Some(Resume(it()))],
+                )
+            }
+            Ask::Review => {
+                (format!("{key} waits for {name} to review it"), vec![Some(Finish(it())), reply])
+            }
+            Ask::Reply => {
+                let answer =
+                    self.q.tx.last_comment(issue.id)?.map(|last| gist(&last.body, QUOTE_MAX));
+                let clause =
+                    format!("{key} has an answer for {name}: {}", answer.unwrap_or_default());
+                (clause, vec![reply, Some(Resume(it())), Some(Finish(it()))])
+            }
+        };
+        Ok(for_person(user, clause, remedies.into_iter().flatten().collect()))
     }
 
     fn resting(&mut self, issue: &Issue, rest: Rest) -> Result<Step> {
@@ -285,24 +321,4 @@ fn stopped(issue: &Issue) -> Step {
     };
     let clause = format!("{} {did} {}", by.name(), issue.key);
     for_person(by, clause, vec![Resume(target(issue))])
-}
-
-fn with_person(issue: &Issue, user: UserId, ask: Ask) -> Step {
-    let (key, name, it) = (&issue.key, user.name(), || target(issue));
-    let reply = issue.assignee_agent_id.map(|_| Reply(it()));
-    let action =
-        issue.unblock.as_ref().map(|unblock| gist(&unblock.action, QUOTE_MAX)).unwrap_or_default();
-    let (clause, remedies) = match ask {
-        Ask::Work => {
-            (format!("{key} is assigned to {name}"), [Some(Finish(it())), Some(Assign(it()))])
-        }
-        Ask::Unblock => (format!("{key} waits for {name}: {action}"), [reply, Some(Resume(it()))]),
-        Ask::Review => {
-            (format!("{key} waits for {name} to review it"), [Some(Finish(it())), reply])
-        }
-        Ask::Reply => {
-            (format!("{key} has an answer for {name} to read"), [reply, Some(Finish(it()))])
-        }
-    };
-    for_person(user, clause, remedies.into_iter().flatten().collect())
 }

@@ -3,11 +3,11 @@
 use bulldog_model::id::{IssueId, IssueKey};
 use bulldog_model::issue::{Issue, IssueStatus, Priority};
 use bulldog_model::progress::{EffectKind, Tally};
-use bulldog_model::{event::Action, project::Project, run::Run, wakeup::WakeReason};
+use bulldog_model::{event::Action, project::Project, wakeup::WakeReason};
 use serde_json::json;
 
 use super::{IssueChange, IssueView, blocker, change, transition};
-use crate::{Command, Once, Query, Result, lock};
+use crate::{Command, Once, Query, Result, lock, run};
 
 /// A repeat of `idempotency_key` in the company returns the first issue.
 pub fn create(
@@ -138,11 +138,8 @@ fn inherit(q: &Query<'_>, issue: &mut Issue) -> Result<()> {
             if of_project.is_some() { of_project } else { q.tx.company_goal(q.company.id)? };
     }
     if q.actor.is_agent() {
-        // The run's own issue counts too, or a chain of issues without parents would have no end.
-        let origin =
-            q.get_some::<Issue>(q.get_some::<Run>(q.actor.run())?.and_then(|run| run.issue_id))?;
-        let deepest = parent.iter().chain(&origin).map(|it| it.tally.delegation_depth).max();
-        issue.tally.delegation_depth = deepest.unwrap_or(0) + 1;
+        let of_parent = parent.map_or(0, |parent| parent.tally.delegation_depth);
+        issue.tally.delegation_depth = of_parent.max(run::depth_of_caller(q)?) + 1;
     }
     Ok(())
 }

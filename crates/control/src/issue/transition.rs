@@ -1,4 +1,6 @@
-//! All that follows when an issue's status, assignee or place changes, whoever changed it.
+//! All that follows when an issue's status, assignee or place is changed.
+//!
+//! Checkout, a claim and an escalation only take up or set down open work, and need none of it.
 
 use bulldog_model::issue::{Issue, IssueStatus, Party};
 use bulldog_model::progress::{EffectKind, Tally};
@@ -60,9 +62,7 @@ fn hand_over(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result<
     if issue.monitor_at == before.monitor_at {
         issue.monitor_at = None;
     }
-    if issue.status == IssueStatus::InProgress && issue.assignee().is_none() {
-        issue.move_to(IssueStatus::Todo, cx.now);
-    }
+
     let handoffs =
         issue.tally.handoffs + u32::from(cx.actor.is_agent() && before.assignee_agent_id.is_some());
     issue.tally = Tally { idle_runs: 0, told_of: None, last: None, handoffs, ..issue.tally };
@@ -101,7 +101,12 @@ fn change_status(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Res
 fn close(cx: &mut Command<'_>, issue: &Issue) -> Result<()> {
     let holder = cx.tx.holder(issue.id)?;
     for waiting in wakeup::waiting_on(cx, issue.id, holder)? {
-        wakeup::close(cx, waiting, WakeOutcome::IssueClosed)?;
+        // A run may call on a colleague and then close the issue, in either order.
+        let parting =
+            waiting.is_mention() && cx.actor.run().is_some() && waiting.cause.by == cx.actor;
+        if !parting {
+            wakeup::close(cx, waiting, WakeOutcome::IssueClosed)?;
+        }
     }
     match holder.filter(|holder| Some(holder.run) != cx.actor.run()) {
         Some(holder) if issue.status == IssueStatus::Cancelled => {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{IssueChange, IssueView, change, transition};
 use crate::comment::{self, NewComment};
-use crate::{Command, Page, Result, RunFilter, lock, wakeup};
+use crate::{Command, Page, Query, Result, RunFilter, gate, lock, wakeup};
 
 #[derive(Clone, Debug, Default)]
 pub struct IssueUpdate {
@@ -58,14 +58,27 @@ pub(crate) fn edit(cx: &mut Command<'_>, id: IssueId, change: IssueChange) -> Re
     let mut issue = before.clone();
     let relabelled = change.label_ids.is_some();
     let links = change::apply(cx, &mut issue, change)?;
-    if cx.actor.is_agent() && issue.escalation().is_some() && issue.status != before.status {
-        return Err(Refusal::IssueHalted(issue.key).into());
-    }
+    refuse_escape(cx, &before, &issue)?;
     let blockers = links.store(cx, &issue)?;
     change::check_wait(cx, Some(before.status), &issue)?;
     if issue != before || relabelled || blockers.changed() {
         transition::commit(cx, &before, &mut issue)?;
         blockers.follow_up(cx, &issue)?;
+    }
+    Ok(())
+}
+
+/// An agent cannot undo a person's hold by closing and reopening an issue, or by moving it.
+fn refuse_escape(q: &Query<'_>, before: &Issue, after: &Issue) -> Result<()> {
+    if !q.actor.is_agent() {
+        return Ok(());
+    }
+    // A run that is being stopped may still record how far it got.
+    if before.halt.is_some() && after.status != before.status && q.tx.holder(before.id)?.is_none() {
+        return Err(Refusal::IssueHalted(before.key.clone()).into());
+    }
+    if after.parent_id != before.parent_id && gate::tree_hold(q, before)?.is_some() {
+        return Err(Refusal::PauseHold(lock::ownership(q, before)?).into());
     }
     Ok(())
 }
@@ -77,9 +90,13 @@ pub enum Finished {
     Unread(Vec<Comment>),
 }
 
-/// Closes the issue as done, unless a person has said something that the run has not seen.
+/// Closes the issue as done, unless an agent would leave a child open or a person unheard.
 pub fn finish(cx: &mut Command<'_>, id: IssueId, comment: Option<String>) -> Result<Finished> {
-    lock::writable(cx, id)?;
+    let issue = lock::writable(cx, id)?;
+    let child = cx.tx.first_open_child(id)?.filter(|_| cx.actor.is_agent());
+    if let Some(child) = cx.get_some::<Issue>(child)? {
+        return Err(Refusal::OpenChildren { issue: issue.key, child: child.key }.into());
+    }
     let unread = wakeup::hand_over_persons_comments(cx, id)?;
     if !unread.is_empty() {
         return Ok(Finished::Unread(

@@ -5,14 +5,14 @@ mod queue;
 mod stop;
 mod view;
 
-use bulldog_model::{event::Action, run::Run};
+use bulldog_model::{event::Action, issue::Issue, run::Run};
 use serde_json::json;
 
 pub(crate) use self::queue::{enqueue, withdraw};
 pub use self::stop::cancel;
 pub(crate) use self::stop::{stop, stop_all};
 pub use self::view::{RunDetail, RunView, active_on, detail, get, issues, list};
-use crate::{Command, Result};
+use crate::{Command, Query, Result};
 
 /// Adds a line to the run's own history. Every such event has the same details.
 pub(crate) fn announce(
@@ -36,4 +36,13 @@ pub(crate) fn announce(
 pub(crate) fn save(cx: &Command<'_>, run: &mut Run) -> Result<()> {
     run.updated_at = cx.now;
     Ok(cx.tx.update(run)?)
+}
+
+/// How many steps agents took on the way from a person to the calling run. What the run files or
+/// wakes goes on from here, or a chain with no parents would have no end.
+pub(crate) fn depth_of_caller(q: &Query<'_>) -> Result<u32> {
+    let Some(run) = q.get_some::<Run>(q.actor.run())? else { return Ok(0) };
+    let of_issue = q.get_some::<Issue>(run.issue_id)?.map(|issue| issue.tally.delegation_depth);
+    let of_wakeups = q.tx.open_wakeups_for(run.id)?.into_iter().map(|wakeup| wakeup.cause.depth);
+    Ok(of_wakeups.chain(of_issue).max().unwrap_or(0))
 }

@@ -28,6 +28,11 @@ pub(crate) fn enqueue(
         Some(unchanged) if unchanged == run => {}
         Some(_) => save(cx, &mut run)?,
         None => {
+            let holder = issue.map(|issue| cx.tx.holder(issue.id)).transpose()?.flatten();
+            let interrupted = cx
+                .get_some::<Run>(holder.map(|it| it.run))?
+                .filter(|it| it.stop == Some(StopCause::Interrupted));
+            run.waiting_since = interrupted.map_or(cx.now, |it| it.waiting_since);
             run.seq = announce(
                 cx,
                 &run,
@@ -67,6 +72,7 @@ fn blank(cx: &Command<'_>, wakeup: &Wakeup) -> Run {
         survival: None,
         outcome: None,
         created_at: cx.now,
+        waiting_since: cx.now,
         claimed_at: None,
         prepared_at: None,
         invoked_at: None,

@@ -20,20 +20,11 @@ pub(crate) struct Wake {
     pub cause: Cause,
     pub for_owner: bool,
     pub due_at: Option<Timestamp>,
-    pub hops: u32,
 }
 
 impl Wake {
     pub fn of(agent: AgentId, reason: WakeReason, by: Actor) -> Self {
-        Self {
-            agent,
-            issue: None,
-            reason,
-            cause: Cause::by(by),
-            for_owner: false,
-            due_at: None,
-            hops: 0,
-        }
+        Self { agent, issue: None, reason, cause: Cause::by(by), for_owner: false, due_at: None }
     }
 
     pub fn on(issue: &Issue, agent: AgentId, reason: WakeReason, by: Actor) -> Self {
@@ -70,7 +61,7 @@ pub(crate) fn store(cx: &mut Command<'_>, wake: Wake) -> Result<WakeupId> {
         cause: wake.cause,
         for_owner: wake.for_owner,
         due_at: wake.due_at,
-        hops: wake.hops,
+        hops: 0,
         run_id: None,
         outcome: None,
         created_at: cx.now,

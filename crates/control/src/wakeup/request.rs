@@ -66,18 +66,21 @@ fn make(
                 }
                 Wake::on(&issue, agent.id, reason, by)
             }
-            None => Wake { hops: self_wakes(cx)?, ..Wake::of(agent.id, reason, by) },
+            None => {
+                let mut wake = Wake::of(agent.id, reason, by);
+                wake.cause.depth = depth(cx)?;
+                wake
+            }
         };
     wake.cause.request = Some(request);
     store(cx, wake)
 }
 
 /// With no issue there is no tally, so a run that keeps asking for the next is counted here.
-fn self_wakes(cx: &Command<'_>) -> Result<u32> {
-    let Some(run) = cx.actor.run() else { return Ok(0) };
-    let hops = cx.tx.open_wakeups_for(run)?.iter().map(|wakeup| wakeup.hops + 1).max().unwrap_or(1);
-    if hops >= cx.config().limits.unattended_runs {
+fn depth(cx: &Command<'_>) -> Result<u32> {
+    let depth = run::depth_of_caller(cx)? + u32::from(cx.actor.run().is_some());
+    if depth >= cx.config().limits.unattended_runs {
         return Err(Refusal::NotPermitted("keep waking itself with no person involved").into());
     }
-    Ok(hops)
+    Ok(depth)
 }

@@ -24,7 +24,7 @@ impl Rig {
         self.prepare(run.id).unwrap()
     }
 
-    fn report(&self, run: RunId, reports: &[Report], offset: u64) {
+    pub fn report(&self, run: RunId, reports: &[Report], offset: u64) {
         let reports = reports.to_vec();
         self.system(move |cx| lifecycle::report(cx, run, reports, offset));
     }
@@ -34,7 +34,7 @@ impl Rig {
         self.system(move |cx| lifecycle::finalize(cx, run, result, None));
     }
 
-    fn say(&self, issue: IssueId, body: &str) -> bulldog_model::id::CommentId {
+    pub fn say(&self, issue: IssueId, body: &str) -> bulldog_model::id::CommentId {
         let new = NewComment { body: body.to_owned(), ..NewComment::default() };
         self.board(move |cx| comment::add(cx, issue, new)).value.id
     }

@@ -2,6 +2,7 @@
 
 mod audit;
 mod lifecycle;
+mod limits;
 mod rig;
 mod simulator;
 mod store;

@@ -84,7 +84,7 @@ impl Tx {
              LEFT JOIN issues i ON i.id = r.issue_id
              LEFT JOIN issue_paths p ON p.issue_id = r.issue_id
              WHERE r.status = 'queued' AND (p.kind IS NULL OR p.kind = 'queued')
-             ORDER BY r.created_at + COALESCE(i.priority, ?2) * ?1, r.seq, r.id",
+             ORDER BY r.waiting_since + COALESCE(i.priority, ?2) * ?1, r.seq, r.id",
             &[&aging, &Priority::default()],
             |row| Ok(Startable { run: row.take()?, company: row.take()?, agent: row.take()? }),
         )
