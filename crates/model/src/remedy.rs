@@ -72,7 +72,7 @@ Self::Start(issue) => format!("Start {}", issue.key),
             Self::ResumeAgent { url_key, .. } => format!("Resume {url_key}"),
             Self::AllowWakeups { url_key, .. } => format!("Let {url_key} be woken"),
             Self::ResumeCompany => "Resume the company".to_owned(),
-            Self::LiftOutage(_) => "Try again, now that the cause is mended".to_owned(),
+            Self::LiftOutage(_) => "Once you have mended it, try again".to_owned(),
         }
     }
 
