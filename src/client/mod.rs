@@ -10,7 +10,8 @@ use reqwest::{Method, StatusCode};
 use serde::{Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
-pub use self::{endpoint::Endpoint, records::Roster, reference::IssueRef};
+pub use self::records::{Owner, Roster};
+pub use self::{endpoint::Endpoint, reference::IssueRef};
 use crate::error::{Error, Explain, Result};
 use crate::{interrupt, terminal};
 

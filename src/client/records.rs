@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bulldog_api::wire;
 use bulldog_model::company::CompanyStatus;
-use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId};
+use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId, UserId};
 use bulldog_model::text;
 
 use super::{Client, IssueRef, Page};
@@ -82,6 +82,32 @@ impl Roster {
     }
 }
 
+/// Someone to whom an issue can be given.
+pub enum Owner {
+    Agent(Box<wire::Agent>),
+    You,
+}
+
+impl Owner {
+    pub fn agent(&self) -> Option<AgentId> {
+        match self {
+            Self::Agent(agent) => Some(agent.id),
+            Self::You => None,
+        }
+    }
+
+    pub fn user(&self) -> Option<UserId> {
+        matches!(self, Self::You).then(UserId::operator)
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Agent(agent) => &agent.config.name,
+            Self::You => "you",
+        }
+    }
+}
+
 impl Client {
     pub fn company(&self) -> Result<wire::Company> {
         self.any_company()?
@@ -137,6 +163,12 @@ impl Client {
             Ok(id) => self.get(&format!("/agents/{id}")),
             Err(_) => self.roster(company)?.find(name).cloned(),
         }
+    }
+
+    /// `me` is whoever runs the command.
+    pub fn owner(&self, company: CompanyId, name: &str) -> Result<Owner> {
+        let agent = if name == "me" { self.own_agent()? } else { Some(self.agent(company, name)?) };
+        Ok(agent.map_or(Owner::You, |agent| Owner::Agent(agent.into())))
     }
 
     pub fn projects(&self, company: CompanyId) -> Result<Vec<wire::Project>> {

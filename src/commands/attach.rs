@@ -1,5 +1,6 @@
 //! `bulldog attach`: a person takes an issue over, in the session that its agent left.
 
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use bulldog_api::wire;
@@ -22,6 +23,10 @@ impl Attach {
     pub fn run(self, session: &Session) -> Result {
         let issue = session.client.issue(&self.key)?.issue;
         let key = &issue.identifier;
+        if !io::stdin().is_terminal() {
+            let hint = format!("run it in one; `bulldog stop {key}` only holds the issue");
+            return Err(Error::new("an agent's session needs a terminal", hint));
+        }
         if issue.execution_run_id.is_some() {
             terminal::remark(format!("Stopping the run on {key}."));
         }

@@ -1,7 +1,8 @@
 //! What needs a person, and why: `status`, `inbox` and `why`.
 
 use bulldog_api::wire;
-use bulldog_model::{id::CompanyId, run::RunStatus, text};
+use bulldog_model::id::{CompanyId, UserId};
+use bulldog_model::{run::RunStatus, text};
 use clap::Args;
 use serde::Serialize;
 
@@ -60,7 +61,15 @@ fn print_status(status: &Status) -> Result {
 
     let causes: Vec<_> = attention.iter().take(ROWS).map(|row| row.summary.as_str()).collect();
     let title = titled("Needs you", attention.len()) + ": see `bulldog inbox`";
-    terminal::section(&title, causes.join("\n"))
+    terminal::section(&title, causes.join("\n"))?;
+    introduce_the_board(attention);
+    Ok(())
+}
+
+fn introduce_the_board(rows: &[wire::Attention]) {
+    if rows.iter().any(|row| row.summary.contains(UserId::operator().name())) {
+        terminal::remark("\n\"The board\" is you.");
+    }
 }
 
 fn titled(title: &str, rows: usize) -> String {
@@ -86,7 +95,9 @@ pub fn inbox(session: &Session) -> Result {
         }
         rows.iter().enumerate().try_for_each(|(place, row)| {
             print_cause(place, row, &view::path::remedies(client, company, &row.remedies)?)
-        })
+        })?;
+        introduce_the_board(rows);
+        Ok(())
     })
 }
 

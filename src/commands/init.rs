@@ -56,11 +56,16 @@ impl Init {
 pub fn when_needed(client: &Client, here: &Here) -> Result<wire::Project> {
     let home = own_home(client)?;
     let server = background::ensure(home)?;
-    if let Some(company) = client.any_company()?
-        && let Some(project) = client.project_at(company.id, here)?
-        && !client.roster(company.id)?.0.is_empty()
-    {
-        return Ok(project);
+    let company = client.any_company()?;
+    match company.map(|company| client.project_at(company.id, here)).transpose()?.flatten() {
+        Some(project) if !client.roster(project.company_id)?.0.is_empty() => return Ok(project),
+        None if !here.is_repository() => {
+            return Err(Error::new(
+                format!("{} is neither a git repository nor a project", here.root().display()),
+                "`cd` to a repository, or make this folder a project with `bulldog init`",
+            ));
+        }
+        _ => {}
     }
     let setup = set_up(client, home, here, None)?;
     terminal::remark(setup.to_string());

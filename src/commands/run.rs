@@ -9,7 +9,7 @@ use super::{Session, page::Paging};
 use crate::client::IssueRef;
 use crate::error::Result;
 use crate::interrupt;
-use crate::terminal::{self, Format};
+use crate::terminal::{self, Format, phrase};
 use crate::view::{self, transcript::Detail};
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
@@ -58,11 +58,7 @@ impl Command {
             Self::List(list) => list.run(session),
             Self::Show(named) => format.show(&client.run(&named.run)?, view::run::print),
             Self::Logs { named, follow } => logs(session, &client.run(&named.run)?, follow),
-            Self::Briefing(named) => {
-                let path = format!("/heartbeat-runs/{}/briefing", client.run(&named.run)?.id);
-                let briefing: wire::Briefing = client.get(&path)?;
-                format.confirm(&briefing, briefing.text.trim_end())
-            }
+            Self::Briefing(named) => briefing(session, &named.run),
             Self::Cancel(named) => {
                 let path = format!("/heartbeat-runs/{}/cancel", client.run(&named.run)?.id);
                 let run: wire::Run = client.act(&path)?;
@@ -91,6 +87,20 @@ impl List {
         let path = format!("/companies/{company}/heartbeat-runs");
         self.paging.show(session, &path, query, |runs| view::run::table(runs).print_or("No runs."))
     }
+}
+
+fn briefing(session: &Session, name: &str) -> Result {
+    let run = session.client.run(name)?;
+    let briefing: wire::Briefing =
+        session.client.get(&format!("/heartbeat-runs/{}/briefing", run.id))?;
+    if let (Ok(IssueRef::Key(_)), Some(ended)) = (name.parse(), run.finished_at) {
+        terminal::remark(format!(
+            "This was given to run {}, which ended {}. The next run gets a new one.",
+            view::run::short_id(run.id),
+            phrase::ago(ended)
+        ));
+    }
+    session.format.confirm(&briefing, briefing.text.trim_end())
 }
 
 fn logs(session: &Session, run: &wire::Run, follow: bool) -> Result {

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::Session;
 use crate::client::{Client, IssueRef};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::server::presence::{self, Announcement};
 use crate::{terminal, view};
 
@@ -56,7 +56,7 @@ impl Resume {
         let Session { client, format } = session;
         if let Some(key) = &self.key {
             let issue = act_on(session, key, "resume")?;
-            format.confirm(&issue, format!("Resumed. {}", view::path::standing(&issue)))
+            format.show(&issue, |issue| view::path::print_standing(client, issue, "Resumed."))
         } else if let Some(outage) = self.outage {
             let lifted: wire::Outage = client.act(&format!("/outages/{outage}/lift"))?;
             format.confirm(&lifted, "Lifted. All that it held will be tried again.")
@@ -70,12 +70,23 @@ impl Resume {
 #[derive(Args)]
 pub struct Pause {
     /// Stop every run and start no other. For less, see `stop` and `agent pause`
-    #[arg(long, required = true)]
+    #[arg(long, required_unless_present = "one")]
     all: bool,
+    /// Taken only so that the right command can be named
+    #[arg(hide = true)]
+    one: Option<String>,
 }
 
 impl Pause {
     pub fn run(self, session: &Session) -> Result {
+        if let Some(one) = self.one {
+            let command = if one.parse::<IssueRef>().is_ok() { "stop" } else { "agent pause" };
+            let hint = format!("run `bulldog {command} {one}`");
+            return Err(Error::new(
+                "`pause --all` pauses the whole company, and nothing less",
+                hint,
+            ));
+        }
         let company = set_company(session, CompanyStatus::Paused)?;
         let sentence = format!("{} is paused until `bulldog resume --all`.", company.name);
         session.format.confirm(&company, sentence)

@@ -9,8 +9,7 @@ use crate::client::Roster;
 use crate::error::{Error, Result};
 use crate::input::{self, Text};
 use crate::repository::Here;
-use crate::terminal;
-use crate::watch;
+use crate::{terminal, view, watch};
 
 /// The most characters in a title that is made from a task's text.
 const TITLE_MAX: usize = 80;
@@ -20,6 +19,9 @@ pub struct Task {
     /// What is to be done; `-` reads it from stdin
     #[arg(allow_hyphen_values = true)]
     text: Text,
+    /// The rest of a text that was typed without quotes
+    #[arg(hide = true)]
+    more: Vec<String>,
     /// Who does it [default: the project's lead, or else your coding tool]
     #[arg(long, short, value_name = "NAME")]
     agent: Option<String>,
@@ -34,7 +36,8 @@ pub struct Task {
 impl Task {
     pub fn run(self, session: &Session) -> Result {
         let Session { client, format } = session;
-        let (title, description) = title_and_description(self.text.read()?, None)?;
+        let text = [vec![self.text.read()?], self.more].concat().join(" ");
+        let (title, description) = title_and_description(text, None)?;
         let project = init::when_needed(client, &Here::find()?)?;
         let roster = client.roster(project.company_id)?;
         let agent = match &self.agent {
@@ -56,7 +59,14 @@ impl Task {
             return watch::detachably(client, *format, &issue, issue.created_at);
         }
         let key = &issue.identifier;
-        format.confirm(&issue, format!("{key} is with {}: {}", agent.config.name, issue.title))?;
+        let filed = format!("{key} is with {}: {}", agent.config.name, issue.title);
+        if view::path::is_at_rest(&issue) {
+            return format.show(&issue, |issue| {
+                terminal::print(format!("{filed}\n{}", view::path::standing(issue)))?;
+                view::path::print_remedies(client, issue)
+            });
+        }
+        format.confirm(&issue, filed)?;
         terminal::remark(format!("Follow it with `bulldog issue watch {key}`."));
         Ok(())
     }

@@ -29,7 +29,9 @@ pub fn ago(moment: Timestamp) -> String {
 /// Small amounts keep enough digits not to look free.
 pub fn dollars(amount: f64) -> String {
     match amount {
-        0.0 | 0.1.. => format!("${amount:.2}"),
+        // The sum of no amounts is -0.0.
+        0.0 => "$0.00".to_owned(),
+        0.1.. => format!("${amount:.2}"),
         0.0001.. => format!("${amount:.4}"),
         _ => format!("${amount:.6}"),
     }
@@ -56,7 +58,7 @@ mod tests {
     #[test]
     fn a_cost_that_is_small_or_unknown_never_reads_as_free() {
         for (known, unpriced, want) in [
-            (0.0, 0, "$0.00"),
+            (-0.0, 0, "$0.00"),
             (1.5, 0, "$1.50"),
             (0.001224, 0, "$0.0012"),
             (0.000004, 0, "$0.000004"),

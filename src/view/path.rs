@@ -1,7 +1,7 @@
 //! Next paths and their remedies.
 
 use bulldog_api::wire;
-use bulldog_model::id::CompanyId;
+use bulldog_model::{id::CompanyId, path::PathKind};
 
 use crate::client::Client;
 use crate::error::Result;
@@ -17,9 +17,30 @@ pub fn standing(issue: &wire::Issue) -> String {
     }
 }
 
+pub fn needs_somebody(kind: PathKind) -> bool {
+    match kind {
+        PathKind::Running | PathKind::Queued | PathKind::Scheduled | PathKind::Waiting => false,
+        PathKind::Held | PathKind::WithPerson | PathKind::Resting | PathKind::Escalated => true,
+    }
+}
+
+pub fn is_running(issue: &wire::Issue) -> bool {
+    issue.next_path.as_ref().is_some_and(|path| path.kind == PathKind::Running)
+}
+
+pub fn is_at_rest(issue: &wire::Issue) -> bool {
+    issue.next_path.as_ref().is_some_and(|path| needs_somebody(path.kind))
+}
+
 pub fn print_remedies(client: &Client, issue: &wire::Issue) -> Result {
     let Some(path) = &issue.next_path else { return Ok(()) };
     terminal::section(REMEDIES, remedies(client, issue.company_id, &path.remedies)?)
+}
+
+/// Where the issue stands after a change, and what is left to do if it still cannot move.
+pub fn print_standing(client: &Client, issue: &wire::Issue, done: &str) -> Result {
+    terminal::print(format!("{done} {}", standing(issue)))?;
+    if is_at_rest(issue) { print_remedies(client, issue) } else { Ok(()) }
 }
 
 /// Each remedy's purpose, and the command to copy.

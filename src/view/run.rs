@@ -10,6 +10,9 @@ use bulldog_model::text;
 use crate::error::Result;
 use crate::terminal::{self, Fields, Style, Table, phrase};
 
+/// As much of an error as a run's evidence repeats.
+const ERROR_MAX: usize = 500;
+
 /// The end of the id, since ids that were made close together begin alike.
 pub fn short_id(id: RunId) -> String {
     format!("{:08x}", id.0.as_u128() as u32)
@@ -47,7 +50,7 @@ pub fn title(run: &wire::Run) -> String {
 /// One sentence for the end of a transcript.
 pub fn ending(run: &wire::Run) -> String {
     let time = elapsed(run).map(|time| format!(" after {}", phrase::duration(time)));
-    let error = run.error.as_ref().map(|error| format!(": {}", text::gist(error, 500)));
+    let error = run.error.as_ref().map(|error| format!(": {}", text::gist(error, ERROR_MAX)));
     format!("{}{}{}", outcome(run), time.unwrap_or_default(), error.unwrap_or_default())
 }
 
@@ -81,6 +84,8 @@ pub fn live_table<'a>(runs: impl IntoIterator<Item = &'a wire::Run>) -> Table<4>
 }
 
 pub fn print(run: &wire::Run) -> Result {
+    let error = run.error.as_ref().map(|error| text::gist(error, ERROR_MAX));
+    let evidence = run.evidence.iter().filter(|fact| Some(*fact) != error.as_ref());
     terminal::print_in(Style::Heading, format!("{}: {}", title(run), outcome(run)))?;
     let fields = Fields::new()
         .with("Run", run.id)
@@ -92,7 +97,7 @@ pub fn print(run: &wire::Run) -> Result {
         .with_some("Last output", run.last_output_at.map(phrase::ago))
         .with_some("Exit", run.signal.clone().or(run.exit_code.map(|code| code.to_string())))
         .with_some("Error", run.error.as_ref())
-        .with_each("Evidence", &run.evidence)
+        .with_each("Evidence", evidence)
         .with_each("Denied", &run.permission_denials)
         .with_some("Survived", run.survived.map(survival))
         .with_some("Tokens", run.usage_json.as_ref().map(tokens))

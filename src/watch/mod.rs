@@ -12,14 +12,17 @@ use bulldog_model::{text, time::Timestamp};
 use self::story::Story;
 use crate::client::Client;
 use crate::error::{Error, Result};
+use crate::interrupt;
 use crate::terminal::{self, Fields, Format, Style};
-use crate::{interrupt, view};
+use crate::view::{self, path::needs_somebody};
 
 /// The pause between looks grows from the first to the second while nothing happens.
 const KEEN: Duration = Duration::from_millis(50);
 const IDLE: Duration = Duration::from_millis(500);
 /// The most characters of the closing comment that are shown.
 const OUTCOME_MAX: usize = 1_000;
+/// How far back that comment is looked for.
+const LAST_COMMENTS: u32 = 20;
 
 /// Follows the issue from `since` on. It succeeds only if the issue ends up done.
 pub fn until_at_rest(
@@ -106,14 +109,10 @@ impl Tree {
 
 /// A wait moves if the end of its chain does, which may be outside the tree.
 fn moves(client: &Client, path: &wire::NextPath) -> Result<bool> {
-    let needs_somebody = |kind| match kind {
-        PathKind::Running | PathKind::Queued | PathKind::Scheduled | PathKind::Waiting => false,
-        PathKind::Held | PathKind::WithPerson | PathKind::Resting | PathKind::Escalated => true,
-    };
     match path.root_issue_id.filter(|_| path.kind == PathKind::Waiting) {
         Some(end) => {
             let end: wire::Issue = client.get(&format!("/issues/{end}"))?;
-            Ok(!end.next_path.is_some_and(|path| needs_somebody(path.kind)))
+            Ok(!view::path::is_at_rest(&end))
         }
         None => Ok(!needs_somebody(path.kind)),
     }
@@ -135,13 +134,13 @@ fn print_ending(client: &Client, issue: &wire::Issue, runs: &[wire::Run]) -> Res
     view::path::print_remedies(client, issue)
 }
 
-/// The last word on a closed issue, or else how the last run ended.
+/// What was said as the issue was closed, or else the last words of its last run.
 fn outcome(client: &Client, issue: &wire::Issue, runs: &[wire::Run]) -> Result<Option<String>> {
-    if issue.status.is_closed()
-        && let Some(comment) = client.latest_comments(issue.id, 1)?.items.first()
-    {
-        return Ok(Some(text::gist(&comment.body, OUTCOME_MAX)));
-    }
-    let last = runs.iter().max_by_key(|run| run.finished_at);
-    Ok(last.map(|run| format!("{}: {}", view::run::title(run), view::run::ending(run))))
+    let Some(closed_at) = issue.completed_at.or(issue.cancelled_at) else { return Ok(None) };
+    let latest = client.latest_comments(issue.id, LAST_COMMENTS)?.items;
+    let closing = latest.into_iter().find(|comment| comment.created_at == closed_at);
+    let own = runs.iter().filter(|run| run.issue_id == Some(issue.id));
+    let last_words = || own.max_by_key(|run| run.finished_at)?.final_message.clone();
+    let said = closing.map(|comment| comment.body).or_else(last_words);
+    Ok(said.map(|said| text::gist(&said, OUTCOME_MAX)))
 }

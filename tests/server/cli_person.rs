@@ -216,9 +216,15 @@ fn attach_holds_the_issue_and_opens_the_agents_session_in_its_folder() {
     run.sh(&format!("{} | head -n 2", transcript("success")));
     claude.follow("echo \"opened $* in $PWD\"");
 
-    let attached = world.cli().run(&["attach", "acm-1"]);
-    assert!(attached.stderr.contains("bulldog resume ACM-1"), "{attached:#?}");
-    let (opened, session) = (attached.ok(), run.ended()["sessionIdAfter"].take());
+    assert!(world.cli().run(&["attach", "acm-1"]).failed().contains("needs a terminal"));
+    issue.next_path().assert_has(json!({"kind": "running"}));
+
+    let terminal = std::fs::File::open("/dev/ptmx").unwrap();
+    let attached = world.cli().command(&["attach", "acm-1"]).stdin(terminal).output().unwrap();
+    let [opened, said] =
+        [attached.stdout, attached.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(attached.status.success() && said.contains("bulldog resume ACM-1"), "{said}");
+    let session = run.ended()["sessionIdAfter"].take();
     assert!(opened.contains(session.text()) && opened.contains(shop.to_str().unwrap()), "{opened}");
     issue.next_path().assert_has(json!({"kind": "held"}));
 }
@@ -242,7 +248,10 @@ fn a_comment_can_interrupt_a_run_or_reopen_a_closed_issue() {
     let world = World::start();
     let (ada, issue, first) = world.at_work("Ada");
 
-    world.cli().run(&["issue", "comment", "acm-1", "- Wrong file", "--interrupt"]).ok();
+    let said = world.cli().run(&["issue", "edit", "acm-1", "--title", "Another task"]).stderr;
+    assert!(said.contains("will not see this") && said.contains("--interrupt"), "{said}");
+    let said = world.cli().run(&["issue", "comment", "acm-1", "- Wrong file", "--interrupt"]).ok();
+    assert!(said.contains("interrupted its run"), "{said}");
     let second = ada.next_run();
     assert_eq!(second.comments(), ["- Wrong file"]);
     first.read().assert_has(json!({"status": "cancelled"}));
@@ -250,4 +259,47 @@ fn a_comment_can_interrupt_a_run_or_reopen_a_closed_issue() {
 
     world.cli().run(&["issue", "comment", "acm-1", "--reopen"]).ok();
     ada.next_run().context().assert_has(json!({"wakeReason": "issue_reopened_via_comment"}));
+}
+
+#[test]
+fn a_task_outside_any_repository_makes_no_project() {
+    let world = World::start();
+    world.hire("Ada");
+    assert!(world.cli().run(&["task", "Fix it"]).failed().contains("bulldog init"));
+    assert_eq!(world.get("/projects"), json!([]));
+}
+
+#[test]
+fn a_task_needs_no_quotes_and_says_what_holds_it() {
+    let world = World::start();
+    world.hire("Ada").act("pause");
+    let cli = world.cli().within(&world.scratch().repository("shop"));
+
+    let filed = cli.run(&["task", "fix", "the", "bug", "--agent", "ada"]).ok();
+    assert!(filed.contains(": fix the bug\n") && filed.contains("agent resume ada"), "{filed}");
+    assert!(cli.run(&["pause", "ACM-1"]).failed().contains("bulldog stop ACM-1"));
+    cli.run(&["stop", "ACM-1"]).ok();
+    assert!(cli.run(&["resume", "ACM-1"]).ok().contains("agent resume ada"));
+}
+
+#[test]
+fn the_outcome_is_never_an_earlier_comment() {
+    for (text, outcome) in [("", None), ("Fixed", Some("Fixed"))] {
+        let world = World::start();
+        let script = format!("bulldog issue comment Starting; bulldog issue done {text}");
+        world.hire_script("Ada", &script);
+        let (_, story) = Watcher::start(&world).ended();
+        let shown = story.lines().find_map(|line| line.trim().strip_prefix("Outcome"));
+        assert_eq!(shown.map(str::trim), outcome, "{story}");
+    }
+}
+
+#[test]
+fn a_name_after_an_at_sign_wakes_that_agent() {
+    let world = World::start();
+    let owl = world.hire("Night Owl");
+    json_of(world.cli(), &["issue", "create", "Mine", "--to", "me"])["assigneeUserId"].text();
+
+    world.cli().run(&["issue", "comment", "acm-1", "What do you think, @night-owl?"]).ok();
+    assert_eq!(owl.next_run().reasons(), ["issue_comment_mentioned"]);
 }

@@ -79,6 +79,18 @@ fn doctor_fails_when_an_agent_cannot_be_started() {
     assert!(report.stdout.contains("no-such-program"), "{report:#?}");
 }
 
+#[test]
+fn doctor_fails_during_an_outage_that_its_own_shell_cannot_see() {
+    let world = World::start();
+    let folder = world.scratch().folder("site");
+    let fields = json!({"assigneeAgentId": world.hire("Ada").id, "projectId": world.project("Site", &folder)});
+    fs::remove_dir(&folder).unwrap();
+    world.file_with("Work", fields).wait_for_path("held");
+
+    let report = world.cli().run(&["doctor"]);
+    assert!(report.code == Some(1) && report.stdout.contains("resume --outage"), "{report:#?}");
+}
+
 /// A user whose temporary folder is the test's own.
 fn with_own_tmp(scratch: &Scratch) -> Cli {
     Cli::new(scratch.path()).env("TMPDIR", scratch.folder("it's tmp").to_str().unwrap())

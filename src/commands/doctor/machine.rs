@@ -37,11 +37,15 @@ fn coding_tool(tool: &Tool, if_unusable: Health) -> Check {
     let state = || Ok::<_, tools::ToolError>((tool.locate()?, tool.version()?, tool.sign_in()?));
     match state() {
         Ok((path, version, SignIn::SignedIn { account })) => {
-            Check::ok(name, format!("{version} at {}, paid for by {account}", path.display()))
+            let payer = format!("in this shell it is paid for by {account}");
+            Check::ok(name, format!("{version} at {}; {payer}", path.display()))
         }
-        Ok((_, version, SignIn::SignedOut { hint })) => {
-            Check::bad(if_unusable, name, format!("{version} is not signed in"), hint)
-        }
+        Ok((_, version, SignIn::SignedOut { hint })) => Check::bad(
+            if_unusable,
+            name,
+            format!("{version} is not signed in, in this shell"),
+            hint,
+        ),
         Err(error) => {
             Check::bad(if_unusable, name, error.to_string(), format!("install {name} on the PATH"))
         }

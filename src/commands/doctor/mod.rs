@@ -5,7 +5,7 @@ mod machine;
 
 use bulldog_api::wire;
 use bulldog_control::{Credential, audit};
-use bulldog_model::{agent::AgentStatus, home::Home, limits::Limits};
+use bulldog_model::{agent::AgentStatus, home::Home, limits::Limits, text};
 use clap::Args;
 
 use self::check::{Check, Health};
@@ -62,7 +62,26 @@ impl Doctor {
 fn with_server(client: &Client) -> Result<Vec<Check>> {
     let audit = client.get("/audit")?;
     let server = Check::ok("server", format!("answers at {}", client.endpoint().url()?));
-    Ok([server].into_iter().chain(invariants(&audit)).collect())
+    Ok([server].into_iter().chain(invariants(&audit)).chain(outages(client)?).collect())
+}
+
+/// What the server's own runs have met, which this shell may not.
+fn outages(client: &Client) -> Result<Vec<Check>> {
+    let mut open: Vec<wire::Outage> = Vec::new();
+    for company in client.all::<wire::Company>("/companies", &[])? {
+        open.extend(client.all(&format!("/companies/{}/outages", company.id), &[])?);
+    }
+    let check = |outage: wire::Outage| {
+        let (health, hint) = match outage.until {
+            Some(end) => (Health::Warning, format!("it lifts by itself at {}", end.in_words())),
+            None => (
+                Health::Breach,
+                format!("mend it, then run `bulldog resume --outage {}`", outage.id),
+            ),
+        };
+        Check::bad(health, "outage", text::gist(&outage.message, 500), hint)
+    };
+    Ok(open.into_iter().map(check).collect())
 }
 
 fn working_agents(client: &Client) -> Result<Vec<wire::Agent>> {

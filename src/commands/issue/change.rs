@@ -6,12 +6,13 @@ use bulldog_model::issue::{IssueStatus, Priority};
 use clap::{ArgGroup, Args};
 
 use super::subject::{Key, KeyAndText};
-use crate::client::IssueRef;
+use crate::client::{IssueRef, Owner};
 use crate::commands::{Session, task};
 use crate::error::{Error, Result};
 use crate::input::{self, Text};
 use crate::repository::Here;
-use crate::view;
+use crate::terminal;
+use crate::view::{self, path::is_running};
 
 /// What both `create` and `edit` can set.
 #[derive(Args)]
@@ -35,7 +36,7 @@ struct Details {
 pub struct Create {
     /// The issue, in a line
     title: Text,
-    /// Who does it. Without this it goes to the backlog
+    /// Who does it; `me` is you. Without this it goes to the backlog
     #[arg(long, visible_alias = "to", value_name = "AGENT")]
     assignee: Option<String>,
     /// Do not start it before these issues are done
@@ -59,7 +60,7 @@ impl Create {
             (None, Some(parent)) => parent.project_id,
             (None, None) => client.project_at(company, &Here::find()?)?.map(|project| project.id),
         };
-        let assignee = self.assignee.map(|name| client.agent(company, &name)).transpose()?;
+        let assignee = self.assignee.map(|name| client.owner(company, &name)).transpose()?;
         let description = input::read_optional(details.description)?;
         let (title, description) = task::title_and_description(self.title.read()?, description)?;
         let new = wire::NewIssue {
@@ -67,7 +68,8 @@ impl Create {
             description: Some(description),
             status: details.status,
             priority: details.priority,
-            assignee_agent_id: assignee.map(|agent| Some(agent.id)),
+            assignee_agent_id: assignee.as_ref().map(Owner::agent),
+            assignee_user_id: assignee.as_ref().map(Owner::user),
             project_id: project_id.map(Some),
             parent_id: parent.map(|parent| Some(parent.id)),
             blocked_by_issue_ids: Some(client.issue_ids(&self.after)?),
@@ -99,6 +101,7 @@ impl Edit {
         let issue = client.issue(&self.key.issue()?)?.issue;
         let project = details.project.map(|name| client.project(issue.company_id, &name));
         let parent = details.parent.map(|parent| client.issue(&parent));
+        let reworded = self.title.is_some() || details.description.is_some();
         let change = wire::IssuePatch {
             title: self.title,
             description: input::read_optional(details.description)?.map(Some),
@@ -110,7 +113,15 @@ impl Edit {
             assignee_user_id: self.unassign.then_some(None),
             ..Default::default()
         };
-        confirm(session, &client.change_issue(issue.id, &change)?, "Changed")
+        let issue = client.change_issue(issue.id, &change)?;
+        confirm(session, &issue, "Changed")?;
+        if reworded && is_running(&issue) && !client.endpoint().is_in_run() {
+            terminal::remark(format!(
+                "The live run will not see this. To tell it: bulldog issue comment {} TEXT --interrupt",
+                issue.identifier
+            ));
+        }
+        Ok(())
     }
 }
 

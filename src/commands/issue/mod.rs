@@ -2,6 +2,7 @@
 
 mod change;
 mod document;
+mod mention;
 mod read;
 mod subject;
 mod turn;
@@ -26,7 +27,7 @@ pub enum Command {
     Create(change::Create),
     /// Change an issue's text, status, priority or place
     Edit(change::Edit),
-    /// Leave a comment
+    /// Leave a comment; `@name` in it wakes that agent
     Comment(turn::Comment),
     /// Finish an issue, saying what was done
     Done(turn::Done),

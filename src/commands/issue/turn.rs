@@ -1,11 +1,12 @@
 //! The commands with which an agent says what happens next. People may use them too.
 
 use bulldog_api::wire;
-use bulldog_model::id::{IssueId, UserId};
+use bulldog_model::id::IssueId;
 use bulldog_model::issue::{IssueStatus, Priority};
 use bulldog_model::{text, time::Timestamp};
 use clap::Args;
 
+use super::mention;
 use super::subject::{self, KeyAndText};
 use crate::client::{Client, IssueRef};
 use crate::commands::{Session, task};
@@ -43,15 +44,19 @@ impl Comment {
         let body = text.or(self.reopen.then(|| "Reopened.".to_owned())).ok_or_else(|| {
             Error::new("the comment has no text", format!("run `bulldog issue comment {key} TEXT`"))
         })?;
+        let roster = session.client.roster(issue.company_id)?;
+        let agents: Vec<_> = roster.0.iter().map(|it| (it.url_key.as_str(), it.id)).collect();
         let new = wire::NewComment {
-            body,
+            body: mention::link_all(&body, &agents),
             reopen: self.reopen,
             interrupt: self.interrupt,
             ..Default::default()
         };
         let comment: wire::Comment =
             session.client.post(&format!("/issues/{}/comments", issue.id), &new)?;
-        session.format.confirm(&comment, format!("Commented on {key}."))?;
+        let interrupted = self.interrupt && view::path::is_running(&issue);
+        let also = if interrupted { ", and interrupted its run" } else { "" };
+        session.format.confirm(&comment, format!("Commented on {key}{also}."))?;
         if issue.status.is_closed() && !self.reopen {
             terminal::remark(format!("It stays {}; `--reopen` reopens it.", issue.status));
         }
@@ -106,20 +111,18 @@ impl Assign {
         let issue = client.issue(&issue)?.issue;
         let name = name.as_ref().map_or("", Text::as_typed);
 
-        let agent = match name {
-            "me" => client.own_agent()?,
-            _ => Some(client.agent(issue.company_id, name)?),
-        };
+        let owner = client.owner(issue.company_id, name)?;
         let change = wire::IssuePatch {
-            assignee_agent_id: Some(agent.as_ref().map(|agent| agent.id)),
-            assignee_user_id: Some(agent.is_none().then(UserId::operator)),
+            assignee_agent_id: Some(owner.agent()),
+            assignee_user_id: Some(owner.user()),
             status: (issue.status == IssueStatus::Backlog).then_some(IssueStatus::Todo),
             comment: input::read_optional(why)?,
             ..Default::default()
         };
         let issue = client.change_issue(issue.id, &change)?;
-        let owner = agent.as_ref().map_or("you", |agent| &agent.config.name);
-        session.format.confirm(&issue, format!("{} is now with {owner}.", issue.identifier))
+        session
+            .format
+            .confirm(&issue, format!("{} is now with {}.", issue.identifier, owner.name()))
     }
 }
 
