@@ -1,6 +1,7 @@
 //! Who is calling, and what each kind of caller may do.
 
 use bulldog_model::agent::{Agent, Role, Standing};
+use bulldog_model::environment::MASK;
 use bulldog_model::id::{AgentId, CompanyId, RunId, UserId};
 use bulldog_model::run::{Run, RunStatus};
 use bulldog_model::{actor::Actor, refusal::Refusal, text};
@@ -38,6 +39,21 @@ impl TokenKind {
     pub fn mint(self, world: &dyn World) -> String {
         format!("{}{}", self.prefix(), hex::encode(world.random()))
     }
+}
+
+/// A run's token is stored only as a hash, so it is known here by its shape.
+pub(crate) fn mask_run_tokens(text: String) -> String {
+    const DIGITS: usize = 48;
+    let prefix = TokenKind::Run.prefix();
+    let mut parts = text.split(prefix);
+    let mut masked = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_at_checked(DIGITS).filter(|(digits, _)| hex::decode(digits).is_ok()) {
+            Some((_, rest)) => masked.extend([MASK, rest]),
+            None => masked.extend([prefix, part]),
+        }
+    }
+    masked
 }
 
 /// A token for [`crate::Control::set_board_token`].

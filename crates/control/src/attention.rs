@@ -75,7 +75,10 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
     for outage in q.tx.outages(q.company.id)? {
         let kind = if outage.until.is_some() { PathKind::Held } else { PathKind::Escalated };
         let cause = Cause::Hold(Hold::Outage(outage.id));
-        of_projects.extend(matches!(outage.scope, OutageScope::Project(_)).then_some(cause));
+        of_projects.extend(
+            matches!(outage.scope, OutageScope::Project(_) | OutageScope::Issue(_))
+                .then_some(cause),
+        );
         groups.insert(cause, Group { cause, kind, since: outage.since, held: Vec::new() });
     }
     for StoredPath { issue_id, path, since, .. } in roots {
@@ -96,7 +99,7 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
             unvisited.extend(waiters.remove(&issue).unwrap_or_default());
         }
     }
-    // A project's outage can hold only issues, so with none left it is nobody's concern.
+    // The outage of a project or of a worktree can hold only issues, so with none left it is nobody's concern.
     groups.retain(|cause, group| !group.held.is_empty() || !of_projects.contains(cause));
     Ok(groups.into_values().collect())
 }

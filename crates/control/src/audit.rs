@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use bulldog_model::checkout::{Grip, Lock};
+use bulldog_model::delivery::Job;
 use bulldog_model::id::{CompanyId, RunId};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::path::{PathKind, StoredPath};
@@ -117,8 +118,11 @@ struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     fn examine(q: &'a Query<'a>) -> Result<Vec<Finding>> {
-        let live =
-            q.tx.runs(q.company.id, &RunFilter { live: true, ..RunFilter::default() }, Page::ALL)?;
+        let live = q.tx.runs(
+            q.company.id,
+            &RunFilter { live: true, jobs: true, ..RunFilter::default() },
+            Page::ALL,
+        )?;
         let live = live.items.into_iter().map(|run| (run.id, run)).collect();
         let mut auditor = Self { q, live, findings: Vec::new() };
         auditor.locks()?;
@@ -176,11 +180,10 @@ impl<'a> Auditor<'a> {
             self.require(consistent, Invariant::RecordsTellTheTruth, || {
                 format!("run {id} is {} but its record says otherwise", run.status)
             });
-            self.require(
-                !tx.open_wakeups_for(id)?.is_empty(),
-                Invariant::RecordsTellTheTruth,
-                || format!("run {id} has no reason to run"),
-            );
+            let wanted = run.job != Job::Agent || !tx.open_wakeups_for(id)?.is_empty();
+            self.require(wanted, Invariant::RecordsTellTheTruth, || {
+                format!("run {id} has no reason to run")
+            });
         }
         for id in tx.ended_runs_with_tokens(self.q.company.id)? {
             self.require(false, Invariant::OnlyLiveRunsHaveAuthority, || {

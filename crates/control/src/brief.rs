@@ -8,7 +8,7 @@ use bulldog_model::wakeup::{WakeReason, Wakeup};
 use bulldog_model::{agent::Agent, checkout::Grip, comment::Comment, project::Project};
 use bulldog_model::{run::Run, session::Session, text};
 
-use crate::{Page, Query, Result, agent, comment, goal, issue};
+use crate::{Page, Query, Result, agent, comment, goal, issue, worktree};
 
 const LISTED: Page = Page::first(brief::LISTED_MAX as u32);
 
@@ -93,6 +93,9 @@ fn task(
         earlier_comments: earlier_comments(q, issue, wakeups, session)?,
         unread_comments: unread_comments(q, wakeups)?,
         previous: previous(q, agent, issue)?,
+        branch: worktree::present(q, issue)?.map(|tree| tree.branch),
+        verify_command: worktree::site(q, issue)?
+            .and_then(|site| site.project.policy.verify_command),
     })
 }
 

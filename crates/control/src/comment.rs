@@ -1,5 +1,6 @@
 //! Comments, and whom they wake.
 
+use crate::secret::binding::scrub;
 use bulldog_model::comment::{self, Comment, MENTIONS_MAX};
 use bulldog_model::id::{CommentId, IssueId};
 use bulldog_model::issue::{Issue, IssueStatus};
@@ -24,7 +25,7 @@ pub struct NewComment {
 
 /// Anyone in the company may comment, whoever holds the issue.
 pub fn add(cx: &mut Command<'_>, id: IssueId, new: NewComment) -> Result<Once<Comment>> {
-    let body = text::prose("body", new.body)?;
+    let body = text::prose("body", scrub(cx, new.body)?)?;
     if comment::mentions(&body).len() > MENTIONS_MAX {
         return Err(
             Refusal::invalid("body", format!("may mention at most {MENTIONS_MAX} agents")).into()
@@ -74,7 +75,8 @@ pub(crate) fn post(
     }
 
     let mut mentioned = comment::mentions(&body);
-    mentioned.truncate(MENTIONS_MAX);
+    // Bulldog's own comments quote what commands have printed, which must wake nobody.
+    mentioned.truncate(if author == Actor::System { 0 } else { MENTIONS_MAX });
     let assignee =
         issue.assignee_agent_id.filter(|it| !issue.status.is_closed() && !mentioned.contains(it));
     let mentioned = mentioned.into_iter().map(|agent| (agent, WakeReason::IssueCommentMentioned));

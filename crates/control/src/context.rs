@@ -2,6 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeSet, fs, ops::Deref, path::PathBuf, thread};
 
+use crate::secret::keyring::Keyring;
 use bulldog_model::event::{Action, EntityKind, Event};
 use bulldog_model::id::{CompanyId, IssueId};
 use bulldog_model::{actor::Actor, company::Company, refusal::Refusal, time::Timestamp};
@@ -114,6 +115,10 @@ impl Query<'_> {
         self.shared.world.as_ref()
     }
 
+    pub(crate) fn keyring(&self) -> &Keyring {
+        &self.shared.keyring
+    }
+
     pub(crate) fn after_back_off(&self, failures: u32) -> Timestamp {
         let [high, low, ..] = self.world().random();
         self.now + self.config().limits.back_off(failures, u16::from_be_bytes([high, low]))
@@ -197,7 +202,14 @@ impl Command<'_> {
             Event { company_id, seq, actor, action, entity_kind, entity_id, details, created_at };
         self.tx.insert(&event)?;
         self.aftermath.borrow_mut().events_in = Some(company_id);
-        if !matches!(entity_kind, EntityKind::Issue | EntityKind::Goal | EntityKind::Label) {
+        if !matches!(
+            entity_kind,
+            EntityKind::Issue
+                | EntityKind::Goal
+                | EntityKind::Label
+                | EntityKind::Secret
+                | EntityKind::Skill
+        ) {
             self.stir();
         }
         Ok(seq)

@@ -4,6 +4,7 @@ use std::pin::Pin;
 use std::sync::{Arc, atomic::AtomicU64};
 use std::task::{Context, Poll};
 
+use crate::secret::keyring::Keyring;
 use bulldog_model::{home::Home, limits::Limits, refusal::Refusal, text, time::Timestamp};
 use bulldog_store::{Location, Store, Tx};
 use serde::{Serialize, de::DeserializeOwned};
@@ -14,18 +15,21 @@ use crate::{
     Command, Credential, Idempotency, Instance, Once, Query, Result, Signals, Target, World,
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Config {
     pub home: Home,
     /// This server's name. Its runs are found by it after a restart, so it must not change.
     pub node: String,
     pub limits: Limits,
+    /// Master keys for the secrets, in hex with commas between, in place of the home's file.
+    pub secrets_key: Option<String>,
 }
 
 pub(crate) struct Shared {
     pub config: Config,
     pub world: Arc<dyn World>,
     pub signals: Signals,
+    pub keyring: Keyring,
     /// How many findings the backstop audit has repaired since the start.
     pub repaired: AtomicU64,
 }
@@ -38,7 +42,13 @@ pub struct Control {
 
 impl Control {
     pub fn open(location: &Location, config: Config, world: Arc<dyn World>) -> Result<Self> {
-        let shared = Shared { config, world, signals: Signals::default(), repaired: 0.into() };
+        let shared = Shared {
+            keyring: Keyring::new(&config),
+            config,
+            world,
+            signals: Signals::default(),
+            repaired: 0.into(),
+        };
         Ok(Self { store: Arc::new(Store::open(location)?), shared: Arc::new(shared) })
     }
 

@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bulldog_model::checkout::{self, Grip};
+use bulldog_model::delivery::Job;
 use bulldog_model::id::{AgentId, CompanyId, RunId};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::run::{AdapterIdentity, Run, RunStatus};
@@ -15,7 +16,8 @@ use serde_json::json;
 
 use crate::issue::transition;
 use crate::{
-    Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, run, timer, wakeup,
+    Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, run, timer,
+    wakeup, worktree,
 };
 
 /// The most claims in one transaction, so that the first of a crowd starts promptly.
@@ -96,7 +98,7 @@ fn startable(instance: &Instance<'_>) -> Result<Vec<Startable>> {
             full.insert(id);
         }
     }
-    queue.retain(|it| !full.contains(&it.agent));
+    queue.retain(|it| it.job != Job::Agent || !full.contains(&it.agent));
     Ok(queue)
 }
 
@@ -122,7 +124,7 @@ pub fn fire(cx: &mut Command<'_>, due: Due) -> Result<()> {
             .filter(|it| has_come(it.next_timer_at))
             .map(|it| timer::fire(cx, it)),
         Due::AgentWakeup(id) => cx.find::<Agent>(id)?.map(|_| wakeup::admit_without_issue(cx, id)),
-        Due::IssueWakeup(id) => {
+        Due::Issue(id) => {
             cx.touch([id]);
             None
         }
@@ -134,7 +136,7 @@ pub fn fire(cx: &mut Command<'_>, due: Due) -> Result<()> {
 pub fn claim(cx: &mut Command<'_>, candidates: &[Startable]) -> Result<Vec<Run>> {
     let (mut claimed, mut full) = (Vec::new(), BTreeSet::<AgentId>::new());
     for candidate in candidates {
-        if full.contains(&candidate.agent) {
+        if candidate.job == Job::Agent && full.contains(&candidate.agent) {
             continue;
         }
         let Some(run) =
@@ -154,7 +156,7 @@ pub fn claim(cx: &mut Command<'_>, candidates: &[Startable]) -> Result<Vec<Run>>
 }
 
 fn start(cx: &mut Command<'_>, run: Run, verdict: gate::Verdict) -> Result<Run> {
-    let gate::Verdict { agent, issue, blocked, place, folder, .. } = verdict;
+    let gate::Verdict { agent, issue, blocked, berth, .. } = verdict;
     let mut run = Run {
         status: RunStatus::Running,
         node: Some(cx.config().node.clone()),
@@ -162,14 +164,17 @@ fn start(cx: &mut Command<'_>, run: Run, verdict: gate::Verdict) -> Result<Run> 
             kind: agent.config.adapter.kind(),
             revision: agent.adapter_revision,
         }),
-        place: Some(place),
-        locked_folder: folder,
+        place: Some(berth.place),
+        locked_folder: berth.folder,
         claimed_at: Some(cx.now),
         ..run
     };
     run::save(cx, &mut run)?;
     run::announce(cx, &run, Action::RunStarted, "Claimed")?;
-    if let Some(mut issue) = issue {
+    if let Some(issue) = issue.as_ref().filter(|_| run.job != Job::Agent) {
+        lock::take(cx, issue.id, run.id, Grip::Visiting)?;
+    } else if let Some(mut issue) = issue {
+        worktree::claim(cx, &issue)?;
         let (grip, begins) = checkout::claim(&issue, agent.id, blocked);
         lock::take(cx, issue.id, run.id, grip)?;
         if begins {

@@ -1,5 +1,6 @@
 //! Documents on an issue.
 
+use crate::secret::binding::scrub;
 use bulldog_model::document::{self, Document, Revision};
 use bulldog_model::id::{IssueId, RevisionId};
 use bulldog_model::{event::Action, progress::EffectKind, refusal::Refusal, text};
@@ -52,7 +53,7 @@ pub fn put(
         document_id: document.id,
         number: last.as_ref().map_or(1, |last| last.number + 1),
         title: title.or_else(|| last.as_ref()?.title.clone()),
-        body: text::optional_prose("body", Some(edit.body))?.unwrap_or_default(),
+        body: text::optional_prose("body", Some(scrub(cx, edit.body)?))?.unwrap_or_default(),
         change_summary: text::optional_line("change_summary", edit.change_summary)?,
         author: cx.actor.clone(),
         created_at: cx.now,

@@ -10,9 +10,12 @@ use bulldog_model::run::{Fate, Outcome, Run, RunStatus, StopCause, Survival, fin
 use bulldog_model::spool::{Ending, Output, RunResult};
 use bulldog_model::wakeup::{WakeOutcome, WakeReason, Wakeup};
 use bulldog_model::{actor::Actor, event::Action, session::Session, text};
+use bulldog_model::{delivery::Job, delivery::Stage, worktree::WorktreeState};
 
 use crate::issue::transition;
-use crate::{Command, Query, Result, comment, lifecycle, lock, outage, run, wakeup};
+use crate::{
+    Command, Query, Result, comment, delivery, lifecycle, lock, outage, run, wakeup, worktree,
+};
 
 /// The most characters of a final message in the run's record. Its comment has it whole.
 const MESSAGE_MAX: usize = 10_000;
@@ -30,7 +33,7 @@ pub fn finalize(
 ) -> Result<()> {
     let Some(run) = lifecycle::running(cx, id)? else { return Ok(()) };
     let (agent, status) = (cx.get::<Agent>(run.agent_id)?, final_status(&result.ending, run.stop));
-    if status == RunStatus::Succeeded {
+    if status == RunStatus::Succeeded && run.job == Job::Agent {
         post_final_message(cx, &run, &agent, &result.output)?;
     }
     let mut run = Run {
@@ -41,6 +44,10 @@ pub fn finalize(
         finished_at: Some(cx.now),
         ..cx.get(id)?
     };
+    if run.job != Job::Agent {
+        return delivery::finalize_job(cx, run, result);
+    }
+    keep_head(cx, &run, &result)?;
     let failure = failure(&run, result.ending);
     let ended = Ended {
         failure,
@@ -61,6 +68,8 @@ pub fn finalize(
         verdict,
         evidence: evidence(cx, &run, &ended, verdict)?,
         output: Output { final_message, ..result.output },
+        tree: result.tree,
+        landing: None,
     });
     run::save(cx, &mut run)?;
     run::announce(cx, &run, Action::RunFinished, run.error().unwrap_or(verdict.in_words()))?;
@@ -167,6 +176,11 @@ fn judge(
         facts.effects.extend(effect);
         run.effects.extend(effect.map(|kind| Effect { kind, issue: issue.id, at: cx.now }));
     }
+    if let Some(author) = issue.active_delivery().filter(|_| ended.changed_files).map(|it| it.agent)
+    {
+        // What was verified, or approved, is no longer what is there.
+        delivery::begin(&mut issue, author, Stage::Verify);
+    }
     let not_before = ended.failure.as_ref().and_then(|failure| failure.retry_at);
     issue.tally.count(run.id, &facts, |failures| {
         cx.after_back_off(failures).max(not_before.unwrap_or(cx.now))
@@ -224,6 +238,18 @@ fn evidence(q: &Query<'_>, run: &Run, ended: &Ended, verdict: Verdict) -> Result
     Ok(evidence)
 }
 
+fn keep_head(cx: &Command<'_>, run: &Run, result: &RunResult) -> Result<()> {
+    let in_worktree =
+        run.issue_id.filter(|_| run.place.as_ref().is_some_and(|place| place.isolated));
+    let Some((issue, state)) = in_worktree.zip(result.tree.as_ref()) else { return Ok(()) };
+    worktree::change(cx, issue, |tree| {
+        tree.head_commit = state.commit.clone();
+        if tree.state == WorktreeState::Mending {
+            tree.state = WorktreeState::Ready;
+        }
+    })
+}
+
 /// A session is worth continuing only if it has seen its briefing.
 fn keep_session(cx: &mut Command<'_>, run: &Run, briefed: bool) -> Result<()> {
     let Some(issue) = run.issue_id else { return Ok(()) };
@@ -233,7 +259,7 @@ fn keep_session(cx: &mut Command<'_>, run: &Run, briefed: bool) -> Result<()> {
     {
         return Ok(cx.tx.delete_session(run.agent_id, issue)?);
     }
-    let cwd = run.place.clone().and_then(|place| place.cwd);
+    let cwd = run.place.clone().map(|place| place.cwd);
     let (Some(provider_id), Some(adapter), Some(cwd)) =
         (run.session_after.clone(), run.adapter, cwd)
     else {

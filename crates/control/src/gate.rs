@@ -1,14 +1,13 @@
 //! The facts that the gate is asked about. Dispatch, checkout, settle and `why` all load them here.
 
-use std::fs;
-
 use bulldog_model::agent::{Agent, Standing};
 use bulldog_model::gate::{self, Closed, GateFacts, Load, Slots};
 use bulldog_model::hold::{Hold, TreeHold};
 use bulldog_model::outage::{Outage, OutageScope};
-use bulldog_model::run::{Place, PlaceSource, Run};
-use bulldog_model::{company::CompanyStatus, id::RunId, issue::Issue, wakeup::Wakeup};
+use bulldog_model::{company::CompanyStatus, issue::Issue, wakeup::Wakeup};
+use bulldog_model::{delivery::Job, run::Run};
 
+use crate::place::{self, Berth};
 use crate::{Query, Result, issue};
 
 /// The causes that stay until something changes them: everything but concurrency.
@@ -20,7 +19,7 @@ pub fn lasting(
 ) -> Result<GateFacts> {
     let mut facts = GateFacts {
         passes_blockers: wakeups.iter().any(Wakeup::passes_blockers),
-        hold: hold(q, agent, issue)?,
+        hold: hold(q, Some(agent), issue)?,
         not_before: wakeups.iter().filter_map(|wakeup| wakeup.due_at).max(),
         ..GateFacts::default()
     };
@@ -31,50 +30,66 @@ pub fn lasting(
     Ok(facts)
 }
 
+/// As [`lasting`], for a queued run. A job calls no model and waits for no blocker, so only a hold
+/// on its issue or its company keeps it back.
+pub fn lasting_for(
+    q: &Query<'_>,
+    run: &Run,
+    agent: &Agent,
+    issue: Option<&Issue>,
+) -> Result<GateFacts> {
+    if run.job == Job::Agent {
+        return lasting(q, agent, issue, &q.tx.open_wakeups_for(run.id)?);
+    }
+    let holder = issue.map(|issue| q.tx.holder(issue.id)).transpose()?.flatten();
+    Ok(GateFacts {
+        holder: holder.map(|it| it.run),
+        hold: hold(q, None, issue)?,
+        ..GateFacts::default()
+    })
+}
+
 /// The gate's whole answer about a queued run, with what was loaded to reach it.
 pub struct Verdict {
     pub closed: Option<Closed>,
     pub agent: Agent,
     pub issue: Option<Issue>,
     pub blocked: bool,
-    pub place: Place,
-    pub folder: Option<String>,
+    pub berth: Berth,
 }
 
 pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
     let (agent, issue): (Agent, Option<Issue>) = (q.get(run.agent_id)?, q.get_some(run.issue_id)?);
-    let place = place(q, &agent, issue.as_ref())?;
-    let (folder, folder_user) = folder_user(q, &agent, &place)?;
-    let node = &q.config().node;
+    let berth = place::berth(q, &agent, issue.as_ref(), run.job)?;
     let slots = |used, limit| Some(Slots { used, limit });
+    let of_agent = slots(
+        q.tx.running_count_of(q.company.id, agent.id)?,
+        agent.config.heartbeat.max_concurrent_runs,
+    );
     let load = Load {
-        agent: slots(
-            q.tx.running_count_of(q.company.id, agent.id)?,
-            agent.config.heartbeat.max_concurrent_runs,
-        ),
+        agent: of_agent.filter(|_| run.job == Job::Agent),
         company: slots(q.tx.running_count(q.company.id)?, q.company.max_concurrent_runs),
-        node: slots(q.tx.running_count_on(node)?, q.config().limits.node_runs),
-        folder_user,
+        node: slots(q.tx.running_count_on(&q.config().node)?, q.config().limits.node_runs),
+        folder_user: berth.occupant,
     };
-    let facts =
-        GateFacts { load, ..lasting(q, &agent, issue.as_ref(), &q.tx.open_wakeups_for(run.id)?)? };
+    let facts = GateFacts { load, ..lasting_for(q, run, &agent, issue.as_ref())? };
     Ok(Verdict {
         closed: gate::gate(&facts),
         blocked: facts.blocker.is_some(),
         agent,
         issue,
-        place,
-        folder,
+        berth,
     })
 }
 
-fn hold(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>) -> Result<Option<Hold>> {
+fn hold(q: &Query<'_>, agent: Option<&Agent>, issue: Option<&Issue>) -> Result<Option<Hold>> {
     let tree = issue.map(|issue| tree_hold(q, issue)).transpose()?.flatten();
+    let outages = agent.map(|agent| outages(q, agent, issue)).transpose()?.unwrap_or_default();
     Ok(tree
         .map(|it| Hold::Tree { hold: it.id, root: it.root_issue_id })
-        .or((agent.standing == Standing::Paused).then_some(Hold::AgentPaused(agent.id)))
+        .or(agent.filter(|it| it.standing == Standing::Paused).map(|it| Hold::AgentPaused(it.id)))
         .or((q.company.status != CompanyStatus::Active).then_some(Hold::CompanyPaused))
-        .or(outages(q, agent, issue)?.first().map(|outage| Hold::Outage(outage.id))))
+        .or(outages.first().map(|outage| Hold::Outage(outage.id))))
 }
 
 /// The pause hold on the issue or on an ancestor.
@@ -92,56 +107,18 @@ pub fn tree_hold(q: &Query<'_>, issue: &Issue) -> Result<Option<TreeHold>> {
 
 /// The outages that this agent would meet on this issue.
 pub fn outages(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>) -> Result<Vec<Outage>> {
-    let mut outages = q.tx.outages(q.company.id)?;
-    outages.retain(|outage| match &outage.scope {
-        OutageScope::Agent(id) => *id == agent.id,
-        OutageScope::Account(_) => outage.scope == agent.account(),
-        OutageScope::Project(id) => {
-            issue.is_some_and(|it| it.project_id == Some(*id)) && !stays_in_own_cwd(agent)
-        }
-    });
-    Ok(outages)
-}
-
-pub fn stays_in_own_cwd(agent: &Agent) -> bool {
-    agent.config.adapter.launch.cwd.is_some() && !agent.config.adapter.kind().is_coding_tool()
-}
-
-/// Where the agent would work on the issue. A folder that is named but missing is not replaced.
-pub fn place(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>) -> Result<Place> {
-    let project = issue.and_then(|issue| issue.project_id);
-    let workspace = project.map(|project| q.tx.primary_workspace(project)).transpose()?.flatten();
-    let (home, own) = (&q.config().home, agent.config.adapter.launch.cwd.clone());
-    let managed = |path: std::path::PathBuf| Some(path.to_string_lossy().into_owned());
-    let (source, cwd) = match (&workspace, issue) {
-        (Some(workspace), _) if !stays_in_own_cwd(agent) => {
-            (PlaceSource::ProjectPrimary, workspace.cwd.clone())
-        }
-        _ if own.is_some() => (PlaceSource::AgentCwd, own),
-        (_, Some(issue)) => (PlaceSource::IssueFolder, managed(home.issue_folder(issue.id))),
-        (_, None) => (PlaceSource::AgentHome, managed(home.agent_home(agent.id))),
-    };
-    Ok(Place { source, cwd, project_folder: workspace.and_then(|workspace| workspace.cwd) })
-}
-
-/// The folder that a run in this place would lock, and the run that has it now.
-pub fn folder_user(
-    q: &Query<'_>,
-    agent: &Agent,
-    place: &Place,
-) -> Result<(Option<String>, Option<RunId>)> {
-    let folder = folder_to_lock(agent, place);
-    let user =
-        folder.as_ref().map(|folder| q.tx.folder_user(&q.config().node, folder)).transpose()?;
-    Ok((folder, user.flatten()))
-}
-
-fn folder_to_lock(agent: &Agent, place: &Place) -> Option<String> {
-    let cwd =
-        place.cwd.as_ref().filter(|_| !place.source.is_managed() && !stays_in_own_cwd(agent))?;
-    // A missing folder is locked by its name, and the run then fails on it.
-    Some(
-        fs::canonicalize(cwd)
-            .map_or_else(|_| cwd.clone(), |real| real.to_string_lossy().into_owned()),
-    )
+    let mut met = Vec::new();
+    for outage in q.tx.outages(q.company.id)? {
+        let meets = match (&outage.scope, issue) {
+            (OutageScope::Agent(id), _) => *id == agent.id,
+            (OutageScope::Account(_), _) => outage.scope == agent.account(),
+            (OutageScope::Project(id), Some(issue)) => {
+                issue.project_id == Some(*id) && place::needs_project(q, agent, issue)?
+            }
+            (OutageScope::Issue(id), Some(issue)) => *id == issue.id,
+            (OutageScope::Project(_) | OutageScope::Issue(_), None) => false,
+        };
+        met.extend(meets.then_some(outage));
+    }
+    Ok(met)
 }

@@ -1,5 +1,6 @@
 //! Stopping, escalating and resuming an issue.
 
+use bulldog_model::delivery::Job;
 use bulldog_model::id::{IssueId, UserId};
 use bulldog_model::issue::{Halt, Issue, IssueStatus};
 use bulldog_model::progress::{Escalation, EscalationCause, Tally};
@@ -8,7 +9,7 @@ use bulldog_model::{session::Session, wakeup::WakeReason};
 use serde_json::json;
 
 use crate::issue::{self, IssueView, transition};
-use crate::{Command, Query, Result, gate, lock, monitor, outage, run, why};
+use crate::{Command, Query, Result, gate, lock, monitor, outage, place, run, why};
 
 /// How many runs an escalation shows as its evidence.
 const EVIDENCE_RUNS: u32 = 3;
@@ -22,7 +23,7 @@ pub fn stop(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
 pub fn take_over(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     let issue: Issue = cx.get(id)?;
     if let Some(owner) = cx.get_some::<Agent>(issue.assignee_agent_id)? {
-        let user = gate::folder_user(cx, &owner, &gate::place(cx, &owner, Some(&issue))?)?.1;
+        let user = place::berth(cx, &owner, Some(&issue), Job::Agent)?.occupant;
         if user.is_some() && user != cx.tx.holder(id)?.map(|holder| holder.run) {
             return Err(Refusal::FolderBusy(issue.key).into());
         }
@@ -66,17 +67,15 @@ pub struct Seat {
     /// Its adapter's `env` is not masked.
     pub agent: Agent,
     pub session: Option<Session>,
-    pub cwd: Option<String>,
+    pub cwd: String,
 }
 
 pub fn seat(q: &Query<'_>, id: IssueId) -> Result<Seat> {
     q.require_board("take an issue over")?;
     let view = issue::get(q, id)?;
     let agent = owner(q, &view.issue)?;
-    let cwd = gate::place(q, &agent, Some(&view.issue))?.cwd;
-    let fits = |session: &Session| {
-        cwd.as_ref().is_some_and(|cwd| session.mismatch(agent.config.adapter.kind(), cwd).is_none())
-    };
+    let cwd = place::berth(q, &agent, Some(&view.issue), Job::Agent)?.place.cwd;
+    let fits = |session: &Session| session.mismatch(agent.config.adapter.kind(), &cwd).is_none();
     Ok(Seat { session: q.tx.session(agent.id, id)?.filter(fits), issue: view, agent, cwd })
 }
 
@@ -87,6 +86,7 @@ pub fn resume(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     let halted = issue.halt.is_some();
     let at_work = !halted && cx.tx.holder(id)?.is_some();
     lift(cx, &mut issue)?;
+    issue.delivery_at = None;
     if !halted && (issue.unblock.is_some() || issue.status == IssueStatus::Backlog) {
         let before = issue.clone();
         issue.move_to(IssueStatus::Todo, cx.now);
@@ -104,7 +104,10 @@ pub fn resume(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
 pub fn retry(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     cx.require_board("retry an issue")?;
     let issue = open(cx, id)?;
-    let owner = owner(cx, &issue)?;
+    let owner = match issue.active_delivery() {
+        Some(delivery) => cx.get(delivery.agent)?,
+        None => owner(cx, &issue)?,
+    };
     if let Some(holder) = cx.tx.holder(id)?.filter(|_| issue.halt.is_none()) {
         return Err(lock::held_by(cx, &issue, holder)?.into());
     }

@@ -3,10 +3,11 @@
 use bulldog_model::agent::Agent;
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::outage::{Outage, OutageCause, OutageScope};
+use bulldog_model::{environment::Environment, worktree::WorktreeState};
 use bulldog_model::{event::Action, id::OutageId, issue::Issue, run::Run, time::Timestamp};
 use serde_json::json;
 
-use crate::{Command, Page, Paged, Query, Result, gate};
+use crate::{Command, Page, Paged, Query, Result, place, worktree};
 
 /// How far back a run of quota failures is counted. The back-off is at its cap well before.
 const STRIKES_MAX: u32 = 16;
@@ -26,6 +27,22 @@ pub(crate) fn lift_scopes(cx: &mut Command<'_>, scopes: &[OutageScope]) -> Resul
     outages.into_iter().filter(|it| scopes.contains(&it.scope)).try_for_each(|it| end(cx, it))
 }
 
+/// A changed variable may be the mend for a failed start or sign-in, in the agents that it `reaches`.
+pub(crate) fn lift_mendable(
+    cx: &mut Command<'_>,
+    reaches: impl Fn(&Environment) -> bool,
+) -> Result<()> {
+    for outage in cx.tx.outages(cx.company.id)? {
+        let reached = cx
+            .find::<Agent>(outage.agent_id)?
+            .is_some_and(|it| reaches(&it.config.adapter.launch.env));
+        if reached && matches!(outage.cause, OutageCause::Configuration | OutageCause::Login) {
+            end(cx, outage)?;
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn end(cx: &mut Command<'_>, outage: Outage) -> Result<()> {
     cx.tx.delete::<Outage>(outage.id)?;
     announce(cx, Action::OutageLifted, &outage)
@@ -41,16 +58,24 @@ pub(crate) fn raise(
     let issue = cx.get_some::<Issue>(run.issue_id)?;
     let same_settings =
         run.adapter.is_some_and(|claimed| claimed.revision == agent.adapter_revision);
-    if !same_settings || run.place != Some(gate::place(cx, &agent, issue.as_ref())?) {
+    if !same_settings || run.place != Some(place::berth(cx, &agent, issue.as_ref(), run.job)?.place)
+    {
         // Somebody has changed what the run failed on, so the next run may do better.
         return Ok(());
     }
-    let scope = match (cause, issue.and_then(|issue| issue.project_id)) {
+    let scope = match (cause, &issue) {
         (OutageCause::Quota | OutageCause::Login, _) => agent.account(),
-        (OutageCause::Workspace, Some(project)) if !gate::stays_in_own_cwd(&agent) => {
-            OutageScope::Project(project)
+        (OutageCause::Worktree, Some(issue)) => {
+            // The next run comes only after a person has lifted this.
+            worktree::change(cx, issue.id, |tree| tree.state = WorktreeState::Mending)?;
+            OutageScope::Issue(issue.id)
         }
-        (OutageCause::Workspace | OutageCause::Configuration, _) => OutageScope::Agent(agent.id),
+        (OutageCause::Workspace, Some(issue @ Issue { project_id: Some(project), .. }))
+            if place::needs_project(cx, &agent, issue)? =>
+        {
+            OutageScope::Project(*project)
+        }
+        _ => OutageScope::Agent(agent.id),
     };
     if cx.tx.outages(cx.company.id)?.iter().any(|known| known.scope == scope) {
         return Ok(());

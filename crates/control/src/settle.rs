@@ -9,7 +9,7 @@ use bulldog_model::{actor::Actor, hold::Hold, wakeup::WakeReason};
 
 use crate::issue::{blocker, transition};
 use crate::wakeup::{self, Wake};
-use crate::{Command, Query, Result, gate, halt};
+use crate::{Command, Query, Result, delivery, gate, halt};
 
 /// An issue that now waits on something else than before.
 struct Rewired {
@@ -66,6 +66,7 @@ fn settle_issue(cx: &mut Command<'_>, id: IssueId) -> Result<Option<Rewired>> {
         transition::save(cx, &mut issue)?;
     }
     wakeup::admit(cx, &issue)?;
+    delivery::admit(cx, &mut issue)?;
     if issue.monitor_at.is_some() {
         cx.stir();
     }
@@ -84,12 +85,11 @@ pub fn next_path(q: &Query<'_>, issue: &Issue, owner: Option<&Agent>) -> Result<
     let waiting = wakeup::waiting_on(q, issue.id, holder)?;
     let mut queued = Vec::new();
     for run in q.tx.queued_runs_on(issue.id)? {
-        let its_own: Vec<_> =
-            waiting.iter().filter(|it| it.run_id == Some(run.id)).cloned().collect();
-        let facts = gate::lasting(q, &q.get(run.agent_id)?, Some(issue), &its_own)?;
+        let facts = gate::lasting_for(q, &run, &q.get(run.agent_id)?, Some(issue))?;
         queued.push(QueuedRun {
             run: run.id,
             agent: run.agent_id,
+            job: run.job,
             gate: bulldog_model::gate::gate(&facts),
         });
     }

@@ -6,6 +6,7 @@ use bulldog_model::{
     agent::Agent, attachment::Attachment, goal::Goal, issue::Issue, label::Label, outage::Outage,
     project::Project, refusal::Refusal, run::Run, text, work_product::WorkProduct,
 };
+use bulldog_model::{id::SecretId, secret::Secret};
 use bulldog_store::CompanyRecord;
 
 use crate::{Instance, Result};
@@ -59,6 +60,7 @@ targets! {
     OutageId => Outage,
     ProjectId => Project,
     RunId => Run,
+    SecretId => Secret,
     WorkProductId => WorkProduct,
 }
 

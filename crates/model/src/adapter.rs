@@ -1,6 +1,5 @@
 //! The settings with which an agent is run.
 
-
 use std::path::Path;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -81,7 +80,10 @@ pub struct ClaudeOptions {
 }
 
 /// Settings that say what the server will run, or with what powers. Only a person sets them.
-const BOARD_ONLY: [&str; 12] = ["sandbox", "readPaths", "writePaths",
+const BOARD_ONLY: [&str; 12] = [
+    "sandbox",
+    "readPaths",
+    "writePaths",
     "command",
     "args",
     "cwd",
@@ -115,8 +117,11 @@ impl AdapterConfig {
             check_folder("adapter_config.cwd", cwd)?;
         }
         launch.read_paths.iter().try_for_each(|it| check_folder("adapter_config.readPaths", it))?;
-launch.write_paths.iter().try_for_each(|it| check_folder("adapter_config.writePaths", it))?;
-launch.env.check("adapter_config.env")?;
+        launch
+            .write_paths
+            .iter()
+            .try_for_each(|it| check_folder("adapter_config.writePaths", it))?;
+        launch.env.check("adapter_config.env")?;
         let unknown = not_launch.into_iter().filter(|key| not_options.contains(key)).collect();
         Ok((Self { launch, options }, unknown))
     }
@@ -159,11 +164,11 @@ launch.env.check("adapter_config.env")?;
         };
         let signs_in = |name: &str| prefixes.iter().any(|prefix| name.starts_with(prefix));
         let env = &self.launch.env;
-let plain = env.iter().map(|(name, value)| (name, value.to_owned()));
-let bound = env.secret_refs().map(|(name, it)| (name, it.secret_id.to_string()));
-let own = plain.chain(bound).filter(|(name, _)| signs_in(name));
-let own: String = own.map(|(name, value)| format!("{name}={value}\0")).collect();
-Some(format!("{}:{}", self.kind(), text::head(&text::digest(own), 12)))
+        let plain = env.iter().map(|(name, value)| (name, value.to_owned()));
+        let bound = env.secret_refs().map(|(name, it)| (name, it.secret_id.to_string()));
+        let own = plain.chain(bound).filter(|(name, _)| signs_in(name));
+        let own: String = own.map(|(name, value)| format!("{name}={value}\0")).collect();
+        Some(format!("{}:{}", self.kind(), text::head(&text::digest(own), 12)))
     }
 }
 

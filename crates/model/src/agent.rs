@@ -90,7 +90,7 @@ pub struct AgentConfig {
     pub adapter: AdapterConfig,
     pub heartbeat: Heartbeat,
     pub on_success: OnSuccess,
- pub skills: Vec<SkillId>,
+    pub skills: Vec<SkillId>,
     /// Zero is no limit.
     pub monthly_budget: Micros,
     /// The caller's own data, which Bulldog never reads.

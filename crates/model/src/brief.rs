@@ -84,11 +84,11 @@ pub struct Task {
     /// The newest unread comments that fit, oldest first.
     pub unread_comments: Vec<Note>,
     pub previous: Option<Previous>,
-/// The issue's own branch, if it has a worktree.
-#[serde(default)]
-pub branch: Option<String>,
-#[serde(default)]
-pub verify_command: Option<String>,
+    /// The issue's own branch, if it has a worktree.
+    #[serde(default)]
+    pub branch: Option<String>,
+    #[serde(default)]
+    pub verify_command: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

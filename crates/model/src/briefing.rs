@@ -77,14 +77,7 @@ fn issue(task: &Task, resumed: bool) -> Vec<String> {
             task.ancestors.iter().map(|(key, it)| background(&format!("Part of {key}"), it));
         let goals = task.goals.iter().map(|goal| background("Goal", goal));
         parts.extend(section("What it is for", ancestors.chain(goals)));
-<<<<<<< HEAD
         parts.extend(section("Your workspace", workspace(task)));
-parts.extend(section(
-            "Earlier comments",
-            task.earlier_comments.iter().map(|n| note(task, n)),
-        ));
-=======
->>>>>>> main
     }
     let title = if resumed { "Other comments since your last run" } else { "Earlier comments" };
     parts.extend(section(title, task.earlier_comments.iter().map(|it| note(task, it))));
@@ -100,7 +93,9 @@ fn workspace(task: &Task) -> impl Iterator<Item = String> {
         )
     });
     let verify = task.verify_command.as_ref().map(|command| {
-        format!("The issue is done only once `{command}` passes. Run it yourself before you finish.")
+        format!(
+            "The issue is done only once `{command}` passes. Run it yourself before you finish."
+        )
     });
     branch.into_iter().chain(verify)
 }

@@ -49,7 +49,11 @@ impl File {
 
     pub fn bytes(&self) -> Result<Vec<u8>, base64::DecodeError> {
         use base64::{Engine, prelude::BASE64_STANDARD};
-        if self.base64 { BASE64_STANDARD.decode(&self.content) } else { Ok(self.content.clone().into_bytes()) }
+        if self.base64 {
+            BASE64_STANDARD.decode(&self.content)
+        } else {
+            Ok(self.content.clone().into_bytes())
+        }
     }
 }
 
@@ -57,7 +61,11 @@ impl From<Vec<u8>> for File {
     fn from(bytes: Vec<u8>) -> Self {
         use base64::{Engine, prelude::BASE64_STANDARD};
         String::from_utf8(bytes).map_or_else(
-            |binary| Self { content: BASE64_STANDARD.encode(binary.as_bytes()), base64: true, executable: false },
+            |binary| Self {
+                content: BASE64_STANDARD.encode(binary.as_bytes()),
+                base64: true,
+                executable: false,
+            },
             Self::text,
         )
     }
@@ -67,13 +75,19 @@ impl From<Vec<u8>> for File {
 pub fn check(files: &Files) -> Result<(), Refusal> {
     let size: usize = files.values().map(|file| file.content.len()).sum();
     if files.len() > FILES_MAX || size > BYTES_MAX {
-        return Err(Refusal::invalid("files", format!("must be at most {FILES_MAX}, and {} MB", BYTES_MAX >> 20)));
+        return Err(Refusal::invalid(
+            "files",
+            format!("must be at most {FILES_MAX}, and {} MB", BYTES_MAX >> 20),
+        ));
     }
     for (path, file) in files {
         let odd = path.split('/').any(|part| ["", ".", ".."].contains(&part));
         let under_a_file = path.match_indices('/').any(|(end, _)| files.contains_key(&path[..end]));
         if odd || under_a_file || path.len() > PATH_MAX || path.contains(['\0', '\\']) {
-            return Err(Refusal::invalid("path", format!("{path:?} is not a plain path inside the bundle")));
+            return Err(Refusal::invalid(
+                "path",
+                format!("{path:?} is not a plain path inside the bundle"),
+            ));
         }
         if file.base64 && file.bytes().is_err() {
             return Err(Refusal::invalid("content", format!("{path} is not valid Base64")));
@@ -88,7 +102,9 @@ mod tests {
 
     #[test]
     fn a_path_must_stay_inside_and_name_one_thing() {
-        let accepts = |paths: &[&str]| check(&paths.iter().map(|it| (it.to_string(), File::default())).collect()).is_ok();
+        let accepts = |paths: &[&str]| {
+            check(&paths.iter().map(|it| (it.to_string(), File::default())).collect()).is_ok()
+        };
         assert!(accepts(&["SKILL.md", "scripts/run.sh", ".hidden"]));
         for bad in [&["../up"][..], &["/etc/passwd"], &["a//b"], &[""], &["a", "a/b"]] {
             assert!(!accepts(bad), "{bad:?}");

@@ -74,7 +74,9 @@ pub enum Stage {
     AwaitReview,
     Merge,
     /// `merge` means that a person has asked for the pull request to be merged too.
-    Publish { merge: bool },
+    Publish {
+        merge: bool,
+    },
 }
 
 impl Stage {
@@ -120,19 +122,34 @@ pub struct Obstruction {
 pub enum Landing {
     /// The checks passed, or there are none. `has_changes` is whether the branch differs from
     /// where it left its target.
-    Verified { has_changes: bool },
+    Verified {
+        has_changes: bool,
+    },
     /// `status` is how the command ended, such as "exited with code 1".
-    CheckFailed { status: String, tail: String },
+    CheckFailed {
+        status: String,
+        tail: String,
+    },
     /// The merge is left in progress in the worktree, for the agent to resolve.
-    Conflict { with: String, files: Vec<String> },
+    Conflict {
+        with: String,
+        files: Vec<String>,
+    },
     Obstructed(Obstruction),
     /// Also when an earlier attempt turns out to have merged it.
-    Merged { into: String, commit: String },
+    Merged {
+        into: String,
+        commit: String,
+    },
     /// The pull request is open.
-    Published { url: String },
+    Published {
+        url: String,
+    },
     Removed,
     /// `why` is a clause, such as "it has uncommitted changes to a.txt".
-    Kept { why: String },
+    Kept {
+        why: String,
+    },
 }
 
 impl Landing {
@@ -141,7 +158,9 @@ impl Landing {
             Self::Verified { has_changes: true } => "verified the changes".to_owned(),
             Self::Verified { has_changes: false } => "verified, with nothing to merge".to_owned(),
             Self::CheckFailed { status, .. } => format!("the verify command {status}"),
-            Self::Conflict { with, files } => format!("conflicts with {with} in {}", some_of(files)),
+            Self::Conflict { with, files } => {
+                format!("conflicts with {with} in {}", some_of(files))
+            }
             Self::Obstructed(obstruction) => obstruction.in_words(),
             Self::Merged { into, commit } => format!("merged into {into} as {commit:.12}"),
             Self::Published { url } => format!("the pull request {url} is open"),
@@ -164,7 +183,9 @@ impl Obstruction {
 pub fn some_of(files: &[String]) -> String {
     const NAMED: usize = 10;
     match files.split_at_checked(NAMED) {
-        Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
+        Some((named, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", named.join(", "), rest.len())
+        }
         _ => files.join(", "),
     }
 }

@@ -90,7 +90,8 @@ impl Environment {
     pub fn unmask(&mut self, field: &'static str, stored: &Self) -> Result<(), Refusal> {
         for (name, sent) in &mut self.0 {
             if matches!(&sent.0, Value::Plain { value } if value == MASK) {
-                let problem = || Refusal::invalid(field, format!("{name} is masked but has no value"));
+                let problem =
+                    || Refusal::invalid(field, format!("{name} is masked but has no value"));
                 *sent = stored.0.get(name).ok_or_else(problem)?.clone();
             }
         }
@@ -99,10 +100,16 @@ impl Environment {
 
     /// Refuses what no process could be given.
     pub fn check(&self, field: &'static str) -> Result<(), Refusal> {
-        let bad_name = self.0.keys().map(String::as_str).find(|name| name.is_empty() || name.contains(['=', '\0']));
-        match bad_name.or(self.iter().find(|(_, value)| value.contains('\0')).map(|(name, _)| name)) {
+        let bad_name = self
+            .0
+            .keys()
+            .map(String::as_str)
+            .find(|name| name.is_empty() || name.contains(['=', '\0']));
+        match bad_name.or(self.iter().find(|(_, value)| value.contains('\0')).map(|(name, _)| name))
+        {
             Some(name) => {
-                let problem = format!("{name:?} is empty, has `=` in its name, or holds a NUL character");
+                let problem =
+                    format!("{name:?} is empty, has `=` in its name, or holds a NUL character");
                 Err(Refusal::invalid(field, problem))
             }
             None => Ok(()),

@@ -67,7 +67,7 @@ impl FailureKind {
             Self::Login => Recovery::Hold(OutageCause::Login),
             Self::Configuration => Recovery::Hold(OutageCause::Configuration),
             Self::Worktree => Recovery::Hold(OutageCause::Worktree),
-Self::Workspace => Recovery::Hold(OutageCause::Workspace),
+            Self::Workspace => Recovery::Hold(OutageCause::Workspace),
         }
     }
 }

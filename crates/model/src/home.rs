@@ -47,14 +47,20 @@ impl Home {
     }
 
     /// The master keys of the secrets, unless the environment has them.
-pub fn secrets_key(&self) -> PathBuf { self.0.join("secrets.key") }
+    pub fn secrets_key(&self) -> PathBuf {
+        self.0.join("secrets.key")
+    }
 
-pub fn worktrees(&self) -> PathBuf { self.0.join("worktrees") }
+    pub fn worktrees(&self) -> PathBuf {
+        self.0.join("worktrees")
+    }
 
-/// Bulldog's clone of a project's repository.
-pub fn clone_of(&self, id: WorkspaceId) -> PathBuf { self.0.join("repositories").join(id.to_string()) }
+    /// Bulldog's clone of a project's repository.
+    pub fn clone_of(&self, id: WorkspaceId) -> PathBuf {
+        self.0.join("repositories").join(id.to_string())
+    }
 
-pub fn run(&self, id: RunId) -> RunDir {
+    pub fn run(&self, id: RunId) -> RunDir {
         RunDir(self.0.join("runs").join(id.to_string()))
     }
 }

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{delivery::Delivery, worktree::WorkspaceMode};
 use crate::id::{AgentId, CompanyId, GoalId, IssueId, IssueKey, ProjectId, UserId};
 use crate::progress::{Escalation, Tally};
 use crate::{actor::Actor, text, time::Timestamp, words};
+use crate::{delivery::Delivery, worktree::WorkspaceMode};
 
 words! {
     pub enum IssueStatus { Backlog, Todo, InProgress, InReview, Blocked, Done, Cancelled }
@@ -56,10 +56,10 @@ pub struct Issue {
     pub monitor_attempts: u32,
     pub tally: Tally,
     pub halt: Option<Halt>,
- pub workspace_mode: Option<WorkspaceMode>,
- pub delivery: Option<Delivery>,
- /// When the delivery's next step is due, if that is not at once.
- pub delivery_at: Option<Timestamp>,
+    pub workspace_mode: Option<WorkspaceMode>,
+    pub delivery: Option<Delivery>,
+    /// When the delivery's next step is due, if that is not at once.
+    pub delivery_at: Option<Timestamp>,
     pub created_by: Actor,
     pub started_at: Option<Timestamp>,
     pub closed_at: Option<Timestamp>,
@@ -122,11 +122,13 @@ impl Issue {
     }
 
     /// The delivery, unless the issue has been moved on and that is about to be dropped.
-pub fn active_delivery(&self) -> Option<&Delivery> {
-    self.delivery.as_ref().filter(|_| self.status == IssueStatus::InReview || self.escalation().is_some())
-}
+    pub fn active_delivery(&self) -> Option<&Delivery> {
+        self.delivery
+            .as_ref()
+            .filter(|_| self.status == IssueStatus::InReview || self.escalation().is_some())
+    }
 
-pub fn escalation(&self) -> Option<&Escalation> {
+    pub fn escalation(&self) -> Option<&Escalation> {
         match &self.halt {
             Some(Halt::Escalated(escalation)) => Some(escalation),
             Some(Halt::Stopped { .. }) | None => None,

@@ -81,6 +81,9 @@ mod tests {
         };
         assert_eq!(limits(Launch::default()), (None, Some(SILENCE_SEC), GRACE_SEC));
         let (timeout_sec, silence_sec, grace_sec) = (Some(0), Some(0), Some(0));
-        assert_eq!(limits(Launch { timeout_sec, silence_sec, grace_sec, ..Launch::default() }), (None, None, 0));
+        assert_eq!(
+            limits(Launch { timeout_sec, silence_sec, grace_sec, ..Launch::default() }),
+            (None, None, 0)
+        );
     }
 }

@@ -14,7 +14,7 @@ pub enum OutageScope {
     Account(String),
     /// Every run that would work in the project's folder.
     Project(ProjectId),
- Issue(IssueId),
+    Issue(IssueId),
 }
 
 words! {

@@ -48,7 +48,8 @@ pub enum Path {
 #[serde(rename_all = "snake_case")]
 pub enum Schedule {
     Retry,
-    Monitor, Delivery,
+    Monitor,
+    Delivery,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,8 +67,8 @@ pub enum Ask {
     Unblock,
     Review,
     Reply,
- /// Merge the work, or clear the way for that. The issue's delivery says which.
- Merge,
+    /// Merge the work, or clear the way for that. The issue's delivery says which.
+    Merge,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,7 +128,8 @@ pub struct PathFacts<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct QueuedRun {
     pub run: RunId,
-    pub agent: AgentId, pub job: Job,
+    pub agent: AgentId,
+    pub job: Job,
     /// The gate's answer, leaving concurrency aside.
     pub gate: Option<Closed>,
 }
@@ -152,12 +154,15 @@ pub enum Gap {
 pub fn next_path(facts: &PathFacts<'_>, limits: &Limits) -> Result<Path, Gap> {
     let answer = unlimited(facts);
     let spends = match answer {
-    Ok(Path::Queued { run, .. }) => facts.queued.iter().any(|q| q.run == run && q.job == Job::Agent),
-    Ok(Path::Scheduled { what, .. }) => what == Schedule::Retry,
-    Ok(Path::Resting(Rest::TakesNoWakeups(_))) | Err(Gap::Wake { .. } | Gap::BlockerCancelled { .. }) => true,
-    Ok(_) | Err(Gap::Escalate(_)) => false,
-};
-match facts.issue.tally.exhausted(limits) {
+        Ok(Path::Queued { run, .. }) => {
+            facts.queued.iter().any(|q| q.run == run && q.job == Job::Agent)
+        }
+        Ok(Path::Scheduled { what, .. }) => what == Schedule::Retry,
+        Ok(Path::Resting(Rest::TakesNoWakeups(_)))
+        | Err(Gap::Wake { .. } | Gap::BlockerCancelled { .. }) => true,
+        Ok(_) | Err(Gap::Escalate(_)) => false,
+    };
+    match facts.issue.tally.exhausted(limits) {
         Some(cause) if spends => Err(Gap::Escalate(cause)),
         _ => answer,
     }
@@ -178,16 +183,19 @@ fn unlimited(facts: &PathFacts<'_>) -> Result<Path, Gap> {
         return Ok(Path::Queued { run, agent });
     }
     // A visitor's held run is no path: the issue's owner need not wait for it.
-    let owners_run = facts.queued.iter().find(|q| Some(q.agent) == issue.assignee_agent_id || q.job != Job::Agent);
+    let owners_run = facts
+        .queued
+        .iter()
+        .find(|q| Some(q.agent) == issue.assignee_agent_id || q.job != Job::Agent);
     if let Some(QueuedRun { gate: Some(Closed::Held(hold)), .. }) = owners_run {
         return Ok(Path::Held(*hold));
     }
     if issue.status == IssueStatus::Backlog {
         Ok(Path::Resting(Rest::Backlog))
     } else if let Some(hold) = facts.tree_hold {
-        Ok(Path::Held(hold))} else if let Some(path) = delivering(issue) {
- Ok(path)
-
+        Ok(Path::Held(hold))
+    } else if let Some(path) = delivering(issue) {
+        Ok(path)
     } else if let Some(user) = issue.awaited_person() {
         Ok(Path::WithPerson {
             user,
@@ -212,7 +220,11 @@ fn delivering(issue: &Issue) -> Option<Path> {
     if delivery.stage == Stage::AwaitReview || delivery.impediment.is_some() {
         return Some(Path::WithPerson { user: issue.responsible(), ask: Ask::Merge });
     }
-    issue.delivery_at.map(|at| Path::Scheduled { agent: delivery.agent, at, what: Schedule::Delivery })
+    issue.delivery_at.map(|at| Path::Scheduled {
+        agent: delivery.agent,
+        at,
+        what: Schedule::Delivery,
+    })
 }
 
 /// The path of an agent's issue that has nothing running, startable, held or blocking.

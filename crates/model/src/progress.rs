@@ -35,7 +35,7 @@ impl EffectKind {
         match self {
             Self::Closed => "closed",
             Self::DeclaredDone => "finished its work on",
-Self::StatusDecided => "changed the status of",
+            Self::StatusDecided => "changed the status of",
             Self::HandedOn => "handed on",
             Self::WaitRecorded => "recorded a wait on",
             Self::ChildCreated => "delegated part of",
@@ -110,7 +110,8 @@ impl RunFacts {
         if self.status.is_failure() {
             Verdict::Failed
         } else if self.status == RunStatus::Cancelled {
-            Verdict::Stopped} else if did(EffectKind::Closed) || did(EffectKind::DeclaredDone) {
+            Verdict::Stopped
+        } else if did(EffectKind::Closed) || did(EffectKind::DeclaredDone) {
             Verdict::Completed
         } else if did(EffectKind::WaitRecorded)
             && !self.changed_files
@@ -138,10 +139,10 @@ pub struct Tally {
     pub handoffs: u32,
     /// How many times agents delegated on the way from a person to this issue.
     pub delegation_depth: u32,
-/// Times in a row that work declared done has failed its checks, or kept its conflicts.
-pub rejections: u32,
-/// Times in a row that a step of the delivery could not be carried out.
-pub failed_jobs: u32,
+    /// Times in a row that work declared done has failed its checks, or kept its conflicts.
+    pub rejections: u32,
+    /// Times in a row that a step of the delivery could not be carried out.
+    pub failed_jobs: u32,
     /// The cancelled blocker about which the owner has been woken.
     pub told_of: Option<IssueId>,
     pub last: Option<LastRun>,
@@ -196,9 +197,9 @@ impl Tally {
     pub fn exhausted(&self, limits: &Limits) -> Option<EscalationCause> {
         let rounds = self.handoffs / 2;
         if self.idle_runs >= limits.idle_runs {
-            Some(EscalationCause::NoProgress { runs: self.idle_runs })} else if self.rejections >= limits.idle_runs {
-Some(EscalationCause::WorkRejected { times: self.rejections })
-
+            Some(EscalationCause::NoProgress { runs: self.idle_runs })
+        } else if self.rejections >= limits.idle_runs {
+            Some(EscalationCause::WorkRejected { times: self.rejections })
         } else if self.exchanges >= limits.exchanges {
             Some(EscalationCause::AgentsAnswering { runs: self.exchanges })
         } else if rounds >= limits.review_rounds {
@@ -244,8 +245,12 @@ pub enum EscalationCause {
     DelegationDepth {
         depth: u32,
     },
- WorkRejected { times: u32 },
- DeliveryFailed { error: String },
+    WorkRejected {
+        times: u32,
+    },
+    DeliveryFailed {
+        error: String,
+    },
     CancelledBlocker(IssueId),
     /// The issue waits for the first of these, and the last of them waits for the issue.
     Deadlock {

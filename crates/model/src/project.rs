@@ -1,7 +1,7 @@
 //! Projects, and the folders in which their issues are worked on.
 
-use crate::{environment::Environment, worktree::WorkPolicy};
 use crate::id::{AgentId, CompanyId, GoalId, ProjectId, WorkspaceId};
+use crate::{environment::Environment, worktree::WorkPolicy};
 use crate::{time::Timestamp, words};
 
 words! {
@@ -24,7 +24,7 @@ pub struct Project {
     pub target_date: Option<String>,
     /// Given to every run on the project's issues. An agent's own variables win.
     pub env: Environment,
- pub policy: WorkPolicy,
+    pub policy: WorkPolicy,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }

@@ -79,10 +79,10 @@ pub enum Refusal {
     #[error("{field}: this would close a loop: {}", list(.path, " -> "))]
     Cycle { field: &'static str, path: Vec<String> },
     #[error("the skill is assigned to {0}")]
- SkillInUse(String),
- #[error("the key to the secrets cannot be used: {0}")]
- MasterKeyUnusable(String),
-#[error("{0} needs something to wait for")]
+    SkillInUse(String),
+    #[error("the key to the secrets cannot be used: {0}")]
+    MasterKeyUnusable(String),
+    #[error("{0} needs something to wait for")]
     #[strum(serialize = "invalid_issue_disposition")]
     NoWaitNamed(IssueStatus),
     #[error("{field}: {problem}")]
@@ -153,13 +153,16 @@ impl Refusal {
             | StaleRevision { .. }
             | NameTaken(_)
             | InUse { .. }
-            | MasterKeyUnusable(_) | NothingToDo(_) => Class::Conflict,
+            | MasterKeyUnusable(_)
+            | NothingToDo(_) => Class::Conflict,
             RunMismatch
             | IdempotencyKeyReused
             | UnknownReference { .. }
             | UnresolvedBlockers { .. }
             | Cycle { .. }
-            | NoWaitNamed(_) | SkillInUse(_) | BrokenRule { .. } => Class::BrokenRule,
+            | NoWaitNamed(_)
+            | SkillInUse(_)
+            | BrokenRule { .. } => Class::BrokenRule,
         }
     }
 
@@ -240,8 +243,10 @@ impl Refusal {
                 "read it again, and base the edit on its latest revision".into()
             }
             SkillInUse(_) => "take it from them first, with `bulldog skill unassign`".into(),
-MasterKeyUnusable(_) => "restore `secrets.key` in the home, or set BULLDOG_SECRETS_KEY".into(),
-NameTaken(_) => "choose another name".into(),
+            MasterKeyUnusable(_) => {
+                "restore `secrets.key` in the home, or set BULLDOG_SECRETS_KEY".into()
+            }
+            NameTaken(_) => "choose another name".into(),
             InUse { .. } => {
                 "remove what refers to it first, or close or terminate it instead".into()
             }

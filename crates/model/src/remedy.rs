@@ -16,7 +16,7 @@ pub enum Remedy {
     Reply(Target),
     /// Closes the issue as done.
     Finish(Target),
- Merge(Target),
+    Merge(Target),
     /// Moves the issue out of the backlog.
     Start(Target),
     /// Needs the person's choice of agent.
@@ -63,7 +63,7 @@ impl Remedy {
             Self::Reply(issue) => format!("Reply on {}", issue.key),
             Self::Finish(issue) => format!("Mark {} done", issue.key),
             Self::Merge(issue) => format!("Merge {}", issue.key),
-Self::Start(issue) => format!("Start {}", issue.key),
+            Self::Start(issue) => format!("Start {}", issue.key),
             Self::Assign(issue) => format!("Assign {}", issue.key),
             Self::DropBlocker { issue, blocker } => {
                 format!("Let {} go on without {}", issue.key, blocker.key)
@@ -88,7 +88,7 @@ Self::Start(issue) => format!("Start {}", issue.key),
             Self::Reply(issue) => format!("bulldog issue comment {} TEXT", issue.key),
             Self::Finish(issue) => format!("bulldog issue done {}", issue.key),
             Self::Merge(issue) => format!("bulldog merge {}", issue.key),
-Self::Start(issue) => format!("bulldog issue edit {} --status todo", issue.key),
+            Self::Start(issue) => format!("bulldog issue edit {} --status todo", issue.key),
             Self::Assign(issue) => format!("bulldog issue assign {} AGENT", issue.key),
             Self::DropBlocker { issue, blocker } => {
                 format!("bulldog issue unblock {} --from {}", issue.key, blocker.key)

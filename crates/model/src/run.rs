@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{delivery::Job, delivery::Landing, kit::Kit, worktree::TreeState};
 use crate::failure::{Failure, FailureKind};
 use crate::id::{AgentId, CompanyId, IssueId, RunId, UserId};
 use crate::progress::{Effect, Verdict};
 use crate::spool::{Ending, Exit, Output};
 use crate::wakeup::{Trigger, WakeReason, WakeSource};
 use crate::{adapter::AdapterKind, time::Timestamp, words};
+use crate::{delivery::Job, delivery::Landing, kit::Kit, worktree::TreeState};
 
 words! {
     pub enum RunStatus { Queued, Running, Succeeded, Failed, Cancelled, TimedOut, Interrupted }
@@ -33,7 +33,7 @@ pub struct Run {
     /// The number of the event that queued it.
     pub seq: u64,
     pub status: RunStatus,
- pub job: Job,
+    pub job: Job,
     /// These three describe its newest wakeup.
     pub reason: WakeReason,
     pub source: WakeSource,
@@ -48,8 +48,8 @@ pub struct Run {
     /// Present exactly from preparation until the run ends.
     pub token_hash: Option<String>,
     pub runtime: Runtime,
- /// Present from preparation on.
- pub kit: Option<Kit>,
+    /// Present from preparation on.
+    pub kit: Option<Kit>,
     pub session_before: Option<String>,
     pub session_after: Option<String>,
     /// How many bytes of the supervisor's reports have been applied.
@@ -102,10 +102,10 @@ pub struct AdapterIdentity {
 pub struct Place {
     pub source: PlaceSource,
     pub cwd: String,
-/// The issue's worktree or the project's folder. A `process` agent with its own `cwd` is only told of it.
-pub project_folder: Option<String>,
- /// `project_folder` is the issue's own worktree.
- pub isolated: bool,
+    /// The issue's worktree or the project's folder. A `process` agent with its own `cwd` is only told of it.
+    pub project_folder: Option<String>,
+    /// `project_folder` is the issue's own worktree.
+    pub isolated: bool,
 }
 
 words! {
@@ -133,8 +133,8 @@ impl PlaceSource {
 pub struct Runtime {
     pub pid: Option<u32>,
     pub tool_version: Option<String>,
- /// The commit at which the run found its git work tree.
- pub start_commit: Option<String>,
+    /// The commit at which the run found its git work tree.
+    pub start_commit: Option<String>,
 }
 
 words! {
@@ -177,7 +177,7 @@ impl StopCause {
             Self::Escalated => "The issue was escalated before the run started",
             Self::Withdrawn => "The reason for the run was gone before it started",
             Self::DeliveryDropped => "The issue is no longer to be delivered",
-Self::AgentTerminated => "The agent was terminated",
+            Self::AgentTerminated => "The agent was terminated",
             Self::Reassigned => "The issue was reassigned",
             Self::Released => "The issue was taken from the run",
             Self::IssueCancelled => "The issue was cancelled",
@@ -193,8 +193,8 @@ pub struct Outcome {
     /// The facts behind the verdict, one phrase each.
     pub evidence: Vec<String>,
     pub output: Output,
- pub tree: Option<TreeState>,
- pub landing: Option<Landing>,
+    pub tree: Option<TreeState>,
+    pub landing: Option<Landing>,
 }
 
 /// What came through a restart of the server, or the loss of the run's supervisor.

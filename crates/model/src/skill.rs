@@ -43,17 +43,30 @@ pub struct FrontMatter {
 /// with plain line ends, and the front matter on its very first line.
 pub fn read(markdown: &str) -> Result<(FrontMatter, String), Refusal> {
     let refuse = |problem: String| Refusal::invalid("markdown", format!("{SKILL_FILE} {problem}"));
-    let clean = markdown.trim_start_matches('\u{feff}').trim_start().replace("\r\n", "\n").replace('\r', "\n");
+    let clean = markdown
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
     let mut lines = clean.lines();
     let is_fence = |line: &str| line.trim_end() == "---";
     if !lines.next().is_some_and(is_fence) || !lines.clone().any(is_fence) {
-        return Err(refuse("must start with a `name` and a `description` between two lines of ---".to_owned()));
+        return Err(refuse(
+            "must start with a `name` and a `description` between two lines of ---".to_owned(),
+        ));
     }
     // The blank line stands for the first fence, so that errors give the file's own line numbers.
-    let yaml = [""].into_iter().chain(lines.take_while(|line| !is_fence(line))).collect::<Vec<_>>().join("\n");
-    let matter: FrontMatter =
-        serde_saphyr::from_str(&yaml).map_err(|error| refuse(format!("has front matter that is not YAML: {error}")))?;
-    let matter = FrontMatter { name: matter.name.trim().to_owned(), description: matter.description.trim().to_owned() };
+    let yaml = [""]
+        .into_iter()
+        .chain(lines.take_while(|line| !is_fence(line)))
+        .collect::<Vec<_>>()
+        .join("\n");
+    let matter: FrontMatter = serde_saphyr::from_str(&yaml)
+        .map_err(|error| refuse(format!("has front matter that is not YAML: {error}")))?;
+    let matter = FrontMatter {
+        name: matter.name.trim().to_owned(),
+        description: matter.description.trim().to_owned(),
+    };
     if matter.name.is_empty() || matter.description.is_empty() {
         return Err(refuse("needs a `name` and a `description` in its front matter".to_owned()));
     }
@@ -68,8 +81,14 @@ mod tests {
 
     #[test]
     fn a_file_as_editors_save_it_reads_as_a_clean_one() {
-        let want = FrontMatter { name: "knots".to_owned(), description: "Tie them neatly.".to_owned() };
-        for saved in [CLEAN.to_owned(), CLEAN.replace('\n', "\r\n"), format!("\u{feff}{CLEAN}"), format!("\n\n{CLEAN}")] {
+        let want =
+            FrontMatter { name: "knots".to_owned(), description: "Tie them neatly.".to_owned() };
+        for saved in [
+            CLEAN.to_owned(),
+            CLEAN.replace('\n', "\r\n"),
+            format!("\u{feff}{CLEAN}"),
+            format!("\n\n{CLEAN}"),
+        ] {
             assert_eq!(read(&saved).unwrap(), (want.clone(), CLEAN.to_owned()), "{saved:?}");
         }
     }

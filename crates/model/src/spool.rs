@@ -80,14 +80,22 @@ pub enum Report {
         id: String,
     },
     Usage(Usage),
-/// The worktree is made and ready for use.
-Provisioned,
-/// The branch has been cut from this commit of its target, or has taken it in.
-Forked { branch: String, base: String, commit: String },
-/// The commit at which the run found its git work tree.
-StartCommit { commit: String },
-/// The verify command has passed on this commit.
-Verified { commit: String },
+    /// The worktree is made and ready for use.
+    Provisioned,
+    /// The branch has been cut from this commit of its target, or has taken it in.
+    Forked {
+        branch: String,
+        base: String,
+        commit: String,
+    },
+    /// The commit at which the run found its git work tree.
+    StartCommit {
+        commit: String,
+    },
+    /// The verify command has passed on this commit.
+    Verified {
+        commit: String,
+    },
 }
 
 /// How a run ended. It is written only once all of the run's processes are gone.
@@ -105,12 +113,12 @@ pub struct RunResult {
     pub changed_files: bool,
     #[serde(default)]
     pub output: Output,
-/// Absent outside a git work tree.
-#[serde(default)]
-pub tree: Option<TreeState>,
-/// What a run with no agent in it found.
-#[serde(default)]
-pub landing: Option<Landing>,
+    /// Absent outside a git work tree.
+    #[serde(default)]
+    pub tree: Option<TreeState>,
+    /// What a run with no agent in it found.
+    #[serde(default)]
+    pub landing: Option<Landing>,
 }
 
 impl RunResult {
@@ -123,7 +131,9 @@ impl RunResult {
             exit: Exit::default(),
             briefed: false,
             changed_files: false,
-            output: Output::default(),tree: None, landing: None,
+            output: Output::default(),
+            tree: None,
+            landing: None,
         }
     }
 }

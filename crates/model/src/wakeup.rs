@@ -54,7 +54,11 @@ impl WakeReason {
             | IssueBlockerCancelled
             | IssueChildrenCompleted
             | IssueBlockersResolved
-            | Delivery | ChangesRequested | VerifyFailed | MergeConflict | IssueMonitorDue => WakeSource::Automation,
+            | Delivery
+            | ChangesRequested
+            | VerifyFailed
+            | MergeConflict
+            | IssueMonitorDue => WakeSource::Automation,
         }
     }
 
@@ -68,10 +72,10 @@ impl WakeReason {
             RetryFailedRun => "the last run failed",
             OnDemand => "a run was requested",
             Delivery => "the issue's work is to be checked or put away",
-ChangesRequested => "a review asks for changes",
-VerifyFailed => "the project's checks failed on the work that was declared done",
-MergeConflict => "the work conflicts with the branch that it is to be merged into",
-IssueResumed => "a person resumed the issue",
+            ChangesRequested => "a review asks for changes",
+            VerifyFailed => "the project's checks failed on the work that was declared done",
+            MergeConflict => "the work conflicts with the branch that it is to be merged into",
+            IssueResumed => "a person resumed the issue",
             IssueStatusChanged => "the issue's status was changed",
             IssueCheckedOut | IssueAssigned => "the issue was assigned",
             IssueCommented => "there is a new comment",

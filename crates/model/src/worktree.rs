@@ -66,18 +66,23 @@ impl WorkPolicy {
                 return Err(Refusal::invalid(field, "must not hold a NUL character"));
             }
         }
-        self.worktree_parent_dir.iter().try_for_each(|it| adapter::check_folder("worktree_parent_dir", it))?;
+        self.worktree_parent_dir
+            .iter()
+            .try_for_each(|it| adapter::check_folder("worktree_parent_dir", it))?;
         if self.base_ref.as_deref().is_some_and(|name| !is_branch_name(name)) {
             return Err(Refusal::invalid("base_ref", "must be the name of a branch"));
         }
         let example = self.branch(&IssueKey::new("ACM", 1), "Title");
         if !is_branch_name(&example) || example.contains(['{', '}']) {
-            let problem = "must give a branch name, and can use only {{issue.identifier}} and {{slug}}";
+            let problem =
+                "must give a branch name, and can use only {{issue.identifier}} and {{slug}}";
             return Err(Refusal::invalid("branch_template", problem));
         }
         let inside = |file: &String| {
-            let mut parts = Path::new(file).components().filter(|part| *part != Component::CurDir).peekable();
-            parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(name) if name != ".git"))
+            let mut parts =
+                Path::new(file).components().filter(|part| *part != Component::CurDir).peekable();
+            parts.peek().is_some()
+                && parts.all(|part| matches!(part, Component::Normal(name) if name != ".git"))
         };
         if self.copy_files.len() > COPY_FILES_MAX || !self.copy_files.iter().all(inside) {
             let problem = format!("must be at most {COPY_FILES_MAX} paths inside the repository");

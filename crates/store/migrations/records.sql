@@ -114,6 +114,7 @@ CREATE TABLE projects (
     target_date TEXT,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
+    policy TEXT NOT NULL,
     env TEXT NOT NULL,
     description TEXT,
     UNIQUE (company_id, url_key)
@@ -147,6 +148,8 @@ CREATE TABLE issues (
     parent_id UUID REFERENCES issues,
     monitor_at BIGINT,
     monitor_attempts BIGINT NOT NULL,
+    workspace_mode TEXT,
+    delivery_at BIGINT,
     started_at BIGINT,
     closed_at BIGINT,
     created_at BIGINT NOT NULL,
@@ -156,6 +159,7 @@ CREATE TABLE issues (
     billing_code TEXT,
     tally TEXT NOT NULL,
     halt TEXT,
+    delivery TEXT,
     unblock TEXT,
     monitor TEXT,
     description TEXT,
@@ -168,6 +172,7 @@ CREATE INDEX issues_by_project ON issues (project_id, status) WHERE project_id I
 CREATE INDEX issues_by_goal ON issues (goal_id) WHERE goal_id IS NOT NULL;
 CREATE INDEX issues_by_parent ON issues (parent_id, closed_at, id) WHERE parent_id IS NOT NULL;
 CREATE INDEX issues_by_monitor ON issues (monitor_at) WHERE monitor_at IS NOT NULL;
+CREATE INDEX issues_by_delivery ON issues (delivery_at) WHERE delivery_at IS NOT NULL;
 
 CREATE TABLE issue_paths (
     issue_id UUID NOT NULL PRIMARY KEY REFERENCES issues ON DELETE CASCADE,
@@ -290,6 +295,7 @@ CREATE TABLE runs (
     issue_id UUID REFERENCES issues,
     seq BIGINT NOT NULL,
     status TEXT NOT NULL,
+    job TEXT NOT NULL,
     reason TEXT NOT NULL,
     source TEXT NOT NULL,
     trigger_detail TEXT NOT NULL,
@@ -311,6 +317,7 @@ CREATE TABLE runs (
     adapter TEXT,
     place TEXT,
     runtime TEXT NOT NULL,
+    kit TEXT,
     session_before TEXT,
     session_after TEXT,
     survival TEXT,
@@ -321,11 +328,11 @@ CREATE INDEX runs_by_company ON runs (company_id, seq);
 CREATE INDEX runs_by_agent ON runs (agent_id, seq);
 CREATE INDEX runs_by_issue ON runs (issue_id, seq) WHERE issue_id IS NOT NULL;
 CREATE INDEX runs_by_end ON runs (agent_id, finished_at, seq) WHERE outcome IS NOT NULL;
-CREATE INDEX running_runs ON runs (company_id, agent_id) WHERE status = 'running';
+CREATE INDEX running_runs ON runs (company_id, agent_id, job) WHERE status = 'running';
 CREATE INDEX running_runs_by_node ON runs (node, stop) WHERE status = 'running';
 CREATE INDEX queued_runs ON runs (company_id, agent_id) WHERE status = 'queued';
 CREATE UNIQUE INDEX runs_by_token ON runs (token_hash) WHERE token_hash IS NOT NULL;
-CREATE UNIQUE INDEX one_queued_run ON runs (issue_id, agent_id) WHERE status = 'queued';
+CREATE UNIQUE INDEX one_queued_run ON runs (issue_id, agent_id, job) WHERE status = 'queued';
 CREATE UNIQUE INDEX one_queued_run_without_issue ON runs (agent_id)
     WHERE status = 'queued' AND issue_id IS NULL;
 CREATE UNIQUE INDEX one_running_run_per_issue ON runs (issue_id) WHERE status = 'running';
@@ -418,3 +425,70 @@ CREATE TABLE spend (
 );
 CREATE INDEX spend_by_company ON spend (company_id, occurred_at);
 CREATE INDEX spend_by_agent ON spend (agent_id, occurred_at);
+
+CREATE TABLE worktrees (
+    issue_id UUID NOT NULL PRIMARY KEY REFERENCES issues ON DELETE CASCADE,
+    company_id UUID NOT NULL,
+    project_id UUID NOT NULL,
+    repository TEXT NOT NULL,
+    path TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    base TEXT,
+    state TEXT NOT NULL,
+    fork_commit TEXT,
+    head_commit TEXT,
+    verified_commit TEXT,
+    merged_commit TEXT,
+    pull_request_url TEXT,
+    clean_up_due BIGINT NOT NULL,
+    kept_because TEXT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL
+);
+CREATE INDEX worktrees_by_company ON worktrees (company_id, issue_id);
+
+CREATE TABLE secrets (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL,
+    latest_version BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    description TEXT
+);
+CREATE INDEX secrets_by_company ON secrets (company_id);
+
+CREATE TABLE secret_values (
+    secret_id UUID NOT NULL REFERENCES secrets ON DELETE CASCADE,
+    company_id UUID NOT NULL,
+    version BIGINT NOT NULL,
+    key_id TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    sealed TEXT NOT NULL,
+    PRIMARY KEY (secret_id, version)
+);
+
+CREATE TABLE skills (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    slug TEXT NOT NULL,
+    name TEXT NOT NULL,
+    source TEXT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    description TEXT NOT NULL,
+    UNIQUE (company_id, slug)
+);
+
+CREATE TABLE bundles (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    owner_id UUID NOT NULL,
+    version BIGINT NOT NULL,
+    entry_file TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    files TEXT NOT NULL,
+    UNIQUE (owner_id, version)
+);

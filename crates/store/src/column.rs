@@ -7,6 +7,7 @@ use bulldog_model::{
     actor, adapter, agent, brief, checkout, company, event, goal, hold, issue, outage, path,
     progress, project, run, time::Timestamp, usage::Micros, wakeup, work_product,
 };
+use bulldog_model::{bundle, delivery, environment, kit, worktree};
 use uuid::Uuid;
 
 use crate::{Error, Result};
@@ -101,7 +102,8 @@ columns!(issue::Priority as Int: |priority| Value::Int(*priority as i64), |cell|
 
 columns!(
     AgentId, AttachmentId, CommentId, CompanyId, DocumentId, GoalId, HoldId, IssueId, KeyId, LabelId,
-    OutageId, ProjectId, RevisionId, RunId, SpendId, WakeupId, WorkProductId, WorkspaceId
+    OutageId, ProjectId, RevisionId, RunId, SecretId, SkillId, SpendId,
+    WakeupId, WorkProductId, WorkspaceId
     as Uuid: |id| Value::Uuid(id.0), |cell| Ok(Self(cell))
 );
 
@@ -110,7 +112,8 @@ columns!(
     event::EntityKind, goal::GoalLevel, goal::GoalStatus, hold::TreeHoldMode, issue::IssueStatus,
     outage::OutageCause, path::PathKind, project::ProjectStatus, run::RunStatus, run::StopCause,
     wakeup::Trigger, wakeup::WakeOutcome, wakeup::WakeReason, wakeup::WakeSource,
-    work_product::ReviewState, work_product::WorkProductKind, work_product::WorkProductStatus
+    work_product::ReviewState, work_product::WorkProductKind, work_product::WorkProductStatus,
+    delivery::Job, worktree::WorkspaceMode, worktree::WorktreeState
     as Text:
     |word| Value::Text(Cow::Borrowed(word.into())),
     |cell| cell.parse().map_err(|_| Error::unreadable(cell))
@@ -120,7 +123,8 @@ columns!(
     actor::Actor, environment::Environment, agent::AgentConfig, agent::Permissions, brief::Brief,
     issue::Halt, issue::Monitor, issue::Unblock, outage::OutageScope, path::Path, progress::Tally,
     run::AdapterIdentity, run::Outcome, run::Place, run::Runtime, run::Survival, wakeup::Cause,
-    serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<hold::Cancelled>
+    serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<hold::Cancelled>, bundle::Files,
+    delivery::Delivery, kit::Kit, worktree::Repository, worktree::WorkPolicy
     as Text:
     |own| Value::Text(serde_json::to_string(own).expect("records have only string keys").into()),
     |cell| serde_json::from_str(&cell).map_err(Error::unreadable)

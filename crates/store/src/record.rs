@@ -11,6 +11,9 @@ use bulldog_model::{
     goal::Goal, hold::TreeHold, issue::Issue, label::Label, outage::Outage, path::StoredPath,
     run::Run, session::Session, usage::Spend, wakeup::Wakeup, work_product::WorkProduct,
 };
+use bulldog_model::{
+    bundle::Bundle, secret::SealedValue, secret::Secret, skill::Skill, worktree::Worktree,
+};
 
 use crate::column::{Param, Value};
 use crate::{Result, tx::Row};
@@ -131,7 +134,7 @@ record!(Goal, "goal", in goals by GoalId {
     updated_at,
 });
 record!(Project, "project", in projects by ProjectId {
-    id, company_id, name, url_key, description, status, goal_ids, lead_agent_id, target_date, env,
+    id, company_id, name, url_key, description, status, goal_ids, lead_agent_id, target_date, env, policy,
     created_at, updated_at,
 });
 record!(Workspace, "workspace", in workspaces by WorkspaceId {
@@ -140,7 +143,8 @@ record!(Workspace, "workspace", in workspaces by WorkspaceId {
 record!(Issue, "issue", in issues by IssueId {
     id, company_id, key, title, description, status, priority, assignee_agent_id, assignee_user_id,
     project_id, goal_id, parent_id, billing_code, unblock, monitor_at, monitor, monitor_attempts,
-    tally, halt, created_by, started_at, closed_at, created_at, updated_at,
+    tally, halt, workspace_mode, delivery, delivery_at,
+    created_by, started_at, closed_at, created_at, updated_at,
 });
 record!(StoredPath, in issue_paths by IssueId {
     issue_id, company_id, path, since,
@@ -168,8 +172,8 @@ record!(TreeHold, "hold", in tree_holds by HoldId {
     id, company_id, root_issue_id, mode, reason, cancelled, created_by, created_at, released_at,
 });
 record!(Run, "run", in runs by RunId {
-    id, company_id, agent_id, issue_id, seq, status, reason, source, trigger_detail, responsible,
-    retry_of, node, adapter, place, locked_folder, token_hash, runtime, session_before,
+    id, company_id, agent_id, issue_id, seq, status, job, reason, source, trigger_detail, responsible,
+    retry_of, node, adapter, place, locked_folder, token_hash, runtime, kit, session_before,
     session_after, reports_offset, stop, effects, survival, outcome, created_at, waiting_since, claimed_at,
     prepared_at, invoked_at, exited_at, finished_at, updated_at,
 });
@@ -189,4 +193,21 @@ record!(Session, in sessions by AgentId {
 record!(Spend, in spend by SpendId {
     id, company_id, agent_id, issue_id, project_id, run_id, provider, model, input_tokens,
     cached_input_tokens, output_tokens, cost, occurred_at,
+});
+record!(Worktree, "worktree", in worktrees by IssueId {
+    issue_id, company_id, project_id, repository, path, branch, base, state, fork_commit, head_commit,
+    verified_commit, merged_commit, pull_request_url, clean_up_due, kept_because, created_at,
+    updated_at,
+});
+record!(Secret, "secret", in secrets by SecretId {
+    id, company_id, name, key, description, latest_version, created_at, updated_at,
+});
+record!(SealedValue, in secret_values by SecretId {
+    secret_id, company_id, version, key_id, sealed, created_at,
+});
+record!(Skill, "skill", in skills by SkillId {
+    id, company_id, slug, name, description, source, created_at, updated_at,
+});
+record!(Bundle, in bundles by RevisionId {
+    id, company_id, owner_id, version, entry_file, files, author, created_at,
 });

@@ -1,5 +1,7 @@
 //! Creating an agent and changing its settings.
 
+use super::equipment::{self, Instructions, SyncMode};
+use crate::secret::binding;
 use bulldog_model::adapter::{AdapterConfig, AdapterKind, Settings};
 use bulldog_model::agent::{
     self, Agent, AgentConfig, ConfigRevision, OnSuccess, Permissions, Role, Standing,
@@ -35,6 +37,9 @@ pub struct AgentChange {
     pub monthly_budget: Option<Micros>,
     pub metadata: Clearable<Value>,
     pub permissions: PermissionsChange,
+    /// Keys, slugs or ids. It replaces the whole set, as `instructions` does the whole bundle.
+    pub desired_skills: Option<Vec<String>>,
+    pub instructions: Option<Instructions>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -51,7 +56,7 @@ pub struct Configured {
     pub ignored_settings: Vec<String>,
 }
 
-pub fn create(cx: &mut Command<'_>, change: AgentChange) -> Result<Configured> {
+pub fn create(cx: &mut Command<'_>, mut change: AgentChange) -> Result<Configured> {
     let hirer = cx.acting_agent()?;
     if hirer.as_ref().is_some_and(|hirer| !hirer.permissions.can_create_agents) {
         return Err(Refusal::NotPermitted("create agents").into());
@@ -59,11 +64,16 @@ pub fn create(cx: &mut Command<'_>, change: AgentChange) -> Result<Configured> {
     if hirer.is_some() && cx.company.hires_need_approval {
         return Err(Refusal::HireNeedsApproval.into());
     }
+    // A confined agent must not get out by way of its hire.
+    let mut config = AgentConfig::default();
+    config.adapter.launch.sandbox =
+        hirer.as_ref().and_then(|hirer| hirer.config.adapter.launch.sandbox);
+    let instructions = change.instructions.take();
     let mut agent = Agent {
         id: cx.new_id(),
         company_id: cx.company.id,
         url_key: String::new(),
-        config: AgentConfig::default(),
+        config,
         adapter_revision: 1,
         permissions: hirer.map(|hirer| hirer.permissions).unwrap_or_default(),
         standing: Standing::Active,
@@ -73,7 +83,7 @@ pub fn create(cx: &mut Command<'_>, change: AgentChange) -> Result<Configured> {
         updated_at: cx.now,
     };
     agent.permissions = permitted(cx, agent.permissions, change.permissions)?;
-    let (config, ignored_settings) = changed(&agent.config, change)?;
+    let (config, ignored_settings) = changed(cx, &agent.config, change)?;
     // A hirer may limit its hire, so the first budget is no change.
     agent.config.monthly_budget = config.monthly_budget;
     adopt(cx, &mut agent, config)?;
@@ -83,16 +93,18 @@ pub fn create(cx: &mut Command<'_>, change: AgentChange) -> Result<Configured> {
         agent.id.0,
         json!({"name": agent.name(), "role": agent.config.role}),
     )?;
+    instructions.map(|new| equipment::set_instructions(cx, agent.id, new)).transpose()?;
     Ok(Configured { agent: get(cx, agent.id)?, ignored_settings })
 }
 
-pub fn update(cx: &mut Command<'_>, id: AgentId, change: AgentChange) -> Result<Configured> {
+pub fn update(cx: &mut Command<'_>, id: AgentId, mut change: AgentChange) -> Result<Configured> {
     cx.require_board_or_ceo("change an agent")?;
     if change.permissions != PermissionsChange::default() {
         set_permissions(cx, id, change.permissions)?;
     }
     let agent = employed(cx, id)?;
-    let (config, ignored_settings) = changed(&agent.config, change)?;
+    change.instructions.take().map(|new| equipment::set_instructions(cx, id, new)).transpose()?;
+    let (config, ignored_settings) = changed(cx, &agent.config, change)?;
     revise(cx, agent, config, None)?;
     Ok(Configured { agent: get(cx, id)?, ignored_settings })
 }
@@ -228,9 +240,17 @@ fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()
     Ok(())
 }
 
-fn changed(old: &AgentConfig, change: AgentChange) -> Result<(AgentConfig, Vec<String>), Refusal> {
+fn changed(
+    q: &Query<'_>,
+    old: &AgentConfig,
+    change: AgentChange,
+) -> Result<(AgentConfig, Vec<String>)> {
     let (adapter, ignored) = changed_adapter(&old.adapter, &change)?;
     let mut config = AgentConfig { adapter, ..old.clone() };
+    binding::check(q, "adapter_config.env", &config.adapter.launch.env, &old.adapter.launch.env)?;
+    set_checked(&mut config.skills, change.desired_skills, |names| {
+        equipment::synced(q, Vec::new(), SyncMode::Replace, &names)
+    })?;
     set(&mut config.name, change.name);
     set(&mut config.role, change.role);
     set_checked(&mut config.title, change.title, |it| text::optional_line("title", it))?;
@@ -250,7 +270,9 @@ fn changed(old: &AgentConfig, change: AgentChange) -> Result<(AgentConfig, Vec<S
     set(&mut heartbeat.max_concurrent_runs, change.max_concurrent_runs);
     if !(1..=agent::CONCURRENT_RUNS_MAX).contains(&heartbeat.max_concurrent_runs) {
         let problem = format!("must be from 1 to {}", agent::CONCURRENT_RUNS_MAX);
-        return Err(Refusal::invalid("runtime_config.heartbeat.max_concurrent_runs", problem));
+        return Err(
+            Refusal::invalid("runtime_config.heartbeat.max_concurrent_runs", problem).into()
+        );
     }
     Ok((config, ignored))
 }

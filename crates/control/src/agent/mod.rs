@@ -1,6 +1,7 @@
 //! Agents, as callers see them.
 
 pub mod config;
+pub mod equipment;
 pub mod key;
 pub mod session;
 pub mod standing;

@@ -65,7 +65,7 @@ fn change(cx: &mut Command<'_>, agent: Agent, standing: Standing, action: Action
 pub fn delete(cx: &mut Command<'_>, id: AgentId) -> Result<()> {
     cx.require_board("delete an agent")?;
     let agent: Agent = cx.get(id)?;
-    let its_runs = RunFilter { agent: Some(id), ..RunFilter::default() };
+    let its_runs = RunFilter { agent: Some(id), jobs: true, ..RunFilter::default() };
     for (holder, present) in [
         ("runs", !cx.tx.runs(cx.company.id, &its_runs, Page::first(1))?.items.is_empty()),
         ("issues", cx.tx.agent_has_issues(id)?),
@@ -75,6 +75,7 @@ pub fn delete(cx: &mut Command<'_>, id: AgentId) -> Result<()> {
             return Err(Refusal::InUse { what: "agent", holder }.into());
         }
     }
+    cx.tx.delete_bundles(id.0)?;
     cx.tx.delete::<Agent>(id)?;
     cx.record(Action::AgentDeleted, id.0, json!({"name": agent.name()})).map(drop)
 }

@@ -1,5 +1,6 @@
 //! The sentence, the responsible party and the remedies for each kind of path.
 
+use bulldog_model::delivery::{Impediment, Job};
 use bulldog_model::id::{AgentId, RunId, UserId};
 use bulldog_model::issue::{Halt, Issue, Priority};
 use bulldog_model::outage::{Outage, OutageCause};
@@ -64,6 +65,7 @@ impl Explainer<'_> {
         let remedy = if issue.halt.is_some() { Resume(target(issue)) } else { Stop(target(issue)) };
         let clause = |name: &str| match run.stop {
             Some(_) => format!("{name}'s run on {key} is stopping"),
+            None if run.job != Job::Agent => format!("Bulldog is {} {key}", run.job.in_words()),
             None => format!("{name} is working on {key}"),
         };
         self.for_agent(run.agent_id, clause, vec![remedy])
@@ -102,8 +104,11 @@ impl Explainer<'_> {
         };
         remedies.extend(for_issue(Stop));
         let what = issue.as_ref().map(|issue| format!(" {}", issue.key)).unwrap_or_default();
-        let step =
-            self.for_agent(run.agent_id, |name| format!("{name} starts{what} {when}"), remedies)?;
+        let clause = |name: &str| match run.job {
+            Job::Agent => format!("{name} starts{what} {when}"),
+            job => format!("Bulldog starts {}{what} {when}", job.in_words()),
+        };
+        let step = self.for_agent(run.agent_id, clause, remedies)?;
         Ok(Step {
             due_at: if let Some(Closed::BackOff(at)) = closed { Some(at) } else { None },
             ..step
@@ -118,7 +123,9 @@ impl Explainer<'_> {
             .map(|issue| self.target(issue))
             .transpose()?
             .map(|it| format!(" on {}", it.key));
-        Ok(format!("{}'s run{}", self.agent(run.agent_id)?.name(), on.unwrap_or_default()))
+        let whose =
+            if run.job == Job::Agent { self.agent(run.agent_id)?.name() } else { "Bulldog" };
+        Ok(format!("{whose}'s run{}", on.unwrap_or_default()))
     }
 
     fn scheduled(
@@ -139,6 +146,7 @@ impl Explainer<'_> {
                 "{name} retries {key} at {when}, try {} of {tries}",
                 issue.tally.idle_runs + 1
             ),
+            Schedule::Delivery => format!("Bulldog tries again to deliver {key} at {when}"),
             Schedule::Monitor => {
                 format!("{name} checks {key} again at {when}{}", notes.unwrap_or_default())
             }
@@ -194,6 +202,9 @@ impl Explainer<'_> {
                     OutageCause::Configuration => format!(
                         "{name} cannot start ({said}); `bulldog agent edit` changes its settings"
                     ),
+                    OutageCause::Worktree => format!(
+                        "a worktree is broken ({said}); a missing folder is made again from its branch on the next try"
+                    ),
                     OutageCause::Workspace => format!("{name} has nowhere to work ({said})"),
                 };
                 Step { due_at: outage.until, ..operator(clause, LiftOutage(id)) }
@@ -219,6 +230,7 @@ impl Explainer<'_> {
             Ask::Review => {
                 (format!("{key} waits for {name} to review it"), vec![Some(Finish(it())), reply])
             }
+            Ask::Merge => (awaited_merge(issue, name), vec![Some(Merge(it())), reply]),
             Ask::Reply => {
                 let answer =
                     self.q.tx.last_comment(issue.id)?.map(|last| gist(&last.body, QUOTE_MAX));
@@ -286,6 +298,13 @@ impl Explainer<'_> {
             EscalationCause::DelegationDepth { depth } => {
                 (format!("agents have delegated {} deep", count(*depth, "level")), usual)
             }
+            EscalationCause::WorkRejected { times } => {
+                (format!("its work failed the checks {} in a row", count(*times, "time")), usual)
+            }
+            EscalationCause::DeliveryFailed { error } => (
+                format!("it could not be delivered ({error})"),
+                vec![Resume(it.clone()), Finish(it)],
+            ),
             EscalationCause::CancelledBlocker(blocker) => {
                 let blocker = self.target(*blocker)?;
                 (
@@ -321,4 +340,17 @@ fn stopped(issue: &Issue) -> Step {
     };
     let clause = format!("{} {did} {}", by.name(), issue.key);
     for_person(by, clause, vec![Resume(target(issue))])
+}
+
+fn awaited_merge(issue: &Issue, person: &str) -> String {
+    let key = &issue.key;
+    match issue.delivery.as_ref().and_then(|delivery| delivery.impediment.as_ref()) {
+        None => format!("{key} is ready for {person} to read its diff and merge it"),
+        Some(Impediment::OpenPullRequest { url }) => {
+            format!("{key} waits for {person} to merge {url}")
+        }
+        Some(Impediment::Obstruction(why)) => {
+            format!("{key} cannot be merged yet, because {}", why.in_words())
+        }
+    }
 }

@@ -1,7 +1,9 @@
 //! The fields of an issue that a caller can set, and the rules that they must keep.
 
+use crate::secret::binding::{scrub, scrub_some};
 use bulldog_model::id::{AgentId, GoalId, IssueId, LabelId, ProjectId, UserId};
 use bulldog_model::issue::{Issue, IssueStatus, Party, Priority, Unblock};
+use bulldog_model::worktree::WorkspaceMode;
 use bulldog_model::{
     agent::Agent, goal::Goal, label::Label, project::Project, refusal::Refusal, text,
 };
@@ -27,6 +29,7 @@ pub struct IssueChange {
     pub billing_code: Clearable<String>,
     pub unblock_descriptor: Clearable<Unblock>,
     pub monitor: Clearable<MonitorRequest>,
+    pub workspace_mode: Clearable<WorkspaceMode>,
 }
 
 /// The part of a change that is stored beside the issue's own row.
@@ -37,10 +40,11 @@ pub(super) struct Links {
 
 /// Changes the issue in memory.
 pub(super) fn apply(q: &Query<'_>, issue: &mut Issue, change: IssueChange) -> Result<Links> {
-    set_checked(&mut issue.title, change.title, |title| text::line("title", title))?;
-    set_checked(&mut issue.description, change.description, |it| {
-        text::optional_prose("description", it)
+    let description = change.description.map(|it| scrub_some(q, it)).transpose()?;
+    set_checked(&mut issue.title, scrub_some(q, change.title)?, |title| {
+        text::line("title", title)
     })?;
+    set_checked(&mut issue.description, description, |it| text::optional_prose("description", it))?;
     set_checked(&mut issue.billing_code, change.billing_code, |it| {
         text::optional_line("billing_code", it)
     })?;
@@ -51,6 +55,17 @@ pub(super) fn apply(q: &Query<'_>, issue: &mut Issue, change: IssueChange) -> Re
     set_checked(&mut issue.goal_id, change.goal_id, |id| {
         q.optional_reference::<Goal>("goal_id", id)
     })?;
+    if let Some(mode) = change.workspace_mode.filter(|mode| *mode != issue.workspace_mode) {
+        const FIELD: &str = "execution_workspace_settings";
+        q.require_board("choose an issue's workspace")?;
+        if mode.is_some()
+            && q.get_some::<Project>(issue.project_id)?
+                .is_some_and(|it| !it.policy.allow_issue_override)
+        {
+            return Err(Refusal::broken(FIELD, "the project does not let an issue choose").into());
+        }
+        issue.workspace_mode = mode;
+    }
     if let Some(parent) = change.parent_id.filter(|parent| *parent != issue.parent_id) {
         issue.parent_id = q.optional_reference::<Issue>("parent_id", parent)?;
         let above: Vec<_> =
@@ -142,7 +157,10 @@ fn checked_unblock(q: &Query<'_>, issue: &Issue, unblock: Unblock) -> Result<Unb
         return Err(Refusal::NotPermitted("name anyone but itself to unblock an issue").into());
     }
     unblock.owner.iter().try_for_each(|owner| check_party(q, "unblock_descriptor.owner", owner))?;
-    Ok(Unblock { action: text::prose("unblock_descriptor.action", unblock.action)?, ..unblock })
+    Ok(Unblock {
+        action: text::prose("unblock_descriptor.action", scrub(q, unblock.action)?)?,
+        ..unblock
+    })
 }
 
 /// A wait must name what it is for, or nothing would ever end it.

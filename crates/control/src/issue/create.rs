@@ -116,6 +116,9 @@ fn blank(cx: &mut Command<'_>) -> Result<Issue> {
         monitor_attempts: 0,
         tally: Tally::default(),
         halt: None,
+        workspace_mode: None,
+        delivery: None,
+        delivery_at: None,
         created_by: cx.actor.clone(),
         started_at: None,
         closed_at: None,
@@ -130,6 +133,9 @@ fn inherit(q: &Query<'_>, issue: &mut Issue) -> Result<()> {
     if let Some(parent) = &parent {
         issue.project_id = issue.project_id.or(parent.project_id);
         issue.goal_id = issue.goal_id.or(parent.goal_id);
+        if issue.project_id == parent.project_id {
+            issue.workspace_mode = issue.workspace_mode.or(parent.workspace_mode);
+        }
     }
     if issue.goal_id.is_none() {
         let of_project =

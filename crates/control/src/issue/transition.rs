@@ -9,10 +9,11 @@ use bulldog_model::{event::Action, id::IssueId, run::StopCause};
 use serde_json::{Map, Value, json};
 
 use crate::wakeup::{self, Wake};
-use crate::{Command, Result, halt, lock};
+use crate::{Command, Result, delivery, halt, lock, worktree};
 
 /// Stores `issue`, which is `before` with changes.
 pub fn commit(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result<()> {
+    delivery::intercept(cx, before, issue)?;
     let reassigned = issue.assignee() != before.assignee();
     let moved = issue.status != before.status;
     if cx.actor.is_person() && (reassigned || moved) {
@@ -90,6 +91,7 @@ fn change_status(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Res
             cx.note_effect(issue.id, EffectKind::Closed)?;
             close(cx, issue)
         }
+        IssueStatus::InReview if issue.delivery.is_some() => Ok(()),
         IssueStatus::Backlog | IssueStatus::InReview => {
             cx.note_effect(issue.id, EffectKind::StatusDecided)
         }
@@ -99,6 +101,7 @@ fn change_status(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Res
 }
 
 fn close(cx: &mut Command<'_>, issue: &Issue) -> Result<()> {
+    worktree::change(cx, issue.id, |tree| tree.clean_up_due = true)?;
     let holder = cx.tx.holder(issue.id)?;
     for waiting in wakeup::waiting_on(cx, issue.id, holder)? {
         // A run may call on a colleague and then close the issue, in either order.
@@ -147,9 +150,11 @@ pub fn end_wait(cx: &mut Command<'_>, id: IssueId, reason: WakeReason) -> Result
     Ok(())
 }
 
-/// Wakes the issue's agent, if it has one and the issue is neither closed nor in the backlog.
+/// Wakes the issue's agent, if it has one and the issue is not closed, parked or being delivered.
 pub fn wake_assignee(cx: &mut Command<'_>, issue: &Issue, reason: WakeReason) {
-    let at_work = !issue.status.is_closed() && issue.status != IssueStatus::Backlog;
+    let at_work = !issue.status.is_closed()
+        && issue.status != IssueStatus::Backlog
+        && issue.active_delivery().is_none();
     if let Some(agent) = issue.assignee_agent_id.filter(|_| at_work) {
         cx.wake(Wake::on(issue, agent, reason, cx.actor.clone()));
     }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{IssueChange, IssueView, change, transition};
 use crate::comment::{self, NewComment};
-use crate::{Command, Page, Query, Result, RunFilter, gate, lock, wakeup};
+use crate::{Command, Page, Query, Result, RunFilter, gate, lock, wakeup, worktree};
 
 #[derive(Clone, Debug, Default)]
 pub struct IssueUpdate {
@@ -59,6 +59,7 @@ pub(crate) fn edit(cx: &mut Command<'_>, id: IssueId, change: IssueChange) -> Re
     let relabelled = change.label_ids.is_some();
     let links = change::apply(cx, &mut issue, change)?;
     refuse_escape(cx, &before, &issue)?;
+    worktree::check_move(cx, &before, &issue)?;
     let blockers = links.store(cx, &issue)?;
     change::check_wait(cx, Some(before.status), &issue)?;
     if issue != before || relabelled || blockers.changed() {

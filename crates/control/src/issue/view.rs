@@ -2,6 +2,7 @@
 
 use bulldog_model::id::{AgentId, CommentId, IssueId};
 use bulldog_model::issue::{Issue, IssueSummary, NESTING_MAX};
+use bulldog_model::worktree::Worktree;
 use bulldog_model::{attachment::Attachment, checkout::Holder, comment::Comment, goal::Goal};
 use bulldog_model::{label::Label, work_product::WorkProduct};
 
@@ -19,6 +20,7 @@ pub struct IssueView {
     pub issue: Issue,
     pub labels: Vec<Label>,
     pub holder: Option<Holder>,
+    pub worktree: Option<Worktree>,
     /// Absent once the issue is closed.
     pub next_path: Option<NextPath>,
 }
@@ -37,6 +39,7 @@ fn view(explainer: &mut Explainer<'_>, issue: Issue) -> Result<IssueView> {
     Ok(IssueView {
         labels: tx.labels_of(issue.id)?,
         holder: tx.holder(issue.id)?,
+        worktree: issue.project_id.map(|_| tx.find(issue.id)).transpose()?.flatten(),
         next_path: explainer.next_path(&issue)?,
         issue,
     })

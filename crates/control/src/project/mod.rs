@@ -2,9 +2,11 @@
 
 pub mod workspace;
 
+use crate::{outage, secret::binding};
 use bulldog_model::id::{AgentId, GoalId, ProjectId};
 use bulldog_model::project::{self, Project, ProjectStatus, Workspace};
-use bulldog_model::{environment::Environment, agent::Agent, event::Action, goal::Goal};
+use bulldog_model::worktree::WorkPolicy;
+use bulldog_model::{agent::Agent, environment::Environment, event::Action, goal::Goal};
 use bulldog_model::{refusal::Refusal, text};
 use serde_json::json;
 
@@ -30,6 +32,8 @@ pub struct ProjectChange {
     pub lead_agent_id: Clearable<AgentId>,
     pub target_date: Clearable<String>,
     pub env: Option<Environment>,
+    /// Replaces the whole policy.
+    pub policy: Option<WorkPolicy>,
 }
 
 pub fn create(
@@ -48,6 +52,7 @@ pub fn create(
         lead_agent_id: None,
         target_date: None,
         env: Environment::default(),
+        policy: WorkPolicy::default(),
         created_at: cx.now,
         updated_at: cx.now,
     };
@@ -79,9 +84,14 @@ fn view(q: &Query<'_>, project: Project) -> Result<ProjectView> {
 }
 
 pub fn update(cx: &mut Command<'_>, id: ProjectId, change: ProjectChange) -> Result<ProjectView> {
-    let mut project = Project { updated_at: cx.now, ..cx.get(id)? };
+    let before: Project = cx.get(id)?;
+    let mut project = Project { updated_at: cx.now, ..before.clone() };
     apply(cx, &mut project, change)?;
     cx.tx.update(&project)?;
+    if (&project.env, &project.policy) != (&before.env, &before.policy) {
+        workspace::changed(cx, id)?;
+        outage::lift_mendable(cx, |_| project.env != before.env)?;
+    }
     cx.record(
         Action::ProjectUpdated,
         id.0,
@@ -117,7 +127,14 @@ fn apply(q: &Query<'_>, project: &mut Project, change: ProjectChange) -> Result<
         if env != project.env {
             q.require_board("set a project's environment")?;
         }
+        binding::check(q, "env", &env, &project.env)?;
         project.env = env;
+    }
+    if let Some(policy) =
+        change.policy.map(WorkPolicy::checked).transpose()?.filter(|it| *it != project.policy)
+    {
+        q.require_board("set a project's workspace policy")?;
+        project.policy = policy;
     }
     Ok(())
 }

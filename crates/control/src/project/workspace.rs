@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bulldog_model::id::{ProjectId, WorkspaceId};
 use bulldog_model::{adapter, event::Action, outage::OutageScope, project::Workspace};
-use bulldog_model::{refusal::Refusal, text};
+use bulldog_model::{refusal::Refusal, text, worktree};
 use serde_json::json;
 
 use crate::{Clearable, Command, Page, Paged, Query, Result, outage, set_checked};
@@ -99,6 +99,12 @@ fn apply(cx: &Command<'_>, workspace: &mut Workspace, change: WorkspaceChange) -
     set_checked(&mut workspace.repo_ref, change.repo_ref, |it| {
         text::optional_line("repo_ref", it)
     })?;
+    if workspace.repo_url.as_ref().is_some_and(|url| url.starts_with('-')) {
+        return Err(Refusal::invalid("repo_url", "must be a URL or a path").into());
+    }
+    if workspace.repo_ref.as_deref().is_some_and(|name| !worktree::is_branch_name(name)) {
+        return Err(Refusal::invalid("repo_ref", "must be the name of a branch").into());
+    }
     let place = workspace.cwd.as_ref().or(workspace.repo_url.as_ref());
     let place =
         place.ok_or(Refusal::invalid("cwd", "is required when there is no repository URL"))?;

@@ -8,7 +8,7 @@ mod view;
 use bulldog_model::{event::Action, issue::Issue, run::Run};
 use serde_json::json;
 
-pub(crate) use self::queue::{enqueue, withdraw};
+pub(crate) use self::queue::{enqueue, enqueue_job, withdraw};
 pub use self::stop::cancel;
 pub(crate) use self::stop::{stop, stop_all};
 pub use self::view::{RunDetail, RunView, active_on, detail, get, issues, list};
@@ -26,6 +26,7 @@ pub(crate) fn announce(
         "agentId": run.agent_id,
         "issueId": run.issue_id,
         "status": run.status,
+        "job": run.job,
         "error": run.error(),
         "failureKind": run.failure().map(|failure| failure.kind),
         "stopCause": run.stop,

@@ -1,8 +1,9 @@
 //! Putting a run in the queue, and taking it out unstarted.
 
-use bulldog_model::id::{RunId, UserId};
+use bulldog_model::id::{AgentId, IssueId, RunId, UserId};
 use bulldog_model::run::{Run, RunStatus, Runtime, StopCause};
-use bulldog_model::{event::Action, issue::Issue, wakeup::Wakeup};
+use bulldog_model::wakeup::{Trigger, WakeReason, Wakeup};
+use bulldog_model::{delivery::Job, event::Action, issue::Issue};
 
 use super::{announce, save};
 use crate::{Command, Result};
@@ -22,7 +23,9 @@ pub(crate) fn enqueue(
         trigger_detail: newest.trigger(),
         responsible: person.or(issue.map(Issue::responsible)).unwrap_or_else(UserId::operator),
         retry_of: wakeups.iter().rev().find_map(|wakeup| wakeup.cause.after),
-        ..queued.clone().unwrap_or_else(|| blank(cx, newest))
+        ..queued
+            .clone()
+            .unwrap_or_else(|| blank(cx, newest.agent_id, newest.issue_id, newest.reason))
     };
     match queued {
         Some(unchanged) if unchanged == run => {}
@@ -45,17 +48,43 @@ pub(crate) fn enqueue(
     Ok(Some(run.id))
 }
 
-fn blank(cx: &Command<'_>, wakeup: &Wakeup) -> Run {
+pub(crate) fn enqueue_job(
+    cx: &mut Command<'_>,
+    issue: &Issue,
+    agent: AgentId,
+    job: Job,
+) -> Result<()> {
+    let mut run = Run {
+        job,
+        responsible: issue.responsible(),
+        ..blank(cx, agent, Some(issue.id), WakeReason::Delivery)
+    };
+    run.seq = announce(
+        cx,
+        &run,
+        Action::RunQueued,
+        &format!("Queued for {} {}", job.in_words(), issue.key),
+    )?;
+    Ok(cx.tx.insert(&run)?)
+}
+
+fn blank(
+    cx: &Command<'_>,
+    agent_id: AgentId,
+    issue_id: Option<IssueId>,
+    reason: WakeReason,
+) -> Run {
     Run {
         id: cx.new_id(),
-        company_id: wakeup.company_id,
-        agent_id: wakeup.agent_id,
-        issue_id: wakeup.issue_id,
+        company_id: cx.company.id,
+        agent_id,
+        issue_id,
         seq: 0,
         status: RunStatus::Queued,
-        reason: wakeup.reason,
-        source: wakeup.source(),
-        trigger_detail: wakeup.trigger(),
+        job: Job::Agent,
+        reason,
+        source: reason.source(),
+        trigger_detail: Trigger::System,
         responsible: UserId::operator(),
         retry_of: None,
         node: None,
@@ -64,6 +93,7 @@ fn blank(cx: &Command<'_>, wakeup: &Wakeup) -> Run {
         locked_folder: None,
         token_hash: None,
         runtime: Runtime::default(),
+        kit: None,
         session_before: None,
         session_after: None,
         reports_offset: 0,

@@ -1,11 +1,12 @@
 //! Stopping runs. A stop is stored first; the run ends only once its processes are gone.
 
+use bulldog_model::delivery::Job;
 use bulldog_model::id::{AgentId, RunId};
 use bulldog_model::run::{Run, RunStatus, StopCause};
 use bulldog_model::{event::Action, issue::Issue, wakeup::WakeOutcome};
 
 use super::{RunDetail, announce, detail, save, withdraw};
-use crate::{Command, Page, Result, RunFilter, halt, wakeup};
+use crate::{Command, Page, Result, RunFilter, halt, wakeup, worktree};
 
 /// An operator's stop: the issues that the run's agent owns are held until a person resumes them.
 pub fn cancel(cx: &mut Command<'_>, id: RunId) -> Result<RunDetail> {
@@ -23,7 +24,10 @@ pub fn cancel(cx: &mut Command<'_>, id: RunId) -> Result<RunDetail> {
     let mut halted = false;
     for issue in issues {
         let issue: Issue = cx.get(issue)?;
-        if issue.assignee_agent_id == Some(run.agent_id) && !issue.status.is_closed() {
+        let its_own = issue.assignee_agent_id == Some(run.agent_id) || run.job != Job::Agent;
+        if run.job == Job::CleanUp && run.status == RunStatus::Queued {
+            worktree::change(cx, issue.id, |tree| tree.clean_up_due = false)?;
+        } else if its_own && run.job != Job::CleanUp && !issue.status.is_closed() {
             halt::hold(cx, issue, by.clone(), false)?;
             halted = true;
         }
@@ -54,13 +58,16 @@ pub(crate) fn stop(cx: &mut Command<'_>, id: RunId, cause: StopCause) -> Result<
     announce(cx, &run, Action::RunStopping, cause.in_words()).map(drop)
 }
 
-/// Stops every running run of the agent, or of the whole company.
+/// Stops the agent's running runs, or all of the company's, jobs included.
 pub(crate) fn stop_all(
     cx: &mut Command<'_>,
     agent: Option<AgentId>,
     cause: StopCause,
 ) -> Result<()> {
-    let live =
-        cx.tx.runs(cx.company.id, &RunFilter { agent, issue: None, live: true }, Page::ALL)?;
+    let live = cx.tx.runs(
+        cx.company.id,
+        &RunFilter { agent, issue: None, live: true, jobs: agent.is_none() },
+        Page::ALL,
+    )?;
     live.items.into_iter().try_for_each(|run| stop(cx, run.id, cause))
 }

@@ -3,7 +3,7 @@
 use bulldog_model::brief::{Brief, Wake};
 use bulldog_model::id::{IssueId, RunId};
 use bulldog_model::run::{Run, RunStatus};
-use bulldog_model::{issue::IssueSummary, usage::Spend};
+use bulldog_model::{issue::IssueSummary, usage::Spend, worktree::Worktree};
 
 use crate::{Page, Paged, Query, Result, RunFilter, agent, explain::Explainer};
 
@@ -13,6 +13,8 @@ pub struct RunView {
     pub agent_name: String,
     pub issue: Option<IssueSummary>,
     pub spend: Option<Spend>,
+    /// The issue's worktree as it is now, if the run used it.
+    pub worktree: Option<Worktree>,
     /// For a queued run, one sentence on why it has not started.
     pub gate_reason: Option<String>,
 }
@@ -62,9 +64,11 @@ pub fn issues(q: &Query<'_>, id: RunId, page: Page) -> Result<Paged<IssueSummary
 
 fn view(q: &Query<'_>, run: Run) -> Result<RunView> {
     let queued = run.status == RunStatus::Queued;
+    let isolated = run.issue_id.filter(|_| run.place.as_ref().is_some_and(|place| place.isolated));
     Ok(RunView {
         agent_name: agent::name(q, run.agent_id)?,
         issue: run.issue_id.map(|issue| q.tx.summary(issue)).transpose()?.flatten(),
+        worktree: isolated.map(|issue| q.find(issue)).transpose()?.flatten(),
         spend: q.tx.spend_of(run.id)?,
         gate_reason: queued
             .then(|| Explainer::new(q).queued_run(&run))

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bulldog_model::agent::{Agent, Standing};
+use bulldog_model::delivery::Job;
 use bulldog_model::id::AgentId;
 use bulldog_model::issue::{Halt, Issue};
 use bulldog_model::run::{Run, StopCause};
@@ -19,8 +20,8 @@ pub(crate) fn admit(cx: &mut Command<'_>, issue: &Issue) -> Result<()> {
             by_agent.entry(wakeup.agent_id).or_default().push(wakeup);
         }
     }
-    let mut queued: BTreeMap<_, _> =
-        cx.tx.queued_runs_on(issue.id)?.into_iter().map(|it| (it.agent_id, it)).collect();
+    let turns = cx.tx.queued_runs_on(issue.id)?.into_iter().filter(|run| run.job == Job::Agent);
+    let mut queued: BTreeMap<_, _> = turns.map(|run| (run.agent_id, run)).collect();
     for (agent, wakeups) in by_agent {
         let wakeups = deliverable(cx, agent, wakeups)?;
         if issue.halt.is_none() && wakeups.iter().any(|wakeup| wakeup.starts_run(issue.status)) {

@@ -9,6 +9,7 @@ mod companies;
 mod events;
 mod issue_parts;
 mod issues;
+mod library;
 mod paths;
 mod projects;
 mod runs;

@@ -1,8 +1,8 @@
-//! Goals, projects, workspaces and labels.
+//! Goals, projects, workspaces, worktrees and labels.
 
 use bulldog_model::id::{CompanyId, GoalId, IssueId, LabelId, ProjectId};
 use bulldog_model::project::{Project, Workspace};
-use bulldog_model::{goal::Goal, label::Label};
+use bulldog_model::{goal::Goal, label::Label, worktree::Worktree};
 
 use crate::{Page, Paged, Result, Tx};
 
@@ -44,6 +44,10 @@ impl Tx {
 
     pub fn primary_workspace(&self, project: ProjectId) -> Result<Option<Workspace>> {
         self.first("WHERE project_id = ?1 AND is_primary = 1", &[&project])
+    }
+
+    pub fn worktrees(&self, company: CompanyId, page: Page) -> Result<Paged<Worktree>> {
+        self.page("WHERE company_id = ?1 ORDER BY issue_id DESC", &[&company], page)
     }
 
     pub fn labels(&self, company: CompanyId, page: Page) -> Result<Paged<Label>> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId};
 use bulldog_model::run::{Run, RunStatus};
 use bulldog_model::{brief::Brief, checkout::Holder, checkout::Lock, issue::Priority};
+use bulldog_model::{delivery::Job, worktree::Repository};
 
 use crate::{Page, Paged, Result, Tx, tx::Conditions};
 
@@ -15,6 +16,8 @@ pub struct RunFilter {
     pub issue: Option<IssueId>,
     /// Only queued and running ones.
     pub live: bool,
+    /// Also the runs with no agent in them, which verify, merge and clean up.
+    pub jobs: bool,
 }
 
 /// A queued run that no lasting cause is known to hold back.
@@ -23,6 +26,7 @@ pub struct Startable {
     pub run: RunId,
     pub company: CompanyId,
     pub agent: AgentId,
+    pub job: Job,
 }
 
 impl Tx {
@@ -36,6 +40,9 @@ impl Tx {
                     UNION ALL SELECT run_id FROM run_checkouts WHERE issue_id = ?)",
             &filter.issue,
         );
+        if !filter.jobs {
+            only.plain("job = 'agent'");
+        }
         if filter.live {
             only.with(
                 "id IN (SELECT id FROM runs WHERE company_id = ? AND status = 'queued'
@@ -48,15 +55,15 @@ impl Tx {
         self.page(&only.sql(order), &only.params, page)
     }
 
-    /// The issue's own runs that have ended after a claim, newest first.
+    /// The agents' runs on the issue that have ended after a claim, newest first.
     pub fn finished_runs_on(&self, issue: IssueId, limit: u32) -> Result<Vec<Run>> {
-        let rest = "WHERE issue_id = ?1 AND outcome IS NOT NULL ORDER BY seq DESC LIMIT ?2";
+        let rest = "WHERE issue_id = ?1 AND outcome IS NOT NULL AND job = 'agent' ORDER BY seq DESC LIMIT ?2";
         self.select(rest, &[&issue, &limit])
     }
 
     /// The agent's runs that have ended after a claim, the last to end first.
     pub fn finished_runs_of(&self, agent: AgentId, limit: u32) -> Result<Vec<Run>> {
-        let rest = "WHERE agent_id = ?1 AND outcome IS NOT NULL
+        let rest = "WHERE agent_id = ?1 AND outcome IS NOT NULL AND job = 'agent'
                     ORDER BY finished_at DESC, seq DESC LIMIT ?2";
         self.select(rest, &[&agent, &limit])
     }
@@ -80,13 +87,20 @@ impl Tx {
     pub fn startable_runs(&self, aging: Duration) -> Result<Vec<Startable>> {
         let aging = u32::try_from(aging.as_millis()).unwrap_or(u32::MAX);
         self.rows(
-            "SELECT r.id, r.company_id, r.agent_id FROM runs r
+            "SELECT r.id, r.company_id, r.agent_id, r.job FROM runs r
              LEFT JOIN issues i ON i.id = r.issue_id
              LEFT JOIN issue_paths p ON p.issue_id = r.issue_id
              WHERE r.status = 'queued' AND (p.kind IS NULL OR p.kind = 'queued')
              ORDER BY r.waiting_since + COALESCE(i.priority, ?2) * ?1, r.seq, r.id",
             &[&aging, &Priority::default()],
-            |row| Ok(Startable { run: row.take()?, company: row.take()?, agent: row.take()? }),
+            |row| {
+                Ok(Startable {
+                    run: row.take()?,
+                    company: row.take()?,
+                    agent: row.take()?,
+                    job: row.take()?,
+                })
+            },
         )
     }
 
@@ -95,7 +109,8 @@ impl Tx {
     }
 
     pub fn running_count_of(&self, company: CompanyId, agent: AgentId) -> Result<u32> {
-        let from = "runs WHERE company_id = ?1 AND agent_id = ?2 AND status = 'running'";
+        let from =
+            "runs WHERE company_id = ?1 AND agent_id = ?2 AND status = 'running' AND job = 'agent'";
         self.count(from, &[&company, &agent])
     }
 
@@ -116,6 +131,14 @@ impl Tx {
         let sql =
             "SELECT id FROM runs WHERE node = ?1 AND locked_folder = ?2 AND status = 'running'";
         self.value(sql, &[&node, &folder])
+    }
+
+    pub fn merge_in(&self, node: &str, repository: &Repository) -> Result<Option<RunId>> {
+        self.value(
+            "SELECT r.id FROM runs r JOIN worktrees w ON w.issue_id = r.issue_id
+             WHERE r.node = ?1 AND r.status = 'running' AND r.job = 'merge' AND w.repository = ?2",
+            &[&node, repository],
+        )
     }
 
     pub fn run_status(&self, run: RunId) -> Result<Option<RunStatus>> {

@@ -10,8 +10,8 @@ use crate::{Result, Tx};
 pub enum Due {
     Outage(OutageId),
     Monitor(IssueId),
-    /// A wakeup on the issue.
-    IssueWakeup(IssueId),
+    /// A wakeup on the issue, or the next step of its delivery.
+    Issue(IssueId),
     /// A wakeup of the agent that is for no issue.
     AgentWakeup(AgentId),
     Timer(AgentId),
@@ -44,6 +44,7 @@ impl Tx {
             "SELECT MIN(at) FROM (
                 SELECT MIN(until) AS at FROM outages
                 UNION ALL SELECT MIN(monitor_at) FROM issues WHERE monitor_at IS NOT NULL
+                UNION ALL SELECT MIN(delivery_at) FROM issues WHERE delivery_at IS NOT NULL
                 UNION ALL SELECT MIN(due_at) FROM wakeups WHERE due_at IS NOT NULL AND outcome IS NULL
                 UNION ALL SELECT MIN(next_timer_at) FROM agents WHERE next_timer_at IS NOT NULL
             ) soonest",
@@ -57,13 +58,15 @@ impl Tx {
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Outage(row.take()?))))?);
         let sql = "SELECT company_id, id FROM issues WHERE monitor_at <= ?1";
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Monitor(row.take()?))))?);
+        let sql = "SELECT company_id, id FROM issues WHERE delivery_at <= ?1";
+        due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Issue(row.take()?))))?);
         let sql = "SELECT company_id, id FROM agents WHERE next_timer_at <= ?1";
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Timer(row.take()?))))?);
         let sql = "SELECT company_id, agent_id, issue_id FROM wakeups
                    WHERE due_at <= ?1 AND outcome IS NULL";
         due.extend(self.rows(sql, &[&now], |row| {
             let (company, agent, issue) = (row.take()?, row.take()?, row.take::<Option<_>>()?);
-            Ok((company, issue.map_or(Due::AgentWakeup(agent), Due::IssueWakeup)))
+            Ok((company, issue.map_or(Due::AgentWakeup(agent), Due::Issue)))
         })?);
         due.sort();
         due.dedup();

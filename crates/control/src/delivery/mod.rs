@@ -1,0 +1,157 @@
+//! Delivery: holding "done" back until the work is verified and merged, one supervised step at a time.
+
+mod landing;
+mod review;
+
+use bulldog_model::delivery::{Delivery, DeliveryPolicy, Job, Stage};
+use bulldog_model::id::{AgentId, IssueId};
+use bulldog_model::issue::{Issue, IssueStatus};
+use bulldog_model::run::{Run, StopCause};
+use bulldog_model::{event::Action, progress::EffectKind, project::Project, refusal::Refusal};
+use bulldog_model::{wakeup::WakeOutcome, worktree::Worktree};
+use serde_json::json;
+
+pub(crate) use self::landing::finalize_job;
+pub use self::review::{LineComment, request_changes};
+use crate::issue::{self, IssueView, transition};
+use crate::{Command, Query, Result, halt, lock, run, wakeup, worktree};
+
+/// Turns an agent's move to `done` into the start of a delivery, if the issue needs one.
+pub(crate) fn intercept(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result<()> {
+    let declared = issue.status == IssueStatus::Done && before.status != IssueStatus::Done;
+    let Some(caller) = cx.actor.agent().filter(|_| declared) else { return Ok(()) };
+    if !is_needed(cx, issue)? {
+        return Ok(());
+    }
+    issue.move_to(IssueStatus::InReview, cx.now);
+    issue.halt = before.halt.clone();
+    begin(issue, issue.assignee_agent_id.unwrap_or(caller), Stage::Verify);
+    for waiting in wakeup::waiting_on(cx, issue.id, cx.tx.holder(issue.id)?)? {
+        if waiting.for_owner && !waiting.is_persons_comment() {
+            wakeup::close(cx, waiting, WakeOutcome::IssueClosed)?;
+        }
+    }
+    cx.note_effect(issue.id, EffectKind::DeclaredDone)
+}
+
+fn is_needed(q: &Query<'_>, issue: &Issue) -> Result<bool> {
+    let Some(Project { policy, .. }) = q.get_some(issue.project_id)? else { return Ok(false) };
+    let checked = policy.verify_command.is_some();
+    Ok(match worktree::present(q, issue)? {
+        // Even with no policy, the work must be committed for a parent or a waiter to get it.
+        Some(tree) => {
+            checked
+                || policy.delivery != DeliveryPolicy::None
+                || worktree::parent(q, issue, &tree.repository)?.is_some()
+                || !q.tx.blocked_by(issue.id)?.is_empty()
+        }
+        None => {
+            checked && worktree::site(q, issue)?.is_some() && worktree::planned(q, issue)?.is_none()
+        }
+    })
+}
+
+/// Changes the issue in memory.
+pub(crate) fn begin(issue: &mut Issue, agent: AgentId, stage: Stage) {
+    (issue.delivery, issue.delivery_at) = (Some(Delivery::new(agent, stage)), None);
+}
+
+/// A person's word to merge the issue's branch, or its pull request. It is verified again first.
+pub fn merge(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
+    cx.require_board("merge")?;
+    let before: Issue = cx.get(id)?;
+    let tree = worktree::present(cx, &before)?
+        .ok_or(Refusal::NothingToDo("this issue has no branch that is waiting to be merged"))?;
+    let holder = cx.tx.holder(id)?;
+    if let Some(holder) =
+        holder.filter(|_| before.active_delivery().is_none() && !before.status.is_closed())
+    {
+        return Err(lock::held_by(cx, &before, holder)?.into());
+    }
+    let mut issue = before.clone();
+    halt::lift(cx, &mut issue)?;
+    issue.move_to(IssueStatus::InReview, cx.now);
+    let by_pull_request =
+        policy(cx, &issue)? == DeliveryPolicy::PullRequest && !into_parent(cx, &issue, &tree)?;
+    let agent =
+        author(cx, &before)?.ok_or(Refusal::NothingToDo("no agent has worked on this issue"))?;
+    begin(
+        &mut issue,
+        agent,
+        if by_pull_request { Stage::Publish { merge: true } } else { Stage::Merge },
+    );
+    transition::commit(cx, &before, &mut issue)?;
+    cx.record(
+        Action::MergeRequested,
+        id.0,
+        json!({"identifier": issue.key, "branch": tree.branch}),
+    )?;
+    cx.settle()?;
+    issue::get(cx, id)
+}
+
+fn policy(q: &Query<'_>, issue: &Issue) -> Result<DeliveryPolicy> {
+    Ok(q.get_some::<Project>(issue.project_id)?
+        .map(|project| project.policy.delivery)
+        .unwrap_or_default())
+}
+
+fn into_parent(q: &Query<'_>, issue: &Issue, tree: &Worktree) -> Result<bool> {
+    Ok(worktree::parent(q, issue, &tree.repository)?.is_some())
+}
+
+/// The agent whose work is in the issue's workspace.
+fn author(q: &Query<'_>, issue: &Issue) -> Result<Option<AgentId>> {
+    match issue.delivery.as_ref().map(|delivery| delivery.agent).or(issue.assignee_agent_id) {
+        Some(agent) => Ok(Some(agent)),
+        None => Ok(q.tx.finished_runs_on(issue.id, 1)?.pop().map(|run| run.agent_id)),
+    }
+}
+
+/// Brings the issue's queued job into line with its delivery and its worktree. Part of settling.
+pub(crate) fn admit(cx: &mut Command<'_>, issue: &mut Issue) -> Result<()> {
+    if issue.project_id.is_none() {
+        return Ok(());
+    }
+    let holder = cx.get_some::<Run>(cx.tx.holder(issue.id)?.map(|holder| holder.run))?;
+    if issue.delivery.is_some() && issue.active_delivery().is_none() {
+        (issue.delivery, issue.delivery_at) = (None, None);
+        cx.tx.update(issue)?;
+        if let Some(step) =
+            holder.as_ref().filter(|run| !matches!(run.job, Job::Agent | Job::CleanUp))
+        {
+            run::stop(cx, step.id, StopCause::DeliveryDropped)?;
+        }
+    }
+    if issue.delivery_at.take_if(|due| *due <= cx.now).is_some() {
+        cx.tx.update(issue)?;
+    }
+    let (turns, jobs): (Vec<_>, Vec<_>) =
+        cx.tx.queued_runs_on(issue.id)?.into_iter().partition(|run| run.job == Job::Agent);
+    // What the owner has yet to read may change the work, so it comes first.
+    let owner_first = turns.iter().any(|run| Some(run.agent_id) == issue.assignee_agent_id);
+    let mut wanted = if holder.is_some() || owner_first || issue.halt.is_some() {
+        None
+    } else {
+        next_job(cx, issue)?
+    };
+    for queued in jobs {
+        if wanted.take_if(|job| *job == queued.job).is_none() {
+            run::withdraw(cx, queued, StopCause::Withdrawn)?;
+        }
+        cx.stir();
+    }
+    if let Some(job) = wanted
+        && let Some(agent) = author(cx, issue)?
+    {
+        run::enqueue_job(cx, issue, agent, job)?;
+    }
+    Ok(())
+}
+
+fn next_job(q: &Query<'_>, issue: &Issue) -> Result<Option<Job>> {
+    Ok(match &issue.delivery {
+        Some(delivery) => delivery.stage.job().filter(|_| issue.delivery_at.is_none()),
+        None => worktree::present(q, issue)?.filter(|tree| tree.clean_up_due).map(|_| Job::CleanUp),
+    })
+}

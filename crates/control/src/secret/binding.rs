@@ -1,0 +1,93 @@
+//! Secrets on their way into a run, and kept from coming back out of it.
+
+use bulldog_model::environment::{Environment, MASK};
+use bulldog_model::failure::{Failure, FailureKind};
+use bulldog_model::secret::{Secret, SecretRef, Version};
+use bulldog_model::{event::Action, kit::SecretUse, refusal::Refusal, run::Run};
+use serde_json::json;
+
+use crate::{Command, Query, Result, access};
+
+/// A shorter value would garble ordinary words in a comment.
+const SCRUBBED_MIN: usize = 6;
+
+/// Refuses a new binding to a secret, or a version, that the company does not have.
+pub fn check(
+    q: &Query<'_>,
+    field: &'static str,
+    env: &Environment,
+    before: &Environment,
+) -> Result<()> {
+    for (_, bound) in env.secret_refs().filter(|new| before.secret_refs().all(|old| old != *new)) {
+        version(q, bound)?.ok_or(Refusal::UnknownReference { field })?;
+    }
+    Ok(())
+}
+
+fn version(q: &Query<'_>, bound: SecretRef) -> Result<Option<u32>> {
+    Ok(q.find::<Secret>(bound.secret_id)?.and_then(|secret| match bound.version {
+        Version::Moving(_) => Some(secret.latest_version),
+        Version::Pinned(number) => (1..=secret.latest_version).contains(&number).then_some(number),
+    }))
+}
+
+pub struct Opened {
+    /// All plain.
+    pub env: Environment,
+    pub uses: Vec<SecretUse>,
+    pub values: Vec<String>,
+}
+
+/// Opens the bound secrets for a run, and logs each use. The inner error is the run's failure.
+pub fn open(cx: &mut Command<'_>, run: &Run, env: &Environment) -> Result<Result<Opened, Failure>> {
+    let mut opened = Opened { env: env.clone(), uses: Vec::new(), values: Vec::new() };
+    for (variable, bound) in env.secret_refs() {
+        let fail = |why: String| {
+            Ok(Err(Failure::new(
+                FailureKind::Configuration,
+                format!("The secret in {variable} {why}"),
+            )))
+        };
+        let sealed = version(cx, bound)?
+            .map(|number| cx.tx.sealed_value(bound.secret_id, number))
+            .transpose()?;
+        let Some(sealed) = sealed.flatten() else { return fail("has been deleted".to_owned()) };
+        let value = match cx.keyring().open(&sealed) {
+            Ok(value) => value,
+            Err(why) => return fail(format!("cannot be opened: {why}")),
+        };
+        opened.env.set(variable.to_owned(), value.clone());
+        opened.values.push(value);
+        opened.uses.push(SecretUse {
+            secret_id: bound.secret_id,
+            variable: variable.to_owned(),
+            version: sealed.version,
+        });
+    }
+    for used in &opened.uses {
+        let details = json!({"runId": run.id, "agentId": run.agent_id, "variable": used.variable, "version": used.version});
+        cx.record(Action::SecretUsed, used.secret_id.0, details)?;
+    }
+    Ok(Ok(opened))
+}
+
+/// Masks run tokens, and the secrets that the calling run was given, in text that it wants stored.
+pub fn scrub(q: &Query<'_>, text: String) -> Result<String> {
+    let Some(run) = q.get_some::<Run>(q.actor.run())? else { return Ok(text) };
+    let mut text = access::mask_run_tokens(text);
+    for used in run.kit.iter().flat_map(|kit| &kit.secrets) {
+        let value =
+            q.tx.sealed_value(used.secret_id, used.version)?
+                .and_then(|it| q.keyring().open(&it).ok());
+        if let Some(value) =
+            value.as_deref().map(str::trim).filter(|value| value.len() >= SCRUBBED_MIN)
+        {
+            text = text.replace(value, MASK);
+        }
+    }
+    Ok(text)
+}
+
+pub fn scrub_some(q: &Query<'_>, text: Option<String>) -> Result<Option<String>> {
+    text.map(|text| scrub(q, text)).transpose()
+}
