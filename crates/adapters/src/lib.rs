@@ -12,12 +12,14 @@ mod program;
 pub mod tools;
 pub mod variables;
 
+use std::path::PathBuf;
+
 use async_trait::async_trait;
 use bulldog_model::adapter::AdapterOptions;
 use bulldog_model::failure::Failure;
 use bulldog_model::spool::{Ending, Exit};
 
-pub use context::RunContext;
+pub use context::{KitFiles, RunContext};
 pub use host::{Child, Host, Program};
 use variables::Variables;
 
@@ -28,6 +30,9 @@ pub trait Adapter {
     /// The server's variables that its agents need beyond [`variables::BASIC`], given the agent's
     /// `own`. A name that ends in `*` is a prefix.
     fn passes_on(&self, server: &Variables, own: &Variables) -> Vec<&'static str>;
+
+    /// Where its tool must write, even in a sandbox, given the agent's environment.
+    fn state(&self, env: &Variables) -> Option<ToolState>;
 
     /// Runs one cycle of the agent, and stops it gracefully once [`Host::stopping`] resolves.
     /// An error means that the agent never started.
@@ -43,6 +48,19 @@ pub enum Level {
     ReportsStatus,
     /// Also what it did, what it consumed, and its session.
     Instrumented,
+}
+
+/// The folder in which a tool keeps its sessions, beside settings that it also obeys when its user
+/// runs it. Whatever is there already, and is not named as writable, is taken for a setting.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolState {
+    pub folder: PathBuf,
+    pub writable: &'static [&'static str],
+    /// Folders of scripts that the tool writes for itself, and must not share with other sessions.
+    pub private: &'static [&'static str],
+    /// Settings that must not be made if they are missing, each with content that means nothing.
+    pub settings_files: &'static [(&'static str, &'static str)],
+    pub settings_folders: &'static [&'static str],
 }
 
 /// How a cycle ended. Usage and the session are reported as they become known, and are not here.

@@ -7,7 +7,8 @@ use bulldog_model::spool::{Ending, Stream, TranscriptEntry};
 use rustix::process::Signal;
 
 use crate::program::{self, Listener};
-use crate::{Adapter, Conclusion, Host, Level, Program, RunContext, variables::Variables};
+use crate::variables::Variables;
+use crate::{Adapter, Conclusion, Host, Level, Program, RunContext, ToolState};
 
 pub(crate) struct Process<'a>(pub &'a ProcessOptions);
 
@@ -19,6 +20,10 @@ impl Adapter for Process<'_> {
 
     fn passes_on(&self, _server: &Variables, _own: &Variables) -> Vec<&'static str> {
         Vec::new()
+    }
+
+    fn state(&self, _env: &Variables) -> Option<ToolState> {
+        None
     }
 
     async fn invoke(&self, context: &RunContext, host: &dyn Host) -> Result<Conclusion, Failure> {

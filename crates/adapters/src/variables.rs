@@ -6,6 +6,9 @@ use crate::Adapter;
 
 pub type Variables = BTreeMap<String, String>;
 
+/// Set for a run that is in the sandbox.
+pub const SANDBOXED: &str = "BULLDOG_SANDBOX";
+
 /// What any program needs to find its user, its language and its toolchains.
 pub const BASIC: &[&str] = &[
     "PATH",
@@ -87,6 +90,11 @@ pub fn for_agent(adapter: &dyn Adapter, server: &Variables, own: Variables) -> V
     let mut variables = select(server, &[BASIC, &adapter.passes_on(server, &own)].concat());
     variables.extend(own);
     variables
+}
+
+/// What a project's commands inherit from the server, with their `own` variables on top.
+pub fn for_command(server: &Variables, own: Variables) -> Variables {
+    select(server, &[BASIC, NETWORK].concat()).into_iter().chain(own).collect()
 }
 
 pub fn secrets(variables: &Variables) -> impl Iterator<Item = &str> {

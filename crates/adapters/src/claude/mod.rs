@@ -2,20 +2,20 @@
 
 mod events;
 mod failures;
+mod kit;
 mod permissions;
 mod reader;
 mod sign_in;
+mod state;
 #[cfg(test)]
 mod tests;
 mod usage;
 
-use std::fs::File;
-
 use bulldog_model::adapter::ClaudeOptions;
-use bulldog_model::failure::{Failure, FailureKind};
+use bulldog_model::failure::Failure;
 
 use crate::coding::{CodingTool, Reader, prompt};
-use crate::{RunContext, tools::SignIn, variables::Variables};
+use crate::{RunContext, ToolState, tools::SignIn, variables::Variables};
 use permissions::Permissions;
 
 pub(crate) struct Claude(pub ClaudeOptions);
@@ -49,6 +49,10 @@ impl CodingTool for Claude {
         sign_in::variables(server, own)
     }
 
+    fn state(&self, env: &Variables) -> Option<ToolState> {
+        state::of(env)
+    }
+
     fn args(&self, context: &RunContext) -> Result<Vec<String>, Failure> {
         let options = &self.0;
         let mut args =
@@ -60,16 +64,7 @@ impl CodingTool for Claude {
         );
         let turns = options.max_turns_per_run.filter(|turns| *turns > 0);
         args.extend(turns.map(|turns| format!("--max-turns={turns}")));
-        if let Some(path) = &options.instructions_file_path {
-            let path = context.cwd.join(path);
-            File::open(&path).map_err(|error| {
-                let message = format!("Cannot read the instructions {}: {error}", path.display());
-                Failure::new(FailureKind::Configuration, message)
-            })?;
-            args.push(format!("--append-system-prompt-file={}", path.display()));
-            // Otherwise a resumed session keeps the instructions that it started with.
-            args.push("--system-prompt-snapshot=off".to_owned());
-        }
+        args.extend(kit::args(context, options.instructions_file_path.as_deref())?);
         args.extend(options.extra_args.iter().cloned());
         Ok(args)
     }

@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use crate::program::{self, Finish, Listener};
 use crate::tools::SignIn;
 use crate::variables::{NETWORK, Variables};
-use crate::{Adapter, Conclusion, Host, Level, Program, RunContext};
+use crate::{Adapter, Conclusion, Host, Level, Program, RunContext, ToolState};
 use lines::{Line, Lines};
 
 pub(crate) trait CodingTool: Send + Sync {
@@ -26,6 +26,9 @@ pub(crate) trait CodingTool: Send + Sync {
     /// See [`Adapter::passes_on`]. The network's variables are passed on for every tool.
     fn passes_on(&self, server: &Variables, own: &Variables) -> Vec<&'static str>;
 
+    fn state(&self, env: &Variables) -> Option<ToolState>;
+
+    /// The command line. Files that it names are written to the kit's folder.
     fn args(&self, context: &RunContext) -> Result<Vec<String>, Failure>;
 
     fn prompt(&self, context: &RunContext) -> String;
@@ -86,6 +89,10 @@ impl Adapter for Driver {
 
     fn passes_on(&self, server: &Variables, own: &Variables) -> Vec<&'static str> {
         [NETWORK, &self.0.passes_on(server, own)].concat()
+    }
+
+    fn state(&self, env: &Variables) -> Option<ToolState> {
+        self.0.state(env)
     }
 
     async fn invoke(&self, context: &RunContext, host: &dyn Host) -> Result<Conclusion, Failure> {

@@ -2,8 +2,9 @@
 
 use std::{fs, io, path::Path};
 
-use bulldog_adapters::variables::{self, Variables};
-use bulldog_control::lifecycle::Prepared;
+use bulldog_adapters::KitFiles;
+use bulldog_adapters::variables::{self, SANDBOXED, Variables};
+use bulldog_control::lifecycle::{Prepared, Turn};
 use bulldog_model::wake_payload::{WORK_MODE, WakePayload};
 
 use super::Node;
@@ -21,46 +22,98 @@ const SCRATCH_NAMES: [&str; 5] = [
 ];
 
 /// Each layer wins over those before it: the server's, the run's, the project's, the agent's, and
-/// last the run's identity.
-pub fn build(node: &Node, prepared: &Prepared, scratch: &Path) -> io::Result<Variables> {
-    let Prepared { run, agent, .. } = prepared;
-    let config = &agent.config.adapter;
-    let mut own = about_the_run(node, prepared, scratch)?;
-    let configured = prepared.project_env.iter().chain(config.launch.env.iter());
-    own.extend(configured.map(|(name, value)| variable(name, value)));
+/// last the run's identity. A job gets what [`for_commands`] gives.
+pub fn build(
+    node: &Node,
+    prepared: &Prepared,
+    scratch: &Path,
+    kit: &KitFiles,
+) -> io::Result<Variables> {
+    let Prepared { run, agent, turn: Some(turn), .. } = prepared else {
+        return for_commands(node, prepared, scratch);
+    };
+    let mut own = Variables::from([
+        variable("AGENT_HOME", node.home().agent_home(run.agent_id).display()),
+        variable("PAPERCLIP_WAKE_REASON", run.reason),
+    ]);
+    own.extend(about_the_wakeup(turn, scratch)?);
+    own.extend(about_the_kit(kit));
+    own.extend(for_any_program(prepared, scratch));
     own.extend([
         variable("PAPERCLIP_API_URL", &node.api_url),
-        variable("PAPERCLIP_API_KEY", &prepared.token),
-        variable("PAPERCLIP_RUN_ID", run.id),
+        variable("PAPERCLIP_API_KEY", &turn.token),
         variable("PAPERCLIP_AGENT_ID", run.agent_id),
+    ]);
+    let adapter = bulldog_adapters::adapter(&agent.config.adapter.options);
+    with_bulldog(node, variables::for_agent(&*adapter, &node.variables, own))
+}
+
+/// For the project's commands, which get no token and none of the server's provider keys.
+pub fn for_commands(node: &Node, prepared: &Prepared, scratch: &Path) -> io::Result<Variables> {
+    with_bulldog(node, variables::for_command(&node.variables, for_any_program(prepared, scratch)))
+}
+
+fn for_any_program(prepared: &Prepared, scratch: &Path) -> Variables {
+    let Prepared { run, env, kit, .. } = prepared;
+    let mut own = about_the_workspace(prepared);
+    own.extend(SCRATCH_NAMES.map(|name| variable(name, scratch.display())));
+    own.extend(run.issue_id.map(|id| variable("PAPERCLIP_TASK_ID", id)));
+    own.extend(env.iter().map(|(name, value)| variable(name, value)));
+    own.extend(kit.policy.sandbox.then(|| variable(SANDBOXED, 1)));
+    own.extend([
+        variable("PAPERCLIP_RUN_ID", run.id),
         variable("PAPERCLIP_COMPANY_ID", run.company_id),
     ]);
-    let adapter = bulldog_adapters::adapter(&config.options);
-    let mut all = variables::for_agent(&*adapter, &node.variables, own);
+    own
+}
+
+fn with_bulldog(node: &Node, mut all: Variables) -> io::Result<Variables> {
     let path = path_with(node.binary.folder(), all.get("PATH"))?;
     all.extend([variable("PATH", path)]);
     Ok(all)
 }
 
-fn about_the_run(node: &Node, prepared: &Prepared, scratch: &Path) -> io::Result<Variables> {
-    let Prepared { run, brief, place, cwd, .. } = prepared;
+fn about_the_workspace(Prepared { place, plan, .. }: &Prepared) -> Variables {
+    let worktree = plan.as_ref().and_then(|plan| plan.worktree.as_ref());
+    let base = worktree.and_then(|it| it.base.clone()).or_else(|| plan.as_ref()?.base.clone());
+    let strategy = if worktree.is_some() { "git_worktree" } else { "project_primary" };
+    [
+        ("CWD", Some(place.project_folder.as_ref().unwrap_or(&place.cwd).clone())),
+        ("SOURCE", Some(place.source.to_string())),
+        ("STRATEGY", Some(strategy.to_owned())),
+        ("ID", worktree.map(|it| it.issue_id.to_string())),
+        ("BRANCH", worktree.map(|it| it.branch.clone())),
+        ("WORKTREE_PATH", worktree.map(|it| it.path.clone())),
+        ("REPO_URL", plan.as_ref().and_then(|plan| plan.repository.remote.clone())),
+        ("REPO_REF", base),
+    ]
+    .into_iter()
+    .filter_map(|(name, value)| Some((format!("PAPERCLIP_WORKSPACE_{name}"), value?)))
+    .collect()
+}
+
+fn about_the_wakeup(turn: &Turn, scratch: &Path) -> io::Result<Variables> {
+    let Some(payload) = WakePayload::of(&turn.brief) else { return Ok(Variables::new()) };
     let mut about = Variables::from([
-        variable("AGENT_HOME", node.home().agent_home(run.agent_id).display()),
-        variable("PAPERCLIP_WAKE_REASON", run.reason),
-        variable("PAPERCLIP_WORKSPACE_CWD", place.project_folder.as_ref().unwrap_or(cwd)),
-        variable("PAPERCLIP_WORKSPACE_SOURCE", place.source),
-        variable("PAPERCLIP_WORKSPACE_STRATEGY", "project_primary"),
+        variable("PAPERCLIP_ISSUE_WORK_MODE", WORK_MODE),
+        deliver_payload(serde_json::to_string(&payload)?, scratch)?,
     ]);
-    about.extend(SCRATCH_NAMES.map(|name| variable(name, scratch.display())));
-    if let Some(payload) = WakePayload::of(brief) {
-        about.extend([
-            variable("PAPERCLIP_TASK_ID", payload.issue.id),
-            variable("PAPERCLIP_ISSUE_WORK_MODE", WORK_MODE),
-            deliver_payload(serde_json::to_string(&payload)?, scratch)?,
-        ]);
-        about.extend(payload.latest_comment_id.map(|id| variable("PAPERCLIP_WAKE_COMMENT_ID", id)));
-    }
+    about.extend(payload.latest_comment_id.map(|id| variable("PAPERCLIP_WAKE_COMMENT_ID", id)));
     Ok(about)
+}
+
+fn about_the_kit(kit: &KitFiles) -> Variables {
+    let mut about = Variables::new();
+    if !kit.skills.is_empty() {
+        about.extend([variable("BULLDOG_SKILLS_DIR", kit.skills_folder().display())]);
+    }
+    if let Some(entry) = &kit.instructions {
+        about.extend([
+            variable("BULLDOG_INSTRUCTIONS_DIR", kit.instructions_folder().display()),
+            variable("BULLDOG_INSTRUCTIONS_FILE", entry.display()),
+        ]);
+    }
+    about
 }
 
 fn deliver_payload(json: String, scratch: &Path) -> io::Result<(String, String)> {

@@ -1,28 +1,31 @@
 //! Turns an agent's bytes into text that is safe to keep.
 
-use std::io;
+use std::{collections::BTreeSet, io};
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use bulldog_model::environment::MASK;
 use encoding_rs::{Decoder, UTF_8};
 
-/// A shorter value is a placeholder, and masking it would garble ordinary words.
-const SECRET_MIN: usize = 8;
+/// A shorter value could be `true` or a port, and masking it would garble a tool's events.
+const SECRET_MIN: usize = 6;
+/// A command prints JSON, its tool prints that in a JSON string, and a script may wrap that again.
+const NESTING_MAX: usize = 3;
 
 pub struct Secrets {
-    spellings: Vec<String>,
+    spellings: BTreeSet<String>,
     finder: AhoCorasick,
 }
 
 impl Secrets {
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> io::Result<Self> {
-        let mut spellings = Vec::new();
-        for value in values.into_iter().map(str::trim).filter(|value| value.len() >= SECRET_MIN) {
-            // A coding tool prints its commands' output inside JSON strings.
-            let quoted = serde_json::to_string(value)?;
-            spellings.extend([value, &quoted[1..quoted.len() - 1]].map(str::to_owned));
+        // A tool that shows a file puts a number before each line.
+        let pieces = values.into_iter().flat_map(|value| value.lines().chain([value]));
+        let pieces = pieces.map(str::trim).filter(|piece| piece.len() >= SECRET_MIN);
+        let mut spellings: BTreeSet<_> = pieces.map(str::to_owned).collect();
+        for _ in 0..NESTING_MAX {
+            let quoted: Vec<_> = spellings.iter().flat_map(|it| in_json(it)).collect();
+            spellings.extend(quoted);
         }
-        spellings.dedup();
         let finder =
             AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings);
         Ok(Self { spellings, finder: finder.map_err(io::Error::other)? })
@@ -35,8 +38,13 @@ impl Secrets {
     /// Masks as much of `text` as later text cannot change, and says how many bytes that was.
     fn mask_settled(&self, text: &str, last: bool) -> (String, usize) {
         let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+        let first_open =
+            |from| if last { text.len() } else { self.first_open(text.as_bytes(), from) };
+        let mut open = first_open(0);
         loop {
-            let open = if last { text.len() } else { self.first_open(text.as_bytes(), done) };
+            if open < done {
+                open = first_open(done);
+            }
             match self.finder.find(Input::new(text).range(done..)) {
                 Some(found) if found.start() < open => {
                     masked.extend([&text[done..found.start()], MASK]);
@@ -55,6 +63,24 @@ impl Secrets {
         };
         self.spellings.iter().filter_map(open).min().unwrap_or(text.len())
     }
+}
+
+/// How the common encoders write this text inside a JSON string.
+fn in_json(text: &str) -> [String; 4] {
+    let quoted = serde_json::Value::from(text).to_string();
+    let plain = &quoted[1..quoted.len() - 1];
+    let python = escaping(plain, |it| it > '~');
+    let php = escaping(plain, |it| !it.is_ascii()).replace('/', "\\/");
+    let go = escaping(plain, |it| matches!(it, '<' | '>' | '&' | '\u{2028}' | '\u{2029}'));
+    [plain.to_owned(), python, php, go]
+}
+
+fn escaping(text: &str, chosen: impl Fn(char) -> bool) -> String {
+    let spell = |it: char| match chosen(it) {
+        true => it.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+        false => it.to_string(),
+    };
+    text.chars().map(spell).collect()
 }
 
 /// One stream's state between writes.
@@ -107,6 +133,27 @@ mod tests {
         let printed = serde_json::json!({"output": secret}).to_string();
         let masked = Secrets::new([secret]).unwrap().mask(&printed);
         assert_eq!(masked, serde_json::json!({"output": MASK}).to_string());
+    }
+
+    #[test]
+    fn a_secret_is_masked_however_json_spells_it() {
+        let secrets = Secrets::new(["a/\"é😀<z"]).unwrap();
+        for spelling in [
+            r#"a/\"\u00e9\ud83d\ude00<z"#,
+            r#"a\/\"\u00e9\ud83d\ude00<z"#,
+            r#"a/\"é😀\u003cz"#,
+            r#"a/\\\"\\u00e9\\ud83d\\ude00<z"#,
+            r#"a/\\\\\\\"é😀<z"#,
+        ] {
+            assert_eq!(secrets.mask(spelling), MASK, "{spelling}");
+        }
+    }
+
+    #[test]
+    fn each_line_and_a_short_value_are_masked_but_not_a_word_of_json() {
+        let secrets = Secrets::new(["first-line\r\n  second-line\n}", "s3cr3t", "false"]).unwrap();
+        let masked = secrets.mask("1 first-line\n2 second-line\n3 } s3cr3t false");
+        assert_eq!(masked, format!("1 {MASK}\n2 {MASK}\n3 }} {MASK} false"));
     }
 
     /// They overlap, and one begins another.

@@ -36,9 +36,11 @@ struct Channel {
 }
 
 impl Spool {
-    pub fn create(mailbox: &Mailbox, env: &Variables) -> io::Result<Self> {
+    /// `bound` are the values of the run's secrets.
+    pub fn create(mailbox: &Mailbox, env: &Variables, bound: &[String]) -> io::Result<Self> {
+        let secrets = variables::secrets(env).chain(bound.iter().map(String::as_str));
         Ok(Self {
-            secrets: Secrets::new(variables::secrets(env))?,
+            secrets: Secrets::new(secrets)?,
             stdout: RefCell::default(),
             stderr: RefCell::default(),
             log: RefCell::new(Capped::create(&mailbox.0.log(), FILE_MAX)?),
@@ -64,6 +66,11 @@ impl Spool {
         chunk
     }
 
+    /// For text that is to be kept and did not come through [`Self::output`].
+    pub fn mask(&self, text: &str) -> String {
+        self.secrets.mask(text)
+    }
+
     pub fn last_output(&self) -> Option<Instant> {
         self.last_output.get()
     }
@@ -73,7 +80,7 @@ impl Spool {
     }
 
     pub fn notice(&self, text: String) {
-        self.transcribe(TranscriptEntry::Notice { text });
+        self.transcribe(TranscriptEntry::Notice { text: self.mask(&text) });
     }
 
     pub fn report(&self, report: &Report) {
@@ -83,7 +90,7 @@ impl Spool {
 
     pub fn invoked(&self, pid: u32, program: &Program) {
         let command = format!("{} {}", program.path.display(), program.args.join(" "));
-        let command = text::gist(&self.secrets.mask(&command), text::LINE_MAX);
+        let command = text::gist(&self.mask(&command), text::LINE_MAX);
         self.report(&Report::Invoked { at: now(), pid: Some(pid), command });
     }
 
@@ -104,7 +111,7 @@ impl Spool {
     }
 }
 
-fn keep_tail(tail: &mut String, more: &str) {
+pub fn keep_tail(tail: &mut String, more: &str) {
     tail.push_str(more);
     tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_MAX)));
 }
