@@ -45,6 +45,11 @@ impl Mailbox {
         self.file("tmp")
     }
 
+    /// The agent's skills and instructions.
+    pub fn kit(&self) -> PathBuf {
+        self.file("kit")
+    }
+
     /// Makes whatever is not there yet.
     pub fn open(&self) -> io::Result<()> {
         make_private(&self.scratch())?;
@@ -61,6 +66,7 @@ impl Mailbox {
         for name in [BELL, KNOCKER, STOP] {
             if_present(fs::remove_file(self.file(name)))?;
         }
+        if_present(fs::remove_dir_all(self.kit()))?;
         if_present(fs::remove_dir_all(self.scratch())).map(drop)
     }
 

@@ -2,14 +2,11 @@
 
 use std::{io, path::PathBuf, time::Duration};
 
-use bulldog_adapters::RunContext;
-use bulldog_model::adapter::{AdapterOptions, Launch};
-use bulldog_model::spool::VERSION;
+use bulldog_adapters::{RunContext, variables::Variables};
+use bulldog_model::{adapter::AdapterOptions, delivery::Plan, kit::Policy, spool::VERSION};
 use serde::{Deserialize, Serialize};
 
-const GRACE: Duration = Duration::from_secs(15);
-/// Three times as long as Claude Code lets one command run.
-const SILENCE: Duration = Duration::from_secs(30 * 60);
+use crate::sandbox::Sandbox;
 
 #[derive(Serialize, Deserialize)]
 pub struct Orders {
@@ -17,6 +14,11 @@ pub struct Orders {
     pub options: AdapterOptions,
     pub context: RunContext,
     pub limits: TimeLimits,
+    /// Confines every program of the run.
+    pub sandbox: Option<Sandbox>,
+    /// Values to mask, beyond those that the agent's environment shows to be secret.
+    pub secrets: Vec<String>,
+    pub project: Option<Project>,
     /// The server's home, whose files are not the agent's work.
     pub home: PathBuf,
     /// The user's limit on open files, which the server has raised for itself.
@@ -33,6 +35,16 @@ impl Orders {
     }
 }
 
+/// For a run on an issue whose project has a folder.
+#[derive(Serialize, Deserialize)]
+pub struct Project {
+    pub plan: Plan,
+    /// The whole environment of its provision, verify and teardown commands.
+    pub env: Variables,
+    /// The user's, for Bulldog's own calls of git alone.
+    pub credentials: Variables,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TimeLimits {
     pub total: Option<Duration>,
@@ -41,28 +53,20 @@ pub struct TimeLimits {
 }
 
 impl TimeLimits {
-    pub fn of(launch: &Launch) -> Self {
-        let seconds = |setting: Option<u32>| setting.map(|sec| Duration::from_secs(sec.into()));
-        let is_a_limit = |limit: &Duration| !limit.is_zero();
+    pub fn of(policy: &Policy) -> Self {
         Self {
-            total: seconds(launch.timeout_sec).filter(is_a_limit),
-            silence: seconds(launch.silence_sec).or(Some(SILENCE)).filter(is_a_limit),
-            grace: seconds(launch.grace_sec).unwrap_or(GRACE),
+            total: policy.timeout_sec.map(seconds),
+            silence: policy.silence_sec.map(seconds),
+            grace: seconds(policy.grace_sec),
         }
+    }
+
+    /// A build may well be silent from start to end.
+    pub fn for_commands(self, plan: &Plan) -> Self {
+        Self { total: Some(seconds(plan.policy.command_timeout_sec)), silence: None, ..self }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn silence_is_limited_unless_it_is_set_to_zero() {
-        let unset = TimeLimits::of(&Launch::default());
-        assert_eq!(unset, TimeLimits { total: None, silence: Some(SILENCE), grace: GRACE });
-        let (timeout_sec, silence_sec, grace_sec) = (Some(0), Some(0), Some(0));
-        let zero = Launch { timeout_sec, silence_sec, grace_sec, ..Launch::default() };
-        let none = TimeLimits { total: None, silence: None, grace: Duration::ZERO };
-        assert_eq!(TimeLimits::of(&zero), none);
-    }
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
 }

@@ -10,9 +10,9 @@ use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::{briefing, run::PlaceSource, spool::VERSION};
 use rustix::fs::Access;
 
-use super::{Node, environment};
+use super::{Node, environment, kit};
 use crate::mailbox::{Chime, Mailbox, make_private};
-use crate::orders::{Orders, TimeLimits};
+use crate::orders::{Orders, Project, TimeLimits};
 
 pub struct Launched {
     pub supervisor: Child,
@@ -21,8 +21,16 @@ pub struct Launched {
 
 /// It blocks. A failure means that nothing was started.
 pub fn launch(node: &Node, mailbox: &Mailbox, prepared: Prepared) -> Result<Launched, Failure> {
-    check_folder(Path::new(&prepared.cwd), prepared.place.source)?;
-    start(node, mailbox, prepared).map_err(|error| cannot_start(&error))
+    let (place, plan) = (&prepared.place, prepared.plan.as_ref());
+    // A worktree, or a clone, is the supervisor's to make and to check.
+    let is_supervisors =
+        plan.is_some_and(|plan| plan.worktree.is_some() || plan.repository.remote.is_some());
+    if !is_supervisors || place.source == PlaceSource::AgentCwd {
+        check_folder(Path::new(&place.cwd), place.source)?;
+    }
+    let mut orders = orders(node, mailbox, &prepared).map_err(|error| cannot_start(&error))?;
+    orders.sandbox = kit::sandbox(node, mailbox, &prepared, &orders.context.env)?;
+    start(node, mailbox, &orders).map_err(|error| cannot_start(&error))
 }
 
 pub fn cannot_start(why: &dyn std::fmt::Display) -> Failure {
@@ -36,6 +44,7 @@ fn check_folder(cwd: &Path, source: PlaceSource) -> Result<(), Failure> {
     entered.map_err(|error| {
         let (kind, what) = match source {
             PlaceSource::ProjectPrimary => (FailureKind::Workspace, "The project's folder"),
+            PlaceSource::Worktree => (FailureKind::Worktree, "The worktree"),
             PlaceSource::AgentCwd => (FailureKind::Configuration, "The agent's cwd"),
             PlaceSource::IssueFolder | PlaceSource::AgentHome => {
                 (FailureKind::Transient, "The working directory")
@@ -45,10 +54,8 @@ fn check_folder(cwd: &Path, source: PlaceSource) -> Result<(), Failure> {
     })
 }
 
-fn start(node: &Node, mailbox: &Mailbox, prepared: Prepared) -> io::Result<Launched> {
-    mailbox.open()?;
-    make_private(&node.home().agent_home(prepared.agent.id))?;
-    let orders = serde_json::to_vec(&orders(node, mailbox, prepared)?)?;
+fn start(node: &Node, mailbox: &Mailbox, orders: &Orders) -> io::Result<Launched> {
+    let orders = serde_json::to_vec(orders)?;
     let lock = mailbox.try_lock()?.ok_or_else(|| io::Error::other("the run already has one"))?;
     let (chime, bell) = mailbox.bell()?;
     let mut supervisor = Command::new(node.binary.install()?)
@@ -66,29 +73,46 @@ fn start(node: &Node, mailbox: &Mailbox, prepared: Prepared) -> io::Result<Launc
     Ok(Launched { supervisor, chime })
 }
 
-fn orders(node: &Node, mailbox: &Mailbox, prepared: Prepared) -> io::Result<Orders> {
-    let env = environment::build(node, &prepared, &mailbox.scratch())?;
-    let Prepared { run, agent, brief, cwd, session, .. } = prepared;
-    let adapter = agent.config.adapter;
+/// All but the sandbox. It also makes the folders that they name.
+fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Orders> {
+    let Prepared { run, agent, place, turn, .. } = prepared;
+    let adapter = &agent.config.adapter;
+    mailbox.open()?;
+    make_private(&node.home().agent_home(agent.id))?;
+    let kit = kit::lay_out(&mailbox.kit(), turn.as_ref())?;
+    let project = project(node, mailbox, prepared)?;
+    let credentials = project.iter().flat_map(|project| &project.credentials);
+    let tokens = credentials.filter(|(name, _)| name.ends_with("_TOKEN")).map(|(_, value)| value);
     Ok(Orders {
         version: VERSION,
-        options: adapter.options,
-        limits: TimeLimits::of(&adapter.launch),
+        options: adapter.options.clone(),
+        limits: TimeLimits::of(&prepared.kit.policy),
+        sandbox: None,
+        secrets: prepared.secrets.iter().chain(tokens).cloned().collect(),
+        project,
         home: node.home().root().to_owned(),
         open_files: node.open_files,
         context: RunContext {
             run: run.id,
             company: run.company_id,
             agent: agent.id,
-            agent_name: agent.config.name,
+            agent_name: agent.config.name.clone(),
             issue: run.issue_id,
-            briefing: briefing::render(&brief),
-            session,
-            command: adapter.launch.command,
-            cwd: PathBuf::from(cwd),
-            env,
+            briefing: turn.as_ref().map(|turn| briefing::render(&turn.brief)).unwrap_or_default(),
+            session: turn.as_ref().and_then(|turn| turn.session.clone()),
+            command: adapter.launch.command.clone(),
+            cwd: PathBuf::from(&place.cwd),
+            env: environment::build(node, prepared, &mailbox.scratch(), &kit)?,
+            kit,
         },
     })
+}
+
+fn project(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Option<Project>> {
+    let Some(plan) = prepared.plan.clone() else { return Ok(None) };
+    let env = environment::for_commands(node, prepared, &mailbox.scratch())?;
+    let credentials = variables::select(&node.variables, bulldog_git::CREDENTIALS);
+    Ok(Some(Project { plan, env, credentials }))
 }
 
 #[cfg(test)]

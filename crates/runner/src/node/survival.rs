@@ -17,7 +17,7 @@ pub fn assess(run: &Run, process: Fate) -> Survival {
         true if has_session(run) || process == Fate::Survived => Fate::Survived,
         true => Fate::Lost,
     };
-    let cwd = run.place.as_ref().and_then(|place| place.cwd.as_deref());
+    let cwd = run.place.as_ref().map(|place| &place.cwd);
     let workspace = match cwd.map(|cwd| Path::new(cwd).try_exists()) {
         None => Fate::NotUsed,
         Some(Ok(true)) => Fate::Survived,

@@ -1,4 +1,4 @@
-//! The run's processes: starting the program, reaping orphans, and leaving none behind.
+//! The run's processes: starting its programs in turn, reaping orphans, and leaving none behind.
 
 use std::cell::{Cell, RefCell};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -6,6 +6,7 @@ use std::process::{Command, ExitStatus};
 use std::{io, time::Duration};
 
 use bulldog_adapters::{Child, Program, RunContext};
+use bulldog_model::failure::Failure;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group, wait};
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::signal::unix::{self, SignalKind};
@@ -14,7 +15,8 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{spool::Spool, stop::Stop};
 use crate::lineage::{self, Lineage, MARK};
-use crate::{mailbox::Mailbox, os};
+use crate::sandbox::{self, Confinement, Sandbox};
+use crate::{mailbox::Mailbox, orders::Orders, os};
 
 /// How long what a program leaves behind has to exit by itself, and then again after SIGTERM.
 const LINGER: Duration = Duration::from_millis(500);
@@ -23,32 +25,53 @@ const KILL_PAUSE_MAX: Duration = Duration::from_secs(5);
 
 pub struct Keeper<'a> {
     mailbox: &'a Mailbox,
-    context: &'a RunContext,
+    sandbox: Option<&'a Sandbox>,
     lineage: RefCell<Lineage>,
     deaths: Mutex<unix::Signal>,
-    /// The program's pid, which is also its process group's.
+    /// The current program's pid, which is also its process group's.
     program: Cell<Option<Pid>>,
+    /// The group that was asked to stop. In a sandbox it is not the program's own.
+    asked: Cell<Option<Pid>>,
     status: Cell<Option<ExitStatus>>,
     exit: Cell<Option<oneshot::Sender<ExitStatus>>>,
 }
 
+/// Where one program starts. Only a keeper makes one, so none gets round the sandbox.
+pub struct Berth<'a> {
+    context: &'a RunContext,
+    confinement: Option<Confinement>,
+}
+
 impl<'a> Keeper<'a> {
-    pub fn new(mailbox: &'a Mailbox, context: &'a RunContext) -> io::Result<Self> {
+    pub fn new(mailbox: &'a Mailbox, orders: &'a Orders) -> io::Result<Self> {
         os::adopt_orphans()?;
-        let lineage = Lineage::found(context.run)?;
+        let lineage = Lineage::found(orders.context.run)?;
         mailbox.write_lineage(&lineage)?;
         Ok(Self {
             mailbox,
-            context,
+            sandbox: orders.sandbox.as_ref(),
             lineage: RefCell::new(lineage),
             deaths: Mutex::new(unix::signal(SignalKind::child())?),
             program: Cell::default(),
+            asked: Cell::default(),
             status: Cell::default(),
             exit: Cell::default(),
         })
     }
 
-    pub fn spawn(&self, program: &Program) -> io::Result<(u32, Child)> {
+    /// Makes ready for the next program, once the last one's processes are gone.
+    pub fn berth<'c>(&self, context: &'c RunContext) -> Result<Berth<'c>, Failure> {
+        self.program.set(None);
+        self.asked.set(None);
+        self.status.set(None);
+        let confinement = self.sandbox.map(|sandbox| sandbox.around(&context.cwd)).transpose()?;
+        Ok(Berth { context, confinement })
+    }
+
+    pub fn spawn(&self, berth: &Berth, program: &Program) -> io::Result<(u32, Child)> {
+        let Berth { context, confinement } = berth;
+        let confined = confinement.as_ref().map(|confinement| confinement.wrap(program));
+        let program = confined.as_ref().unwrap_or(program);
         let (stdin, stdout, stderr) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let (tell_exit, exit) = oneshot::channel();
         let child = Child {
@@ -59,10 +82,10 @@ impl<'a> Keeper<'a> {
         };
         let process = Command::new(&program.path)
             .args(&program.args)
-            .current_dir(&self.context.cwd)
+            .current_dir(&context.cwd)
             .env_clear()
-            .envs(&self.context.env)
-            .env(MARK, self.context.run.to_string())
+            .envs(&context.env)
+            .env(MARK, context.run.to_string())
             .stdin(stdin.0)
             .stdout(stdout.1)
             .stderr(stderr.1)
@@ -73,7 +96,7 @@ impl<'a> Keeper<'a> {
         self.exit.set(Some(tell_exit));
         let mut lineage = self.lineage.borrow_mut();
         if let Err(error) = lineage.add(pid).and_then(|()| self.mailbox.write_lineage(&lineage)) {
-            eprintln!("cannot record the agent's process: {error}");
+            eprintln!("cannot record the program's process: {error}");
         }
         Ok((process.id(), child))
     }
@@ -82,7 +105,11 @@ impl<'a> Keeper<'a> {
     pub fn signal(&self, signal: Signal) -> bool {
         self.reap();
         let running = self.program.get().filter(|_| self.status.get().is_none());
-        running.inspect(|group| _ = kill_process_group(*group, signal)).is_some()
+        let Some(program) = running else { return false };
+        let group = if self.sandbox.is_some() { sandbox::group_inside(program) } else { program };
+        self.asked.set(Some(group));
+        kill_process_group(group, signal).ok();
+        true
     }
 
     /// Returns once the program, or the grace period, has ended, and nothing of the run is left.
@@ -115,7 +142,7 @@ impl<'a> Keeper<'a> {
             return;
         }
         // In a stop the program's own group has had its signal, and may be cleaning up.
-        let spared = stop.deadline().and(self.program.get());
+        let spared = stop.deadline().and(self.asked.get().or(self.program.get()));
         self.signal_members(Signal::TERM, spared);
         self.is_alone_by(stop.deadline().unwrap_or(Instant::now() + LINGER)).await;
     }

@@ -1,29 +1,26 @@
 //! The supervisor: one detached process for each run, with the run's adapter inside it.
 
-mod host;
+mod foreman;
 mod journal;
 mod keeper;
 mod mask;
+mod shift;
 mod spool;
 mod stop;
-mod worktree;
 
-use std::{io, path::Path, process::ExitCode, time::Duration, time::SystemTime};
+use std::{io, path::Path, process::ExitCode, time::SystemTime};
 
-use bulldog_adapters::Conclusion;
-use bulldog_model::spool::{Ending, RunResult, VERSION};
-use bulldog_model::{home::RunDir, time::Timestamp};
+use bulldog_adapters::{Conclusion, RunContext};
+use bulldog_git::{Snapshot, Survey};
+use bulldog_model::delivery::{Job, Landing};
+use bulldog_model::spool::{Ending, Report, RunResult, VERSION};
+use bulldog_model::{home::RunDir, time::Timestamp, worktree::TreeState};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
 
-use crate::{mailbox::Mailbox, orders::Orders};
-use host::Supervisor;
+use crate::{mailbox::Mailbox, orders::Orders, orders::Project};
 use keeper::Keeper;
 use spool::Spool;
 use stop::{Stop, Watch};
-use worktree::WorkTree;
-
-/// How long an adapter has to conclude once its run's processes are gone.
-const LAST_WORDS: Duration = Duration::from_secs(10);
 
 /// The body of `bulldog supervise`, which only the server starts.
 pub fn supervise(run_dir: &Path) -> ExitCode {
@@ -45,26 +42,45 @@ fn detach_and_run(mailbox: &Mailbox) -> io::Result<()> {
     mailbox.write_result(&runtime.block_on(run(mailbox, &orders))?)
 }
 
+struct Supervisor<'a> {
+    mailbox: &'a Mailbox,
+    orders: &'a Orders,
+    keeper: Keeper<'a>,
+    spool: Spool,
+    /// The stop of the whole run. Each of its programs has its own too.
+    stop: Stop,
+}
+
+/// What came of a run's work, once its processes are gone.
+struct Outcome {
+    conclusion: Conclusion,
+    ended_at: Timestamp,
+    changed_files: bool,
+    tree: Option<TreeState>,
+    landing: Option<Landing>,
+}
+
+impl From<Conclusion> for Outcome {
+    fn from(conclusion: Conclusion) -> Self {
+        Self { conclusion, ended_at: now(), changed_files: false, tree: None, landing: None }
+    }
+}
+
 async fn run(mailbox: &Mailbox, orders: &Orders) -> io::Result<RunResult> {
-    let context = &orders.context;
-    let watch = Watch::new(mailbox, orders.limits)?;
+    let watch = Watch::new(mailbox)?;
     let supervisor = Supervisor {
-        keeper: Keeper::new(mailbox, context)?,
-        spool: Spool::create(mailbox, &context.env)?,
+        mailbox,
+        orders,
+        keeper: Keeper::new(mailbox, orders)?,
+        spool: Spool::create(mailbox, &orders.context.env, &orders.secrets)?,
         stop: Stop::new(orders.limits.grace),
     };
-    let work_tree = WorkTree::survey(&context.cwd, &orders.home).await;
-    let conclusion = match mailbox.is_asked_to_stop() {
-        true => Conclusion::unheard(Ending::Stopped),
-        false => invoke(&supervisor, watch, orders).await,
+    let Outcome { conclusion, ended_at, changed_files, tree, landing } = tokio::select! {
+        biased;
+        never = supervisor.stop.begin_on(watch.first_cause(), &supervisor.spool) => match never {},
+        outcome = supervisor.work() => outcome,
     };
-    let Supervisor { keeper, spool, stop } = supervisor;
-    keeper.kill_all(&spool).await;
-    let ended_at = now();
-    let changed_files = work_tree.changed().await.unwrap_or_else(|error| {
-        spool.notice(format!("Cannot tell whether the run changed any files: {error}"));
-        false
-    });
+    let Supervisor { spool, stop, .. } = supervisor;
     let Conclusion { ending, exit, briefed, final_message, permission_denials } = conclusion;
     Ok(RunResult {
         version: VERSION,
@@ -74,22 +90,66 @@ async fn run(mailbox: &Mailbox, orders: &Orders) -> io::Result<RunResult> {
         briefed,
         changed_files,
         output: spool.finish(final_message, permission_denials),
+        tree,
+        landing,
     })
 }
 
-async fn invoke(supervisor: &Supervisor<'_>, watch: Watch<'_>, orders: &Orders) -> Conclusion {
-    let Supervisor { keeper, spool, stop } = supervisor;
-    let adapter = bulldog_adapters::adapter(&orders.options);
-    let outlast_the_adapter = async {
-        keeper.tend(stop, spool).await;
-        tokio::time::sleep(LAST_WORDS).await;
-    };
-    tokio::select! {
-        outcome = adapter.invoke(&orders.context, supervisor) => {
-            outcome.unwrap_or_else(|failure| Conclusion::unheard(Ending::Failed(failure)))
+impl Supervisor<'_> {
+    async fn work(&self) -> Outcome {
+        match &self.orders.project {
+            None => self.turn(&self.orders.context).await,
+            Some(project) if project.plan.job != Job::Agent => self.job(project).await,
+            Some(project) => match self.set_up(project).await {
+                Ok(context) => self.turn(&context).await,
+                Err(ending) => Conclusion::unheard(ending).into(),
+            },
         }
-        () = outlast_the_adapter => Conclusion::unheard(Ending::Stopped),
-        never = watch.enforce(stop, spool) => match never {},
+    }
+
+    async fn turn(&self, context: &RunContext) -> Outcome {
+        let before = self.survey_the_start();
+        let outcome = Outcome::from(self.run_agent(context).await);
+        let after = self.survey();
+        let changed_files = match (&before, &after) {
+            (Ok(before), Ok(after)) => before.digest != after.digest,
+            (Err(error), _) | (_, Err(error)) => {
+                self.spool
+                    .notice(format!("Cannot tell whether the run changed any files: {error}"));
+                false
+            }
+        };
+        Outcome { changed_files, tree: after.ok().and_then(|after| after.state), ..outcome }
+    }
+
+    /// A job says for itself what is wrong with its worktree, and may well remove it.
+    async fn job(&self, project: &Project) -> Outcome {
+        self.survey_the_start().ok();
+        let (ending, landing) = match self.carry_out(project).await {
+            Ok(landing) => (Ending::Completed, landing),
+            Err(ending) => (ending, None),
+        };
+        let tree = self.survey().ok().and_then(|after| after.state);
+        Outcome { tree, landing, ..Conclusion::unheard(ending).into() }
+    }
+
+    fn survey_the_start(&self) -> bulldog_git::Result<Snapshot> {
+        let snapshot = self.survey()?;
+        if let Some(commit) = snapshot.state.as_ref().and_then(|state| state.commit.clone()) {
+            self.spool.report(&Report::StartCommit { commit });
+        }
+        Ok(snapshot)
+    }
+
+    /// It blocks, which is harmless while none of the run's programs is running.
+    fn survey(&self) -> bulldog_git::Result<Snapshot> {
+        let Orders { context, project, home, sandbox, .. } = self.orders;
+        let worktree = project.as_ref().and_then(|project| project.plan.worktree.as_ref());
+        let mut snapshot =
+            Survey { worktree, cwd: &context.cwd, home, confined: sandbox.is_some() }.take()?;
+        let names = snapshot.state.iter_mut().flat_map(|state| &mut state.uncommitted);
+        names.for_each(|name| *name = self.spool.mask(name));
+        Ok(snapshot)
     }
 }
 

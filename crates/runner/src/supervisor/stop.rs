@@ -32,6 +32,20 @@ impl Stop {
         self.begun.set(Begun { at: Instant::now(), failure }).ok();
     }
 
+    /// Begins once `cause` resolves, and says why if that is a failure.
+    pub async fn begin_on(
+        &self,
+        cause: impl Future<Output = Option<Failure>>,
+        spool: &Spool,
+    ) -> Infallible {
+        let failure = cause.await;
+        if let Some(failure) = failure.as_ref().filter(|_| self.deadline().is_none()) {
+            spool.notice(failure.message.clone());
+        }
+        self.begin(failure);
+        pending().await
+    }
+
     pub async fn begun(&self) {
         self.begun.wait().await;
     }
@@ -54,36 +68,26 @@ impl Stop {
     }
 }
 
-/// Looks out for every reason to stop.
+/// Looks out for a stop that comes from outside the run.
 pub struct Watch<'a> {
     mailbox: &'a Mailbox,
-    limits: TimeLimits,
     knocker: Chime,
     /// Catching these also gives the agent their default handling, even if the server ignored them.
     signals: [Signal; 3],
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(mailbox: &'a Mailbox, limits: TimeLimits) -> io::Result<Self> {
+    pub fn new(mailbox: &'a Mailbox) -> io::Result<Self> {
         let signals = [
             signal(SignalKind::terminate())?,
             signal(SignalKind::interrupt())?,
             signal(SignalKind::hangup())?,
         ];
-        Ok(Self { mailbox, limits, knocker: mailbox.knocker()?, signals })
-    }
-
-    pub async fn enforce(mut self, stop: &Stop, spool: &Spool) -> Infallible {
-        let failure = self.first_cause(spool).await;
-        if let Some(failure) = failure.as_ref().filter(|_| stop.deadline().is_none()) {
-            spool.notice(failure.message.clone());
-        }
-        stop.begin(failure);
-        pending().await
+        Ok(Self { mailbox, knocker: mailbox.knocker()?, signals })
     }
 
     /// `None` is the server's request, which is no failure.
-    async fn first_cause(&mut self, spool: &Spool) -> Option<Failure> {
+    pub async fn first_cause(mut self) -> Option<Failure> {
         let [terminate, interrupt, hangup] = &mut self.signals;
         let signalled = async {
             tokio::select! {
@@ -94,18 +98,23 @@ impl<'a> Watch<'a> {
         };
         let asked =
             async { while !self.mailbox.is_asked_to_stop() && self.knocker.rung().await {} };
-        let (kind, message) = tokio::select! {
-            () = asked => return None,
-            name = signalled => (FailureKind::Lost, format!("The run's supervisor was sent {name}")),
-            Some(limit) = overrun(self.limits.total) => {
-                (FailureKind::Timeout, format!("The run reached its time limit of {limit:?}"))
+        tokio::select! {
+            () = asked => None,
+            name = signalled => {
+                Some(Failure::new(FailureKind::Lost, format!("The run's supervisor was sent {name}")))
             }
-            Some(limit) = silence(self.limits.silence, spool) => {
-                (FailureKind::Timeout, format!("The agent was silent for {limit:?}, its limit"))
-            }
-        };
-        Some(Failure::new(kind, message))
+        }
     }
+}
+
+/// Resolves when a program that starts now passes one of its limits. `subject` starts the sentence.
+pub async fn past_a_limit(subject: &str, limits: TimeLimits, spool: &Spool) -> Failure {
+    let message = tokio::select! {
+        Some(limit) = overrun(limits.total) => format!("{subject} reached its time limit of {limit:?}"),
+        Some(limit) = silence(limits.silence, spool) => format!("The agent was silent for {limit:?}, its limit"),
+        else => pending().await,
+    };
+    Failure::new(FailureKind::Timeout, message)
 }
 
 async fn overrun(limit: Option<Duration>) -> Option<Duration> {

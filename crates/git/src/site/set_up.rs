@@ -1,0 +1,218 @@
+//! From a plan to a worktree that is ready for use.
+
+use std::{fs, io, path::Path};
+
+use bulldog_model::spool::Report;
+use bulldog_model::worktree::{Worktree, WorktreeState};
+
+use super::{Site, branch::Branch, branch::Target};
+use crate::leftovers::MERGE;
+use crate::repository::{Repo, local, on_origin};
+use crate::tree::{Tree, unfit};
+use crate::{Error, Result, error::if_present};
+
+const NAMES_TRIED: u32 = 100;
+
+impl Site<'_> {
+    /// The issue's branch, checked out in a worktree that holds nothing of Bulldog's own doing.
+    pub(super) fn branch(&self, worktree: &Worktree) -> Result<Branch<'_>> {
+        let repo = Repo::obtain(&self.git, &worktree.repository)?;
+        let target = Target::of(self.plan, worktree, &repo)?;
+        let mut worktree = worktree.clone();
+        if self.needs_making(&repo, &worktree)? {
+            self.cut_branch(&repo, &target, &mut worktree)?;
+            self.foreman
+                .notice(format!("Making the worktree {} on {}", worktree.path, worktree.branch));
+            self.furnish(&repo, &Tree::make(&repo, &worktree)?)?;
+        }
+        let tree = Tree::open(&repo, &worktree)?;
+        tree.break_locks(&repo, &worktree.branch)?;
+        tree.take_back("HEAD")?;
+        if worktree.state != WorktreeState::Ready {
+            self.foreman.report(Report::Provisioned);
+        }
+        Ok(Branch { site: self, repo, target, worktree, tree })
+    }
+
+    /// Also clears away what an earlier attempt left unfinished.
+    fn needs_making(&self, repo: &Repo, worktree: &Worktree) -> Result<bool> {
+        let path = Path::new(&worktree.path);
+        let is_vacant =
+            if_present(fs::read_dir(path)).is_ok_and(|it| it.into_iter().flatten().count() == 0);
+        let may_make = is_vacant && worktree.state != WorktreeState::Ready;
+        match Tree::find(repo, path)? {
+            Some(tree) if tree.is_unfinished() || may_make => tree.remove(repo).map(|()| true),
+            _ if !may_make && worktree.fork_commit.is_none() => {
+                Err(unfit(worktree, "cannot be made: something else is already there"))
+            }
+            _ => Ok(may_make),
+        }
+    }
+
+    /// Sees to it that the branch exists. One that has no work on it starts from its target's tip.
+    fn cut_branch(&self, repo: &Repo, target: &Target, worktree: &mut Worktree) -> Result<()> {
+        let _lock = repo.lock()?;
+        if worktree.fork_commit.is_none() {
+            worktree.branch = free_name(repo, worktree)?;
+        }
+        let name = local(&worktree.branch);
+        let now = repo.git.commit(&name)?;
+        let tip = target.tip(repo)?;
+        let is_new = matches!(worktree.state, WorktreeState::Planned | WorktreeState::Removed);
+        match &now {
+            None if !is_new && worktree.fork_commit.is_some() => {
+                return Err(unfit(
+                    worktree,
+                    &format!("is missing, and so is its branch {}", worktree.branch),
+                ));
+            }
+            Some(now)
+                if !is_new
+                    || !repo.git.includes(&tip, now)?
+                    || repo.checkout_of(&worktree.branch)?.is_some() =>
+            {
+                if worktree.fork_commit.is_some() {
+                    return Ok(());
+                }
+                worktree.fork_commit = Some(now.clone());
+            }
+            _ => {
+                let (mark, expected) = (mark(worktree), now.as_deref().unwrap_or_default());
+                let update = ["update-ref", "--create-reflog", "-m", &mark, &name, &tip, expected];
+                repo.git
+                    .run(&update)
+                    .map_err(|error| error.of_project("Cannot make the issue's branch"))?;
+                worktree.fork_commit = Some(tip);
+            }
+        }
+        self.foreman
+            .report(target.forked(worktree, worktree.fork_commit.clone().unwrap_or_default()));
+        Ok(())
+    }
+
+    fn furnish(&self, repo: &Repo, tree: &Tree) -> Result<()> {
+        let policy = &self.plan.policy;
+        check_out_submodules(tree)?;
+        for name in &policy.copy_files {
+            let cannot =
+                |error| Error::Workspace(format!("Cannot copy {name} into the worktree: {error}"));
+            self.copy(repo.git.folder(), tree, Path::new(name)).map_err(cannot)?;
+        }
+        if let Some(setback) =
+            self.run("provision", policy.provision_command.as_deref(), tree.path())?
+        {
+            return Err(Error::Workspace(format!("The provision command {}", setback.in_words())));
+        }
+        if let Some(damage) = tree.damage(repo)? {
+            return Err(Error::Workspace(format!(
+                "The provision command broke the worktree: {damage}"
+            )));
+        }
+        tree.record_fixtures()?;
+        tree.finish()
+    }
+
+    /// Copies a file or a folder, and replaces nothing.
+    fn copy(&self, root: &Path, tree: &Tree, path: &Path) -> io::Result<()> {
+        let (from, to) = (root.join(path), tree.path().join(path));
+        let skip = |why| self.foreman.notice(format!("Did not copy {}: {why}", path.display()));
+        match if_present(from.canonicalize())? {
+            None => skip("the project's folder does not have it"),
+            Some(real)
+                if !real.starts_with(root.canonicalize()?) || tree.lies_behind_a_link(path) =>
+            {
+                skip("a link leads out of the repository");
+            }
+            Some(real) if real.is_dir() && !from.is_symlink() => {
+                for entry in fs::read_dir(real)? {
+                    self.copy(root, tree, &path.join(entry?.file_name()))?;
+                }
+            }
+            Some(real) if !real.is_file() => skip("it is not a file"),
+            Some(_) if to.symlink_metadata().is_ok() => {}
+            Some(real) => {
+                to.parent().map(fs::create_dir_all).transpose()?;
+                fs::copy(real, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The user's own folder is left just as it is. Bulldog's clone follows its base.
+    pub(super) fn set_up_shared_folder(&self) -> Result<Vec<String>> {
+        let repository = &self.plan.repository;
+        if repository.remote.is_some() {
+            self.follow_base(&Repo::obtain(&self.git, repository)?)?;
+        }
+        let git = self.git.at(&repository.path);
+        let lacking = self
+            .plan
+            .includes
+            .iter()
+            .filter(|(_, it)| matches!(git.includes("HEAD", it), Ok(false)));
+        let note = |(key, commit): &_| {
+            format!(
+                "The result of {key} is the commit {commit}, which this folder does not include."
+            )
+        };
+        Ok(lacking.map(note).collect())
+    }
+
+    fn follow_base(&self, repo: &Repo) -> Result<()> {
+        let base = self.plan.base.clone().map_or_else(|| repo.default_branch(), Ok)?;
+        let (tip, git) = (repo.base_tip(&base)?, repo.git.to_the_end());
+        if git.commit(&local(&base))?.is_none() {
+            let switched =
+                git.run(&["switch", "--quiet", "--create", &base, "--track", &on_origin(&base)]);
+            switched.map_err(|error| error.of_project(&format!("Cannot check out {base}")))?;
+        } else if git.current_branch()?.as_ref() == Some(&base)
+            && let Err(error) = git.run(&[&MERGE[..], &["--ff-only", &tip]].concat())
+        {
+            self.foreman.notice(format!("The clone is left behind origin/{base}: {error}"));
+        }
+        Ok(())
+    }
+}
+
+/// Only where no confined program has been: a submodule's settings lie within its reach.
+pub(super) fn check_out_submodules(tree: &Tree) -> Result<()> {
+    if tree.path().join(".gitmodules").exists() {
+        let updated = tree.git.run(&SUBMODULE_UPDATE);
+        updated.map_err(|error| error.of_project("Cannot check out the submodules"))?;
+    }
+    Ok(())
+}
+
+pub(super) const SUBMODULE_UPDATE: [&str; 6] =
+    ["submodule", "--quiet", "update", "--init", "--recursive", "--checkout"];
+
+/// Goes in the branch's reflog as the branch is made, so that a crash cannot disown it.
+fn mark(worktree: &Worktree) -> String {
+    format!("bulldog: made for issue {}", worktree.issue_id)
+}
+
+/// The wished-for name, or else the first with a number after it that is not someone else's.
+fn free_name(repo: &Repo, worktree: &Worktree) -> Result<String> {
+    let wish = &worktree.branch;
+    for name in [wish.clone()].into_iter().chain((2..NAMES_TRIED).map(|n| format!("{wish}-{n}"))) {
+        let is_free = match repo.git.commit(&local(&name))? {
+            Some(_) => {
+                let reflog = [
+                    "log",
+                    "--walk-reflogs",
+                    "--no-show-signature",
+                    "--format=%gs",
+                    &local(&name),
+                    "--",
+                ];
+                repo.git.run(&reflog)?.lines().any(|line| line == mark(worktree))
+            }
+            // This also finds the branches below it, such as `name/more`.
+            None => repo.git.run(&["for-each-ref", &local(&name), &on_origin(&name)])?.is_empty(),
+        };
+        if is_free {
+            return Ok(name);
+        }
+    }
+    Err(unfit(worktree, &format!("cannot be made: {wish} and every name after it are taken")))
+}
