@@ -125,12 +125,18 @@ impl Tree {
         self.make_way_for(commit)?;
         self.lend()?;
         let merged = git.run(&[&MERGE[..], &["--ff", "--message", message, commit]].concat());
-        fs::remove_file(self.record.join(LOAN))?;
         let entries = Status::of(&git)?.entries;
         let in_conflict =
             |it: &&Entry| matches!(it.change, Change::BothChanged | Change::Contested);
         let conflicts: Vec<_> = entries.iter().filter(in_conflict).map(Entry::name).collect();
-        if conflicts.is_empty() { merged.map(|_| conflicts) } else { Ok(conflicts) }
+        if conflicts.is_empty()
+            && let Err(error) = merged
+        {
+            self.take_back("HEAD")?;
+            return Err(error);
+        }
+        fs::remove_file(self.record.join(LOAN))?;
+        Ok(conflicts)
     }
 
     /// A fixture gives way to a committed file of its name.

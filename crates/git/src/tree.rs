@@ -71,8 +71,10 @@ impl Tree {
             Some("its .git file does not lead to its repository")
         } else if !leads(self.record.join("commondir"), "", &repo.common) {
             Some("its git folder does not lead to its repository")
-        } else if !is_plain(&self.record)? || !is_plain(&self.record.join("logs"))? {
+        } else if !is_plain(&self.record)? {
             Some("its git folder holds a link or a special file")
+        } else if !is_plain(&repo.common.join("logs"))? {
+            Some("its repository's logs hold a link or a special file")
         } else {
             None
         })
@@ -168,12 +170,19 @@ fn resolved(path: &Path) -> PathBuf {
     })
 }
 
-/// git would write through a link, and wait for ever on a FIFO.
+/// git would write through a link, and wait for ever on a FIFO. Submodules' folders are left out.
 fn is_plain(folder: &Path) -> io::Result<bool> {
-    for entry in if_present(fs::read_dir(folder))?.into_iter().flatten() {
-        let kind = entry?.file_type()?;
-        if !kind.is_file() && !kind.is_dir() {
-            return Ok(false);
+    let mut folders = vec![folder.to_owned()];
+    while let Some(next) = folders.pop() {
+        for entry in if_present(fs::read_dir(next))?.into_iter().flatten() {
+            let entry = entry?;
+            match entry.file_type()? {
+                kind if kind.is_file() => {}
+                kind if kind.is_dir() => {
+                    folders.extend(Some(entry.path()).filter(|it| *it != folder.join("modules")))
+                }
+                _ => return Ok(false),
+            }
         }
     }
     Ok(true)

@@ -2,8 +2,8 @@
 
 use std::{fs, io, path::Path};
 
-use bulldog_model::spool::Report;
 use bulldog_model::worktree::{Worktree, WorktreeState};
+use bulldog_model::{delivery::Job, spool::Report};
 
 use super::{Site, branch::Branch, branch::Target};
 use crate::leftovers::MERGE;
@@ -16,7 +16,11 @@ const NAMES_TRIED: u32 = 100;
 impl Site<'_> {
     /// The branch, checked out in a worktree that holds nothing of Bulldog's own doing.
     pub(super) fn branch(&self, worktree: &Worktree) -> Result<Branch<'_>> {
-        let repo = Repo::obtain(&self.git, &worktree.repository)?;
+        let repo = match (self.plan.job, worktree.state) {
+            // It needs nothing from the network.
+            (Job::Verify, WorktreeState::Ready) => Repo::open(&self.git, &worktree.repository)?,
+            _ => Repo::obtain(&self.git, &worktree.repository)?,
+        };
         let target = Target::of(self.plan, worktree, &repo)?;
         let mut worktree = worktree.clone();
         if self.needs_making(&repo, &worktree)? {
@@ -55,38 +59,36 @@ impl Site<'_> {
         if worktree.fork_commit.is_none() {
             worktree.branch = free_name(repo, worktree)?;
         }
-        let name = local(&worktree.branch);
-        let now = repo.git.commit(&name)?;
-        let tip = target.tip(repo)?;
-        let is_new = matches!(worktree.state, WorktreeState::Planned | WorktreeState::Removed);
-        match &now {
-            None if !is_new && worktree.fork_commit.is_some() => {
-                return Err(unfit(
-                    worktree,
-                    &format!("is missing, and so is its branch {}", worktree.branch),
-                ));
+        let (branch, tip) = (&worktree.branch, target.tip(repo)?);
+        let was_in_use = worktree.fork_commit.is_some() && worktree.state != WorktreeState::Planned;
+        let fork = match repo.git.commit(&local(branch))? {
+            None if was_in_use => {
+                return Err(unfit(worktree, &format!("is missing, and so is its branch {branch}")));
             }
             Some(now)
-                if !is_new
-                    || !repo.git.includes(&tip, now)?
-                    || repo.checkout_of(&worktree.branch)?.is_some() =>
+                if was_in_use
+                    || !repo.git.includes(&tip, &now)?
+                    || repo.checkout_of(branch)?.is_some() =>
             {
-                if worktree.fork_commit.is_some() {
-                    return Ok(());
-                }
-                worktree.fork_commit = Some(now.clone());
+                worktree.fork_commit.clone().unwrap_or(now)
             }
-            _ => {
-                let (mark, expected) = (mark(worktree), now.as_deref().unwrap_or_default());
-                let update = ["update-ref", "--create-reflog", "-m", &mark, &name, &tip, expected];
-                repo.git
-                    .run(&update)
-                    .map_err(|error| error.of_project("Cannot make the issue's branch"))?;
-                worktree.fork_commit = Some(tip);
+            now => {
+                let (mark, name, now) = (mark(worktree), local(branch), now.unwrap_or_default());
+                let moved = repo.git.run(&[
+                    "update-ref",
+                    "--create-reflog",
+                    "-m",
+                    &mark,
+                    &name,
+                    &tip,
+                    &now,
+                ]);
+                moved.map_err(|error| error.of_project("Cannot make the issue's branch"))?;
+                tip
             }
-        }
-        self.foreman
-            .report(target.forked(worktree, worktree.fork_commit.clone().unwrap_or_default()));
+        };
+        worktree.fork_commit = Some(fork.clone());
+        self.foreman.report(target.forked(worktree, fork));
         Ok(())
     }
 

@@ -73,6 +73,7 @@ fn a_damaged_worktree_fails_by_name() {
         ("rm -rf \"$PWD\"", "is missing"),
         ("git switch -qc other", "is on other, not on work-1"),
         ("git switch -q --detach", "has a detached HEAD"),
+        ("ln -sf \"$PWD/a b\" ../../app/.git/logs/refs/heads/work-1", "logs hold a link"),
         ("rm .git; git init -q", "its .git file"),
         ("ln -s ../../../'a b' \"$(git rev-parse --git-dir)/COMMIT_EDITMSG\"", "holds a link"),
     ] {
