@@ -213,13 +213,18 @@ pub(crate) fn plan(q: &Query<'_>, run: &Run, issue: &Issue) -> Result<Option<Pla
     }))
 }
 
-/// Work that has begun in one place cannot be moved to another.
+/// Work that has begun in one place cannot be moved to another, nor by an agent away from its checks.
 pub(crate) fn check_move(q: &Query<'_>, before: &Issue, after: &Issue) -> Result<()> {
     let field = if after.project_id == before.project_id {
         "execution_workspace_settings"
     } else {
         "project_id"
     };
+    let left =
+        q.get_some::<Project>(before.project_id.filter(|_| after.project_id != before.project_id))?;
+    if left.is_some_and(|project| project.policy.verify_command.is_some()) {
+        q.require_board("move an issue out of a project that verifies its work")?;
+    }
     let moved =
         (after.project_id, after.workspace_mode) != (before.project_id, before.workspace_mode);
     if moved && (before.active_delivery().is_some() || present(q, before)?.is_some()) {

@@ -20,7 +20,7 @@ use crate::{Command, Query, Result, halt, lock, run, wakeup, worktree};
 pub(crate) fn intercept(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result<()> {
     let declared = issue.status == IssueStatus::Done && before.status != IssueStatus::Done;
     let Some(caller) = cx.actor.agent().filter(|_| declared) else { return Ok(()) };
-    if !is_needed(cx, issue)? {
+    if before.active_delivery().is_none() && !is_needed(cx, issue)? {
         return Ok(());
     }
     issue.move_to(IssueStatus::InReview, cx.now);

@@ -2,26 +2,36 @@
 
 use bulldog_control::agent::config::{self, AgentChange};
 use bulldog_control::comment::{self, NewComment};
-use bulldog_control::lifecycle::{self, Prepared};
+use bulldog_control::lifecycle::{self, Prepared, Turn};
 use bulldog_control::{World, agent, run};
 use bulldog_model::adapter::AdapterKind;
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::id::{IssueId, RunId};
-use bulldog_model::run::RunStatus;
 use bulldog_model::spool::{Ending, Report, RunResult};
 use bulldog_model::usage::{Micros, Usage};
+use bulldog_model::{brief::Brief, run::Run, run::RunStatus};
 use serde_json::json;
 
 use crate::rig::Rig;
+
+/// An agent's run, ready to be launched.
+pub struct Started {
+    pub run: Run,
+    pub token: String,
+    pub brief: Brief,
+    pub session: Option<String>,
+}
 
 impl Rig {
     pub fn prepare(&self, run: RunId) -> Option<Prepared> {
         self.system(move |cx| lifecycle::prepare(cx, run))
     }
 
-    pub fn next_run(&self) -> Prepared {
+    pub fn next_run(&self) -> Started {
         let [run] = &self.claim()[..] else { panic!("not exactly one run could start") };
-        self.prepare(run.id).unwrap()
+        let Prepared { run, turn, .. } = self.prepare(run.id).unwrap();
+        let Turn { token, brief, session, .. } = turn.unwrap();
+        Started { run, token, brief, session }
     }
 
     pub fn report(&self, run: RunId, reports: &[Report], offset: u64) {
@@ -118,7 +128,7 @@ fn a_session_is_continued_until_it_proves_unusable_or_the_folder_changes() {
     let issue = rig.assign("Mend the net", Some(ada));
     let work = |session: &str, ending| {
         rig.say(issue, "Go on");
-        let Prepared { run, session: offered, .. } = rig.next_run();
+        let Started { run, session: offered, .. } = rig.next_run();
         rig.report(run.id, &[Report::Session { id: session.to_owned() }], 1);
         rig.end(run.id, ending, true);
         offered

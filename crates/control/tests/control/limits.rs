@@ -5,7 +5,6 @@ use std::time::Duration;
 use bulldog_control::agent::config::{self, AgentChange};
 use bulldog_control::comment::{self, NewComment};
 use bulldog_control::issue::{self, IssueChange, IssueUpdate};
-use bulldog_control::lifecycle::Prepared;
 use bulldog_control::wakeup::{self, WakeRequest};
 use bulldog_control::{checkout, dispatch, halt, tree_hold};
 use bulldog_model::adapter::AdapterKind;
@@ -15,10 +14,11 @@ use bulldog_model::id::{AgentId, IssueId};
 use bulldog_model::issue::{IssueStatus, Party, Unblock};
 use bulldog_model::{path::PathKind, refusal::Refusal, spool::Ending, spool::Report};
 
+use crate::lifecycle::Started;
 use crate::rig::{Rig, bearer};
 
 impl Rig {
-    fn edit_as(&self, run: &Prepared, id: IssueId, change: IssueChange) -> Result<(), Refusal> {
+    fn edit_as(&self, run: &Started, id: IssueId, change: IssueChange) -> Result<(), Refusal> {
         let update = IssueUpdate { change, ..IssueUpdate::default() };
         self.attempt(bearer(&run.token), move |cx| issue::update(cx, id, update).map(drop))
     }
@@ -191,7 +191,7 @@ fn a_resumed_session_is_shown_what_was_said_while_another_had_the_issue() {
     let rig = Rig::new();
     let (ada, bo) = (rig.agent("Ada"), rig.agent("Bo"));
     let issue = rig.assign("Mend the net", Some(ada));
-    let pass_to = |run: Prepared, agent, words: &str| {
+    let pass_to = |run: Started, agent, words: &str| {
         let new = NewComment { body: words.to_owned(), ..NewComment::default() };
         rig.attempt(bearer(&run.token), move |cx| comment::add(cx, issue, new)).unwrap();
         rig.edit_as(

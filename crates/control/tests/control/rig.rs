@@ -101,8 +101,12 @@ impl Rig {
     pub fn on(database: Database, seed: u64, limits: Limits) -> Self {
         let start = "2026-01-31T20:00:00Z".parse().unwrap();
         let world = Arc::new(FakeWorld(Mutex::new((start, 0, Dice::seed_from_u64(seed)))));
-        let config =
-            Config { home: Home::new("/nonexistent".into()), node: "node".to_owned(), limits };
+        let config = Config {
+            home: Home::new("/nonexistent".into()),
+            node: "node".to_owned(),
+            limits,
+            secrets_key: None,
+        };
         let control = Control::open(&database.location, config, world.clone()).unwrap();
         let acme = CompanyChange { name: Some("Acme".to_owned()), ..CompanyChange::default() };
         let found = move |it: &Instance<'_>| company::create(it, acme).map(|view| view.company.id);

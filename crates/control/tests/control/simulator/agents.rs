@@ -1,5 +1,6 @@
 //! What agents do from inside their runs, and after them.
 
+use bulldog_model::delivery::Job;
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::id::{AgentId, IssueId, RunId};
 use bulldog_model::issue::{IssueStatus, Party};
@@ -16,8 +17,10 @@ use crate::rig::bearer;
 pub struct Process {
     pub run: RunId,
     pub agent: AgentId,
+    pub job: Job,
+    /// A job has no token, and is told nothing.
     pub token: String,
-    pub brief: Brief,
+    pub brief: Option<Brief>,
     /// The issues that it was given or has checked out, and so believes to be its own.
     pub working_on: Vec<IssueId>,
     pub habit: Habit,
@@ -51,6 +54,9 @@ impl Simulation {
     /// The process takes one step. It has exited if this returns a result.
     pub(super) fn process_steps(&mut self, index: usize) -> Option<RunResult> {
         let process = self.runner.processes[index].clone();
+        if process.job != Job::Agent {
+            return Some(self.job_ends(&process));
+        }
         let finished = match process.habit {
             Habit::Diligent | Habit::Chatty => process.wrote,
             Habit::Erratic => self.one_in(3),
@@ -72,7 +78,7 @@ impl Simulation {
     }
 
     fn next_deed(&mut self, process: &Process) -> Deed {
-        let task = process.brief.task.as_ref();
+        let task = process.brief.as_ref().and_then(|brief| brief.task.as_ref());
         let (own, other, agent) =
             (task.map(|task| task.issue.id), self.any_issue(), self.any_agent());
         let issue =
@@ -115,7 +121,7 @@ impl Simulation {
             let kinds =
                 [Crash, Crash, Crash, Timeout, Timeout, Transient, Lost, Quota, SessionUnusable];
             let kind = if self.one_in(10) {
-                self.any(&[Login, Configuration, Workspace])
+                self.any(&[Login, Configuration, Workspace, Worktree])
             } else {
                 self.any(&kinds)
             };
@@ -138,7 +144,7 @@ impl Simulation {
 
     /// An answer that comes too late, from a run that has been recorded as ended.
     pub(super) fn zombie_writes(&mut self) {
-        if let Some(zombie) = self.runner.ended.last().cloned() {
+        if let Some(zombie) = self.runner.ended.iter().rfind(|it| it.job == Job::Agent).cloned() {
             let issue = zombie.working_on.first().copied().unwrap_or_else(|| self.any_issue());
             let answer = self.agent_does(&zombie, Deed::Move(issue, IssueStatus::Done));
             assert_eq!(answer, Err(Refusal::Unauthenticated), "a run that has ended could write");

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bulldog_control::issue::{self, IssueView};
 use bulldog_control::{IssueFilter, Page, activity, agent, attention, why};
+use bulldog_model::delivery::Job;
 use bulldog_model::event::{Action, EntityKind, Event};
 use bulldog_model::failure::FailureKind;
 use bulldog_model::id::{CommentId, IssueId, RunId};
@@ -56,11 +57,12 @@ impl Oracle {
     }
 
     pub fn saw_end(&mut self, process: &Process, result: &RunResult) {
+        let Some(brief) = &process.brief else { return };
         if result.briefed {
-            let shown = process.brief.comment_ids();
+            let shown = brief.comment_ids();
             self.owed.retain(|comment, _| !shown.contains(comment));
         }
-        let Some(task) = process.brief.task.as_ref().filter(|task| task.owner) else { return };
+        let Some(task) = brief.task.as_ref().filter(|task| task.owner) else { return };
         let own_fault = match &result.ending {
             Ending::Failed(failure) => {
                 matches!(failure.kind, FailureKind::Crash | FailureKind::Timeout)
@@ -89,6 +91,16 @@ impl Oracle {
         if event.action == Action::CommentAdded && event.actor.is_person() {
             self.owed.insert(CommentId(id("commentId").unwrap()), issue);
         }
+        if let Some(view) =
+            before.iter().find(|view| view.issue.id == issue && view.issue.delivery.is_some())
+        {
+            let closed = event.details["changes"]["status"]["to"] == "done";
+            assert!(
+                !(closed && event.actor.is_agent()),
+                "an agent closed {} unverified",
+                view.issue.key
+            );
+        }
         let was = before.iter().find(|view| view.issue.id == issue);
         if let Some((was, holder)) = was.and_then(|view| Some((&view.issue, view.holder?))) {
             let reassigned = event.details["changes"].get("assigneeAgentId").is_some();
@@ -110,6 +122,8 @@ impl Simulation {
                 "two processes work on one issue"
             );
         }
+        let merges = self.runner.processes.iter().filter(|process| process.job == Job::Merge);
+        assert!(merges.count() <= 1, "two merges run in one repository");
         if !self.rig.written.take() {
             return;
         }
@@ -177,6 +191,7 @@ impl Simulation {
             let freed = !before.is_empty()
                 && before.iter().all(|it| self.view(*it).issue.status == IssueStatus::Done);
             let at_work = issue.assignee_agent_id.is_some()
+                && issue.delivery.is_none()
                 && !issue.status.is_closed()
                 && issue.status != IssueStatus::Backlog;
             let woken = |it: &Event| {

@@ -11,7 +11,7 @@ use bulldog_control::monitor::MonitorRequest;
 use bulldog_control::project::{self, ProjectChange, workspace::WorkspaceChange};
 use bulldog_control::wakeup::{self, WakeRequest};
 use bulldog_control::{Command, Credential, Page, Result, RunFilter, agent};
-use bulldog_control::{checkout, document, halt, outage, run, tree_hold};
+use bulldog_control::{checkout, delivery, document, halt, outage, run, tree_hold, worktree};
 use bulldog_model::adapter::AdapterKind;
 use bulldog_model::agent::OnSuccess;
 use bulldog_model::company::CompanyStatus;
@@ -47,6 +47,9 @@ pub enum Deed {
     Stop(IssueId),
     Resume(IssueId),
     Retry(IssueId),
+    Merge(IssueId),
+    RequestChanges(IssueId),
+    CleanUp(IssueId),
     Cancel(RunId),
     HoldTree(IssueId, TreeHoldMode),
     RestoreTree(IssueId),
@@ -139,6 +142,11 @@ impl Deed {
             Stop(it) => halt::stop(cx, it).map(drop),
             Resume(it) => halt::resume(cx, it).map(drop),
             Retry(it) => halt::retry(cx, it).map(drop),
+            Merge(it) => delivery::merge(cx, it).map(drop),
+            RequestChanges(it) => {
+                delivery::request_changes(cx, it, Some("Again".to_owned()), Vec::new()).map(drop)
+            }
+            CleanUp(it) => worktree::ask_for_clean_up(cx, it).map(drop),
             Cancel(it) => run::cancel(cx, it).map(drop),
             HoldTree(it, mode) => tree_hold::create(cx, it, mode, None).map(drop),
             RestoreTree(it) => tree_hold::release_all(cx, it, TreeHoldMode::Cancel).map(drop),
@@ -213,7 +221,11 @@ impl Simulation {
             cwd: Some(Some("/nonexistent/shared".to_owned())),
             ..Default::default()
         };
-        let named = ProjectChange { name: Some("Shared".to_owned()), ..Default::default() };
+        let named = ProjectChange {
+            name: Some("Shared".to_owned()),
+            policy: Some(self.any_policy()),
+            ..Default::default()
+        };
         self.rig.board(|cx| project::create(cx, named, Some(folder)));
         for name in ["Ada", "Bo", "Cy"] {
             let change = AgentChange {
@@ -232,7 +244,7 @@ impl Simulation {
             let deed = Deed::File {
                 parent: None,
                 assignee: Some(self.any_agent()),
-                in_project: self.one_in(3),
+                in_project: self.one_in(2),
             };
             self.person_does(deed);
             self.check();
@@ -255,7 +267,7 @@ impl Simulation {
 
     pub(super) fn person_acts(&mut self) {
         let (issue, other, agent) = (self.any_issue(), self.any_issue(), self.any_agent());
-        let deed = match self.dice.random_range(0..44) {
+        let deed = match self.dice.random_range(0..47) {
             0..7 => self.filing(other),
             7..12 => {
                 let (mention, reopen, interrupt) =
@@ -282,6 +294,9 @@ impl Simulation {
             37 => Deed::Reconfigure(agent, self.dice.random_range(1..100)),
             38 => Deed::TakeWakeups(agent, self.one_in(2)),
             39 if self.one_in(2) => Deed::SetCompany(CompanyStatus::Paused),
+            40 => Deed::Merge(issue),
+            41 => Deed::RequestChanges(issue),
+            42 => Deed::CleanUp(issue),
             _ => {
                 self.apply_a_remedy();
                 return;
@@ -298,7 +313,7 @@ impl Simulation {
         Deed::File {
             parent: self.one_in(2).then_some(parent),
             assignee,
-            in_project: self.one_in(3),
+            in_project: self.one_in(2),
         }
     }
 
@@ -343,6 +358,7 @@ impl Simulation {
                 Deed::Comment { issue: it.id, mention: None, reopen: false, interrupt: false }
             }
             Remedy::Finish(it) => Deed::Finish(it.id),
+            Remedy::Merge(it) => Deed::Merge(it.id),
             Remedy::Start(it) => Deed::Move(it.id, IssueStatus::Todo),
             Remedy::Assign(it) => Deed::Start(it.id, self.agents[0]),
             Remedy::DropBlocker { issue, blocker } => Deed::DropBlocker(issue.id, blocker.id),

@@ -60,8 +60,8 @@ impl Simulation {
         } else if let Some(result) = self.process_steps(choice - chores) {
             let process = self.runner.processes.remove(choice - chores);
             self.story.push(format!(
-                "run {} exits: {:?}, briefed: {}",
-                process.run, result.ending, result.briefed
+                "run {} exits: {:?}, {:?}, briefed: {}",
+                process.run, result.ending, result.landing, result.briefed
             ));
             self.runner.chores.push(Chore::Finalize(process.run));
             self.runner.results.push((process, result));
@@ -87,7 +87,10 @@ impl Simulation {
             }
             Chore::Prepare(run) => self.prepare_run(run),
             Chore::Launch(process) => {
-                self.story.push(format!("run {} starts, {:?}", process.run, process.habit));
+                self.story.push(format!(
+                    "run {} starts, {}, {:?}",
+                    process.run, process.job, process.habit
+                ));
                 self.runner.processes.push(*process);
             }
             Chore::Adopt(run) => {
@@ -119,11 +122,13 @@ impl Simulation {
         let Some(prepared) = self.rig.prepare(run) else {
             return self.story.push(format!("run {run} ends unstarted"));
         };
+        let (token, brief) = prepared.turn.map(|turn| (turn.token, turn.brief)).unzip();
         let process = Process {
             run,
             agent: prepared.agent.id,
-            token: prepared.token,
-            brief: prepared.brief,
+            job: prepared.run.job,
+            token: token.unwrap_or_default(),
+            brief,
             working_on: Vec::from_iter(prepared.run.issue_id),
             habit: self.habit_for(prepared.run.issue_id),
             wrote: false,
@@ -138,7 +143,13 @@ impl Simulation {
         self.story.push(format!("run {run} is finalized"));
         // A server that died before it heard the answer would say all of this twice.
         for _ in 0..1 + usize::from(self.one_in(5)) {
-            let (reports, result) = (vec![Report::Session { id: run.to_string() }], result.clone());
+            let (branch, base, commit) =
+                ("work".to_owned(), "main".to_owned(), "c0ffee".to_owned());
+            let session = Report::Session { id: run.to_string() };
+            let (reports, result) = (
+                vec![Report::Forked { branch, base, commit }, Report::Provisioned, session],
+                result.clone(),
+            );
             self.rig.system(move |cx| lifecycle::report(cx, run, reports, 1));
             self.rig.system(move |cx| lifecycle::finalize(cx, run, result, None));
         }
