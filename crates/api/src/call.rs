@@ -6,8 +6,9 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use bulldog_control::{self as control, Command, Control, Credential, Idempotency};
 use bulldog_control::{Instance, Query, Target};
-use bulldog_model::{id::CompanyId, refusal::Refusal};
+use bulldog_model::{id::CompanyId, refusal::Refusal, text};
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use crate::error::{ApiError, Result};
@@ -34,6 +35,15 @@ impl<S: Sync> FromRequestParts<S> for Call {
 }
 
 impl Call {
+    /// Tells a repeat by `outline` in place of the body. A fingerprint is stored, and one of a body
+    /// with a secret in it could be used to test guesses.
+    pub fn known_by(mut self, outline: Value) -> Self {
+        if let Some(idempotency) = &mut self.idempotency {
+            idempotency.fingerprint = text::digest(outline.to_string());
+        }
+        self
+    }
+
     /// Runs a query for the handler's own use.
     pub async fn read<G: Target, T: Send + 'static>(
         &self,

@@ -30,6 +30,8 @@ pub enum ApiError {
     TooLarge,
     /// The run was told to stop, and its processes are not gone yet.
     StillStopping,
+    /// Git cannot show the work, for this reason.
+    NoDiff(String),
     /// The fault is the server's. The cause has been logged, and is not for callers.
     Unavailable,
 }
@@ -92,7 +94,7 @@ impl ApiError {
             Self::NoRoute => StatusCode::NOT_FOUND,
             Self::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::StillStopping => StatusCode::CONFLICT,
+            Self::StillStopping | Self::NoDiff(_) => StatusCode::CONFLICT,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
@@ -129,6 +131,11 @@ impl ApiError {
                 "run_still_stopping",
                 "the run was told to stop, and has not ended yet",
                 "the stop stands; repeat the request to wait longer",
+            ),
+            Self::NoDiff(why) => wire::Error::new(
+                "worktree_unreadable",
+                why.clone(),
+                "mend the worktree or its repository, then ask again",
             ),
             Self::Unavailable => wire::Error::new(
                 "unavailable",

@@ -160,7 +160,7 @@ macro_rules! ids_from_path {
 
 ids_from_path! {
     AttachmentId, CommentId, CompanyId, GoalId, HoldId, IssueId, KeyId, LabelId, OutageId,
-    RevisionId, RunId, WorkProductId, WorkspaceId,
+    RevisionId, RunId, SecretId, SkillId, WorkProductId, WorkspaceId,
 }
 
 impl FromPath for String {

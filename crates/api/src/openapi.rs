@@ -17,13 +17,14 @@ use crate::{access, extract::CompanyQuery, intake};
     info(title = "Bulldog", description = "A control plane for teams of AI agents."),
     security(("bearer" = [])),
     components(schemas(
-        Acknowledged, ActiveRun, Activity, Agent, Attachment, Attention, Audit, Briefing, Comment,
-        Company, ConfigRevision, CreatedKey, Dashboard, Document, DocumentRevision, Error,
-        FiledIssue, ForceReleased, Frame, Goal, Health, HeartbeatContext, InboxEntry, Issue,
-        IssueDetail, IssueRun, Key, Label, Log, Me, MinimalUpdate, OrgNode, Outage, Patched,
-        Project, Run, RunEvent, RunIssue, RuntimeState, SessionsReset, Takeover, TaskSession,
-        Transcript, TreeHeld, TreeHold, TreePreview, TreeState, UpdatedIssue, Why, Woken,
-        WorkProduct, Workspace,
+        Acknowledged, ActiveRun, Activity, Agent, AgentSkills, Attachment, Attention, Audit,
+        Briefing, BundleFile, BundleVersion, Comment, Company, ConfigRevision, CreatedKey, Dashboard,
+        Diff, Document, DocumentRevision, Error, ExecutionWorkspace, FiledIssue, ForceReleased,
+        Frame, Goal, Health, HeartbeatContext, InboxEntry, InstructionsBundle, Issue, IssueDetail,
+        IssueRun, Key, Label, Log, MasterKeyRotated, Me, MinimalUpdate, OrgNode, Outage, Patched,
+        Project, Run, RunEvent, RunIssue, RuntimeState, Secret, SecretDetail, SessionsReset, Skill,
+        Takeover, TaskSession, Transcript, TreeHeld, TreeHold, TreePreview, TreeState, UpdatedIssue,
+        Why, Woken, WorkProduct, Workspace,
     )),
 )]
 struct Base;

@@ -11,6 +11,9 @@ use crate::wire::{
     Acknowledged, Agent, AgentFields, ConfigRevision, InboxEntry, Me, OrgNode, PermissionFields,
 };
 
+const BUNDLE_PATHS: &[(&str, &str)] =
+    &[("path", "instructionsBundle.files"), ("files", "instructionsBundle.files")];
+
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_agents, create_agent))
@@ -44,7 +47,9 @@ async fn create_agent(
     Json(fields): Json<AgentFields>,
 ) -> Answer<Created<Agent>> {
     let (change, ignored) = (fields.into_change()?, call.ignored.clone());
-    call.command(company, move |cx, _| Ok(noted(config::create(cx, change)?, &ignored))).await
+    let created =
+        call.command(company, move |cx, _| Ok(noted(config::create(cx, change)?, &ignored)));
+    created.await.map_err(|error| error.renamed(BUNDLE_PATHS))
 }
 
 fn noted(configured: Configured, ignored: &Ignored) -> AgentView {
@@ -93,7 +98,9 @@ async fn update_agent(
     Json(fields): Json<AgentFields>,
 ) -> Answer<One<Agent>> {
     let (change, ignored) = (fields.into_change()?, call.ignored.clone());
-    call.command(agent, move |cx, id| Ok(noted(config::update(cx, id, change)?, &ignored))).await
+    let updated =
+        call.command(agent, move |cx, id| Ok(noted(config::update(cx, id, change)?, &ignored)));
+    updated.await.map_err(|error| error.renamed(BUNDLE_PATHS))
 }
 
 /// Delete an agent that has no history. Board only.

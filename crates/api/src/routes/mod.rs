@@ -9,7 +9,9 @@ mod attention;
 mod checkout;
 mod comment;
 mod company;
+mod delivery;
 mod document;
+mod equipment;
 mod goal;
 mod instance;
 mod issue;
@@ -18,7 +20,9 @@ mod label;
 mod project;
 mod run;
 mod run_output;
+mod secret;
 mod session;
+mod skill;
 mod tree_hold;
 mod work_product;
 
@@ -45,7 +49,9 @@ pub fn guarded() -> Routes {
         checkout::routes(),
         comment::routes(),
         company::routes(),
+        delivery::routes(),
         document::routes(),
+        equipment::routes(),
         goal::routes(),
         instance::routes(),
         issue::routes(),
@@ -54,7 +60,9 @@ pub fn guarded() -> Routes {
         project::routes(),
         run::routes(),
         run_output::routes(),
+        secret::routes(),
         session::routes(),
+        skill::routes(),
         tree_hold::routes(),
         work_product::routes(),
     ];

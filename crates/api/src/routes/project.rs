@@ -5,7 +5,7 @@ use bulldog_control::project::{self, workspace};
 use bulldog_model::id::{CompanyId, WorkspaceId};
 
 use super::prelude::*;
-use crate::wire::{Project, ProjectFields, Workspace, WorkspaceFields};
+use crate::wire::{ExecutionWorkspacePolicy, Project, ProjectFields, Workspace, WorkspaceFields};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -39,7 +39,7 @@ async fn create_project(
         ("repoRef", "workspace.repoRef"),
     ];
     let created = call.command(company, |cx, _| project::create(cx, change, workspace));
-    created.await.map_err(|error| error.renamed(&nested))
+    created.await.map_err(|error| error.renamed(&nested).renamed(ExecutionWorkspacePolicy::PATHS))
 }
 
 /// Read a project.
@@ -59,7 +59,8 @@ async fn update_project(
     if workspace.is_some() {
         call.ignored.note("workspace");
     }
-    call.command(project, |cx, id| project::update(cx, id, change)).await
+    let updated = call.command(project, |cx, id| project::update(cx, id, change));
+    updated.await.map_err(|error| error.renamed(ExecutionWorkspacePolicy::PATHS))
 }
 
 /// Delete a project that has no issues.

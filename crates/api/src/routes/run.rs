@@ -54,57 +54,73 @@ struct RunQuery {
     issue_id: Option<IssueId>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct JobsQuery {
+    /// Also the runs in which Bulldog itself verifies, merges, publishes or cleans up.
+    #[serde(default)]
+    jobs: bool,
+}
+
 fn runs(q: &control::Query<'_>, filter: RunFilter, page: Page) -> control::Result<Paged<Run>> {
     run::list(q, &filter, page)?.try_map(|view| Ok(Run::new(q, view)))
 }
 
 /// List a company's runs, newest first.
-#[utoipa::path(get, path = "/companies/{companyId}/heartbeat-runs", params(RunQuery, PageQuery))]
+#[utoipa::path(
+    get,
+    path = "/companies/{companyId}/heartbeat-runs",
+    params(RunQuery, JobsQuery, PageQuery)
+)]
 async fn list_runs(
     call: Call,
     At(company): At<CompanyId>,
     Query(only): Query<RunQuery>,
+    Query(JobsQuery { jobs }): Query<JobsQuery>,
     Paging(page): Paging,
 ) -> Answer<List<Run>> {
-    let filter = RunFilter { agent: only.agent_id, issue: only.issue_id, live: false };
+    let filter = RunFilter { agent: only.agent_id, issue: only.issue_id, live: false, jobs };
     call.query(company, move |q, _| runs(q, filter, page)).await
 }
 
 /// List a company's queued and running runs.
-#[utoipa::path(get, path = "/companies/{companyId}/live-runs", params(PageQuery))]
+#[utoipa::path(get, path = "/companies/{companyId}/live-runs", params(JobsQuery, PageQuery))]
 async fn list_live_runs(
     call: Call,
     At(company): At<CompanyId>,
+    Query(JobsQuery { jobs }): Query<JobsQuery>,
     Paging(page): Paging,
 ) -> Answer<List<Run>> {
     call.query(company, move |q, _| {
-        runs(q, RunFilter { agent: None, issue: None, live: true }, page)
+        runs(q, RunFilter { agent: None, issue: None, live: true, jobs }, page)
     })
     .await
 }
 
 /// List an issue's runs, newest first.
-#[utoipa::path(get, path = "/issues/{issue}/runs", params(PageQuery))]
+#[utoipa::path(get, path = "/issues/{issue}/runs", params(JobsQuery, PageQuery))]
 async fn list_issue_runs(
     call: Call,
     At(issue): At<IssueRef>,
+    Query(JobsQuery { jobs }): Query<JobsQuery>,
     Paging(page): Paging,
 ) -> Answer<List<IssueRun>> {
     call.query(issue, move |q, id| {
-        runs(q, RunFilter { agent: None, issue: Some(id), live: false }, page)
+        runs(q, RunFilter { agent: None, issue: Some(id), live: false, jobs }, page)
     })
     .await
 }
 
 /// List an issue's queued and running runs.
-#[utoipa::path(get, path = "/issues/{issue}/live-runs", params(PageQuery))]
+#[utoipa::path(get, path = "/issues/{issue}/live-runs", params(JobsQuery, PageQuery))]
 async fn list_issue_live_runs(
     call: Call,
     At(issue): At<IssueRef>,
+    Query(JobsQuery { jobs }): Query<JobsQuery>,
     Paging(page): Paging,
 ) -> Answer<List<Run>> {
     call.query(issue, move |q, id| {
-        runs(q, RunFilter { agent: None, issue: Some(id), live: true }, page)
+        runs(q, RunFilter { agent: None, issue: Some(id), live: true, jobs }, page)
     })
     .await
 }

@@ -3,7 +3,7 @@
 use bulldog_control::agent::{self as control, AgentView};
 use bulldog_model::adapter::AdapterKind;
 use bulldog_model::agent::{self, AgentStatus, Role};
-use bulldog_model::id::{AgentId, CompanyId, KeyId, RevisionId, UserId};
+use bulldog_model::id::{AgentId, CompanyId, KeyId, RevisionId, SkillId, UserId};
 use bulldog_model::time::Timestamp;
 use serde_json::{Map, Value, json};
 
@@ -35,9 +35,10 @@ objects! {
         pub reports_to: Option<AgentId>,
         pub capabilities: Option<String>,
         pub adapter_type: AdapterKind,
-        /// The values in `env` are masked. A peer sees this, and `runtimeConfig`, as `{}`.
+        /// Plain values in `env` are masked. A peer sees this, and `runtimeConfig`, as `{}`.
         pub adapter_config: Map<String, Value>,
         pub runtime_config: RuntimeConfig,
+        pub skill_ids: Vec<SkillId>,
         /// Zero is no limit.
         pub budget_monthly_cents: i64,
         pub metadata: Option<Value>,
@@ -156,6 +157,7 @@ impl From<agent::AgentConfig> for AgentConfig {
                 heartbeat: Some(heartbeat),
                 on_success: Some(config.on_success),
             },
+            skill_ids: config.skills,
             budget_monthly_cents: config.monthly_budget.cents(),
             metadata: config.metadata,
         }

@@ -6,7 +6,7 @@ use bulldog_model::agent::{OnSuccess, Role};
 use bulldog_model::{id::AgentId, usage::Micros};
 use serde_json::{Map, Value};
 
-use super::{refuse_if, refuse_secrets};
+use super::{NewInstructions, refuse_if};
 use crate::error::{ApiError, Result};
 
 requests! {
@@ -27,10 +27,10 @@ requests! {
         pub budget_monthly_cents: Option<u32>,
         pub permissions: Option<PermissionFields>,
         pub metadata: Option<Option<Value>>,
-        /// Refused unless empty.
+        /// Keys, slugs or ids. Replaces the whole set.
         pub desired_skills: Option<Vec<String>>,
-        /// Refused unless null.
-        pub instructions_bundle: Option<Value>,
+        /// Null changes nothing. To clear the instructions, send no `files`.
+        pub instructions_bundle: Option<Option<NewInstructions>>,
     }
 
     pub struct RuntimeConfig {
@@ -68,10 +68,6 @@ requests! {
 
 impl AgentFields {
     pub(crate) fn into_change(self) -> Result<AgentChange> {
-        let skills = self.desired_skills.is_some_and(|skills| !skills.is_empty());
-        refuse_if(skills, "desiredSkills", "skills")?;
-        let bundle = self.instructions_bundle.is_some_and(|bundle| !bundle.is_null());
-        refuse_if(bundle, "instructionsBundle", "instructions bundles")?;
         let RuntimeConfig { heartbeat, on_success } = self.runtime_config.unwrap_or_default();
         let heartbeat = heartbeat.unwrap_or_default().supported()?;
         Ok(AgentChange {
@@ -93,6 +89,8 @@ impl AgentFields {
             monthly_budget: self.budget_monthly_cents.map(Micros::from_cents),
             metadata: self.metadata,
             permissions: self.permissions.unwrap_or_default().into(),
+            desired_skills: self.desired_skills,
+            instructions: self.instructions_bundle.flatten().map(Into::into),
         })
     }
 }
@@ -103,15 +101,20 @@ fn adapter_kind(name: String) -> Result<AdapterKind> {
 
 /// An agent must not run with fewer bounds than its settings ask for.
 fn supported_settings(settings: Settings) -> Result<Settings> {
-    if let Some(Value::Object(env)) = settings.get("env") {
-        refuse_secrets("adapterConfig.env", env)?;
-    }
     let set = |key| settings.get(key).filter(|value| !value.is_null() && *value != "");
     let isolated = set("workspaceStrategy").is_some_and(|it| it["type"] != "project_primary");
-    refuse_if(isolated, "adapterConfig.workspaceStrategy", "isolated workspaces")?;
-    for key in ["filesystemScope", "networkScope"] {
-        refuse_if(set(key).is_some(), &format!("adapterConfig.{key}"), "sandbox")?;
-    }
+    refuse_if(
+        isolated,
+        "adapterConfig.workspaceStrategy",
+        "worktrees for one agent; they are a project's policy",
+    )?;
+    let scoped = set("filesystemScope").is_some();
+    refuse_if(scoped, "adapterConfig.filesystemScope", "such scope; it confines with `sandbox`")?;
+    refuse_if(
+        set("networkScope").is_some(),
+        "adapterConfig.networkScope",
+        "limits on the network",
+    )?;
     Ok(settings)
 }
 

@@ -31,8 +31,8 @@ objects! {
         pub agent_id: AgentId,
         pub adapter_type: AdapterKind,
         pub session_id: Option<String>,
-        pub cwd: Option<String>,
-        /// Its `env` is not masked.
+        pub cwd: String,
+        /// Plain values in its `env` are not masked. A secret stays a reference.
         pub adapter_config: Map<String, Value>,
     }
 }

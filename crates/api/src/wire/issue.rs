@@ -9,6 +9,7 @@ use bulldog_model::{checkout::Holder, time::Timestamp};
 use serde_json::Value;
 
 use super::{Attachment, Comment, Document, DocumentSummary, ExecutionPolicy, Goal, Label};
+use super::{Delivery, ExecutionWorkspace, ExecutionWorkspaceSettings};
 use super::{
     NextPath, PLAN_KEY, Project, RecoveryAction, Run, UnblockDescriptor, WorkProduct, all,
 };
@@ -42,6 +43,13 @@ objects! {
         pub execution_policy: Option<ExecutionPolicy>,
         /// Always null: there are no review stages.
         pub execution_state: Option<Value>,
+        pub execution_workspace_settings: Option<ExecutionWorkspaceSettings>,
+        /// The issue's own id, once it has a worktree.
+        pub execution_workspace_id: Option<IssueId>,
+        /// It is still here, `archived`, after the worktree has been removed.
+        pub current_execution_workspace: Option<ExecutionWorkspace>,
+        /// Set from an agent's "done" until the work is verified and merged.
+        pub delivery: Option<Delivery>,
         pub monitor_next_check_at: Option<Timestamp>,
         pub monitor_attempt_count: u32,
         pub origin_kind: Origin,
@@ -78,8 +86,6 @@ objects! {
         pub plan_document: Option<Document>,
         pub document_summaries: Vec<DocumentSummary>,
         pub work_products: Vec<WorkProduct>,
-        /// Always null: runs work in the project's own folder.
-        pub current_execution_workspace: Option<Value>,
     }
 
     pub struct FiledIssue {
@@ -98,8 +104,8 @@ objects! {
         pub comment_cursor: CommentCursor,
         pub wake_comment: Option<Comment>,
         pub attachments: Vec<Attachment>,
-        /// Always null: runs work in the project's own folder.
-        pub current_execution_workspace: Option<Value>,
+        pub current_execution_workspace: Option<ExecutionWorkspace>,
+        pub delivery: Option<Delivery>,
     }
 
     pub struct CommentCursor {
@@ -130,7 +136,7 @@ words! {
 }
 
 impl From<IssueView> for Issue {
-    fn from(IssueView { issue, labels, holder, next_path }: IssueView) -> Self {
+    fn from(IssueView { issue, labels, holder, worktree, next_path }: IssueView) -> Self {
         let closed_as = |status| issue.closed_at.filter(|_| issue.status == status);
         Self {
             id: issue.id,
@@ -138,6 +144,10 @@ impl From<IssueView> for Issue {
             active_recovery_action: issue.escalation().map(Into::into),
             execution_policy: ExecutionPolicy::of(&issue),
             execution_state: None,
+            execution_workspace_settings: issue.workspace_mode.map(Into::into),
+            execution_workspace_id: worktree.as_ref().map(|tree| tree.issue_id),
+            current_execution_workspace: worktree.map(Into::into),
+            delivery: issue.active_delivery().map(Into::into),
             completed_at: closed_as(IssueStatus::Done),
             cancelled_at: closed_as(IssueStatus::Cancelled),
             issue_number: issue.key.number(),
@@ -195,7 +205,6 @@ impl From<control::IssueDetail> for IssueDetail {
                 .find(|it| it.document.key == PLAN_KEY)
                 .map(Into::into),
             work_products: all(detail.work_products),
-            current_execution_workspace: None,
         }
     }
 }
@@ -218,6 +227,8 @@ impl HeartbeatContext {
             ancestors: issue.ancestors.clone(),
             project: issue.project.clone(),
             goal: issue.goal.clone(),
+            current_execution_workspace: issue.issue.current_execution_workspace.clone(),
+            delivery: issue.issue.delivery.clone(),
             issue,
             comment_cursor: CommentCursor {
                 total_comments: context.comment_count,
@@ -226,7 +237,6 @@ impl HeartbeatContext {
             },
             wake_comment: context.wake_comment.map(|it| Comment::new(q, it)).transpose()?,
             attachments: all(context.attachments),
-            current_execution_workspace: None,
         })
     }
 }

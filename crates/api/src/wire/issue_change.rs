@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::refuse_if;
+use super::{ExecutionWorkspaceSettings, refuse_if};
 use crate::error::Result;
 
 /// Declares requests that have an issue's fields beside their own. With `#[serde(flatten)]`, serde
@@ -45,8 +45,7 @@ macro_rules! issue_requests {
         impl $name {
             /// Moves the issue's fields out, and leaves the request's own.
             pub(crate) fn take_change(&mut self) -> Result<IssueChange> {
-                let workspace = self.execution_workspace_settings.take().flatten();
-                workspace.map(ExecutionWorkspaceSettings::supported).transpose()?;
+                let settings = self.execution_workspace_settings.take().map(Option::unwrap_or_default);
                 Ok(IssueChange {
                     title: self.title.take(),
                     description: self.description.take(),
@@ -62,6 +61,7 @@ macro_rules! issue_requests {
                     billing_code: self.billing_code.take(),
                     unblock_descriptor: self.unblock_descriptor.take().map(|it| it.map(Into::into)),
                     monitor: self.execution_policy.take().map(monitor_of).transpose()?,
+                    workspace_mode: settings.map(ExecutionWorkspaceSettings::into_mode).transpose()?,
                 })
             }
         }
@@ -103,11 +103,6 @@ requests! {
         pub monitor: Option<Option<Monitor>>,
         /// Refused unless empty.
         pub stages: Option<Vec<Value>>,
-    }
-
-    pub struct ExecutionWorkspaceSettings {
-        /// Any mode that isolates the issue is refused.
-        pub mode: Option<String>,
     }
 
     pub struct Done {
@@ -167,14 +162,6 @@ impl IssuePatch {
             reopen: self.reopen == Some(true),
             interrupt: self.interrupt == Some(true),
         })
-    }
-}
-
-impl ExecutionWorkspaceSettings {
-    fn supported(self) -> Result<()> {
-        let isolated =
-            matches!(self.mode.as_deref(), Some("isolated_workspace" | "operator_branch"));
-        refuse_if(isolated, "executionWorkspaceSettings.mode", "isolated workspaces")
     }
 }
 

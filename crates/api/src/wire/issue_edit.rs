@@ -47,7 +47,8 @@ impl UpdatedIssue {
     pub(crate) fn new(q: &Query<'_>, updated: Updated) -> control::Result<Self> {
         let (before, issue) = (Issue::from(updated.before), Issue::from(updated.issue));
         let mut changes = super::changes(json!(before), json!(issue));
-        changes.retain(|field, _| !["updatedAt", "nextPath", "labels"].contains(&field.as_str()));
+        let derived = ["updatedAt", "nextPath", "labels", "currentExecutionWorkspace"];
+        changes.retain(|field, _| !derived.contains(&field.as_str()));
         let comment = updated.comment.map(|comment| Comment::new(q, comment)).transpose()?;
         Ok(Self { issue, edit: Edit { changes, comment } })
     }

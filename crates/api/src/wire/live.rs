@@ -1,10 +1,10 @@
 //! The frames of the live stream.
 
 use bulldog_control::OutputFrame;
-use bulldog_model::event::Event;
 use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId};
 use bulldog_model::run::{RunStatus, StopCause};
 use bulldog_model::{agent::AgentStatus, failure::FailureKind, spool::Stream, time::Timestamp};
+use bulldog_model::{delivery::Job, event::Event};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -30,6 +30,7 @@ objects! {
         pub run_id: RunId,
         pub agent_id: AgentId,
         pub issue_id: Option<IssueId>,
+        pub job: Job,
         pub status: RunStatus,
         pub error: Option<String>,
         pub error_code: Option<RunErrorCode>,
@@ -77,16 +78,25 @@ impl RunNews {
         struct Details {
             agent_id: AgentId,
             issue_id: Option<IssueId>,
+            job: Job,
             status: RunStatus,
             error: Option<String>,
             failure_kind: Option<FailureKind>,
             stop_cause: Option<StopCause>,
         }
 
-        let Details { agent_id, issue_id, status, error, failure_kind, stop_cause } =
+        let Details { agent_id, issue_id, job, status, error, failure_kind, stop_cause } =
             Details::deserialize(&event.details).ok()?;
         let error_code = RunErrorCode::of(status, failure_kind, stop_cause);
-        Some(Self { run_id: event.entity_id.into(), agent_id, issue_id, status, error, error_code })
+        Some(Self {
+            run_id: event.entity_id.into(),
+            agent_id,
+            issue_id,
+            job,
+            status,
+            error,
+            error_code,
+        })
     }
 }
 

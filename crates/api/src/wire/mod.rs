@@ -44,10 +44,12 @@ mod activity;
 mod agent;
 mod agent_change;
 mod attachment;
+mod bundle;
 mod checkout;
 mod comment;
 mod company;
 mod dashboard;
+mod delivery;
 mod document;
 mod error;
 mod goal;
@@ -64,24 +66,27 @@ mod project;
 mod run;
 mod run_context;
 mod run_output;
+mod secret;
 mod session;
+mod skill;
 mod tree_hold;
 mod wakeup;
+mod work_policy;
 mod work_product;
 
 use std::collections::BTreeMap;
 
-use bulldog_model::adapter::Settings;
 use serde::de::{self, DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 pub(crate) use self::issue_search::{Direction, IssueSearch};
 pub use self::{
-    activity::*, agent::*, agent_change::*, attachment::*, checkout::*, comment::*, company::*,
-    dashboard::*, document::*, error::*, goal::*, instance::*, issue::*, issue_change::*,
-    issue_edit::*, label::*, live::*, next_path::*, outage::*, project::*, run::*, run_context::*,
-    run_output::*, session::*, tree_hold::*, wakeup::*, work_product::*,
+    activity::*, agent::*, agent_change::*, attachment::*, bundle::*, checkout::*, comment::*,
+    company::*, dashboard::*, delivery::*, document::*, error::*, goal::*, instance::*, issue::*,
+    issue_change::*, issue_edit::*, label::*, live::*, next_path::*, outage::*, project::*, run::*,
+    run_context::*, run_output::*, secret::*, session::*, skill::*, tree_hold::*, wakeup::*,
+    work_policy::*, work_product::*,
 };
 use crate::error::{ApiError, Result};
 
@@ -134,10 +139,4 @@ fn refuse_if(asked: bool, field: &str, feature: &str) -> Result<()> {
     } else {
         Ok(())
     }
-}
-
-fn refuse_secrets(field: &str, env: &Settings) -> Result<()> {
-    env.iter().try_for_each(|(name, value)| {
-        refuse_if(value["type"] == "secret_ref", &format!("{field}.{name}"), "stored secrets")
-    })
 }

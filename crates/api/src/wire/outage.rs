@@ -1,6 +1,6 @@
 //! Outages.
 
-use bulldog_model::id::{AgentId, CompanyId, OutageId, ProjectId, RunId};
+use bulldog_model::id::{AgentId, CompanyId, IssueId, OutageId, ProjectId, RunId};
 use bulldog_model::outage::{self, OutageCause, OutageScope};
 use bulldog_model::time::Timestamp;
 
@@ -11,10 +11,11 @@ objects! {
         pub company_id: CompanyId,
         pub cause: OutageCause,
         pub message: String,
-        /// Whose runs it holds: the agent's, those of all agents that sign in as it does, or the
-        /// project's.
+        /// Whose runs it holds: the agent's, those of all agents that sign in as it does, the
+        /// project's or the issue's.
         pub scope: OutageReach,
         pub project_id: Option<ProjectId>,
+        pub issue_id: Option<IssueId>,
         /// The run that met it, and that run's agent.
         pub run_id: RunId,
         pub agent_id: AgentId,
@@ -25,15 +26,16 @@ objects! {
 }
 
 words! {
-    pub enum OutageReach { Agent, Account, Project }
+    pub enum OutageReach { Agent, Account, Project, Issue }
 }
 
 impl From<outage::Outage> for Outage {
     fn from(outage: outage::Outage) -> Self {
-        let (scope, project_id) = match outage.scope {
-            OutageScope::Agent(_) => (OutageReach::Agent, None),
-            OutageScope::Account(_) => (OutageReach::Account, None),
-            OutageScope::Project(project) => (OutageReach::Project, Some(project)),
+        let (scope, project_id, issue_id) = match outage.scope {
+            OutageScope::Agent(_) => (OutageReach::Agent, None, None),
+            OutageScope::Account(_) => (OutageReach::Account, None, None),
+            OutageScope::Project(project) => (OutageReach::Project, Some(project), None),
+            OutageScope::Issue(issue) => (OutageReach::Issue, None, Some(issue)),
         };
         Self {
             id: outage.id,
@@ -42,6 +44,7 @@ impl From<outage::Outage> for Outage {
             message: outage.message,
             scope,
             project_id,
+            issue_id,
             run_id: outage.run_id,
             agent_id: outage.agent_id,
             since: outage.since,

@@ -1,13 +1,13 @@
 //! Projects and their workspaces.
 
 use bulldog_control::project::{ProjectChange, ProjectView, workspace::WorkspaceChange};
-use bulldog_model::adapter::{Environment, Settings};
 use bulldog_model::id::{AgentId, CompanyId, GoalId, ProjectId, WorkspaceId};
 use bulldog_model::project::{self, ProjectStatus};
 use bulldog_model::time::Timestamp;
+use bulldog_model::{adapter::Settings, environment::Environment, worktree::WorkPolicy};
 use serde_json::{Map, Value};
 
-use super::{PauseReason, refuse_if, refuse_secrets};
+use super::{ExecutionWorkspacePolicy, PauseReason};
 use crate::error::{ApiError, Result};
 
 objects! {
@@ -24,9 +24,11 @@ objects! {
         pub goals: Vec<GoalTitle>,
         pub lead_agent_id: Option<AgentId>,
         pub target_date: Option<String>,
-        /// The values are masked.
+        /// Plain values are masked.
         #[schema(value_type = Object)]
         pub env: Environment,
+        /// Null while nothing in it differs from the defaults.
+        pub execution_workspace_policy: Option<ExecutionWorkspacePolicy>,
         pub workspaces: Vec<Workspace>,
         pub primary_workspace: Option<Workspace>,
         pub paused_at: Option<Timestamp>,
@@ -76,11 +78,6 @@ requests! {
         pub execution_workspace_policy: Option<Option<ExecutionWorkspacePolicy>>,
     }
 
-    pub struct ExecutionWorkspacePolicy {
-        /// `true` is refused: runs work in the project's own folder.
-        pub enabled: Option<bool>,
-    }
-
     /// A workspace needs `cwd` or `repoUrl`.
     pub struct WorkspaceFields {
         pub name: Option<String>,
@@ -92,6 +89,12 @@ requests! {
         pub source_type: Option<WorkspaceSource>,
         /// `true` demotes the present primary one. A project never loses its last.
         pub is_primary: Option<bool>,
+    }
+}
+
+impl Project {
+    pub fn policy(&self) -> WorkPolicy {
+        self.execution_workspace_policy.clone().map(Into::into).unwrap_or_default()
     }
 }
 
@@ -111,6 +114,8 @@ impl From<ProjectView> for Project {
             lead_agent_id: project.lead_agent_id,
             target_date: project.target_date,
             env: project.env,
+            execution_workspace_policy: (project.policy != WorkPolicy::default())
+                .then(|| project.policy.into()),
             primary_workspace: workspaces.iter().find(|it| it.is_primary).cloned(),
             workspaces,
             paused_at: None,
@@ -145,8 +150,7 @@ impl From<project::Workspace> for Workspace {
 impl ProjectFields {
     /// The change to the project itself, and the first workspace of a new one.
     pub(crate) fn into_change(self) -> Result<(ProjectChange, Option<WorkspaceChange>)> {
-        let isolated = self.execution_workspace_policy.flatten().and_then(|policy| policy.enabled);
-        refuse_if(isolated == Some(true), "executionWorkspacePolicy", "isolated workspaces")?;
+        let policy = self.execution_workspace_policy.map(Option::unwrap_or_default);
         let change = ProjectChange {
             name: self.name,
             description: self.description,
@@ -155,13 +159,13 @@ impl ProjectFields {
             lead_agent_id: self.lead_agent_id,
             target_date: self.target_date,
             env: self.env.map(|env| environment(env.unwrap_or_default())).transpose()?,
+            policy: policy.map(ExecutionWorkspacePolicy::supported).transpose()?,
         };
         Ok((change, self.workspace.map(Into::into)))
     }
 }
 
 fn environment(env: Settings) -> Result<Environment> {
-    refuse_secrets("env", &env)?;
     serde_path_to_error::deserialize(Value::Object(env))
         .map_err(|error| ApiError::malformed(&format!("env.{}", error.path()), error.inner()))
 }

@@ -13,6 +13,7 @@ use bulldog_model::progress::{Effect, EffectKind, Verdict};
 use bulldog_model::run::{self, RunStatus, StopCause, Survival};
 use bulldog_model::wakeup::{Trigger, WakeSource};
 use bulldog_model::{adapter::AdapterKind, failure::FailureKind, spool::Output};
+use bulldog_model::{delivery::Job, delivery::Landing, kit::Kit, worktree::TreeState};
 use bulldog_model::{time::Timestamp, usage::Spend};
 use serde_json::Value;
 
@@ -27,6 +28,8 @@ objects! {
         pub issue_id: Option<IssueId>,
         pub issue_identifier: Option<IssueKey>,
         pub responsible_user_id: UserId,
+        /// In any job but `agent`, Bulldog itself is checking or delivering the agent's work.
+        pub job: Job,
         pub status: RunStatus,
         /// It was told to stop, and its processes are not gone yet.
         pub stopping: bool,
@@ -45,6 +48,12 @@ objects! {
         pub liveness_state: Option<Liveness>,
         /// The facts behind the verdict, one phrase each.
         pub evidence: Vec<String>,
+        /// One sentence on what a job found.
+        pub landing: Option<String>,
+        /// Null unless the run worked in a git work tree.
+        pub git: Option<RunGit>,
+        /// What it was prepared with.
+        pub kit: Option<Kit>,
         pub final_message: Option<String>,
         pub permission_denials: Vec<String>,
         /// This and the two excerpts are null in lists.
@@ -74,6 +83,15 @@ objects! {
         pub stderr: String,
         /// Whatever else the adapter kept.
         pub data: Option<Value>,
+    }
+
+    pub struct RunGit {
+        /// Null in a repository that had no commit.
+        pub start_commit: Option<String>,
+        pub end_commit: Option<String>,
+        /// The first of the paths that it left uncommitted.
+        pub uncommitted: Vec<String>,
+        pub uncommitted_count: u32,
     }
 
     pub struct Usage {
@@ -132,8 +150,8 @@ objects! {
 words! {
     pub enum RunErrorCode {
         AdapterFailed, AdapterMismatch, AgentNotInvokable, AgentPaused, Cancelled,
-        ConfigurationIncomplete, IssueReassigned, ProcessLost, ProviderQuota, Timeout,
-        WorkspaceValidationFailed,
+        ConfigurationIncomplete, DeliveryDropped, IssueReassigned, ProcessLost, ProviderQuota,
+        Timeout, WorkspaceValidationFailed,
     }
 
     /// The verdict, in Paperclip's terms.
@@ -143,7 +161,7 @@ words! {
 impl Run {
     /// The short form, for lists. It looks at the log file, so it is made on the query's thread.
     pub(crate) fn new(q: &Query<'_>, view: RunView) -> Self {
-        let RunView { run, agent_name, issue, spend, gate_reason } = view;
+        let RunView { run, agent_name, issue, spend, gate_reason, .. } = view;
         let home = &q.config().home;
         let log = run.prepared_at.map(|_| home.run(run.id).log());
         let written = log.as_ref().and_then(|log| fs::metadata(log).ok()).filter(|it| it.len() > 0);
@@ -155,6 +173,7 @@ impl Run {
             agent_name,
             issue_id: run.issue_id,
             issue_identifier: issue.map(|issue| issue.key),
+            job: run.job,
             status: run.status,
             stopping: run.stop.is_some() && !run.status.is_terminal(),
             gate_reason,
@@ -170,6 +189,8 @@ impl Run {
             verdict: outcome.map(|it| it.verdict),
             liveness_state: outcome.map(|it| it.verdict.into()),
             evidence: outcome.map(|it| it.evidence.clone()).unwrap_or_default(),
+            landing: outcome.and_then(|it| it.landing.as_ref()).map(Landing::in_words),
+            git: RunGit::of(&run),
             final_message: outcome.and_then(|it| it.output.final_message.clone()),
             permission_denials: outcome
                 .map(|it| it.output.permission_denials.clone())
@@ -189,6 +210,7 @@ impl Run {
             runtime: (&run).into(),
             log_ref: log
                 .and_then(|log| Some(log.strip_prefix(home.root()).ok()?.display().to_string())),
+            kit: run.kit,
             responsible_user_id: run.responsible,
             session_id_before: run.session_before,
             session_id_after: run.session_after,
@@ -214,6 +236,17 @@ impl Run {
     }
 }
 
+impl RunGit {
+    fn of(run: &run::Run) -> Option<Self> {
+        let start_commit = run.runtime.start_commit.clone();
+        let end = run.outcome.as_ref().and_then(|outcome| outcome.tree.clone());
+        (start_commit.is_some() || end.is_some()).then(|| {
+            let TreeState { commit, uncommitted, uncommitted_count } = end.unwrap_or_default();
+            Self { start_commit, end_commit: commit, uncommitted, uncommitted_count }
+        })
+    }
+}
+
 impl RunErrorCode {
     pub(super) fn of(
         status: RunStatus,
@@ -225,6 +258,7 @@ impl RunErrorCode {
                 Some(StopCause::AgentPaused) => Self::AgentPaused,
                 Some(StopCause::AgentTerminated) => Self::AgentNotInvokable,
                 Some(StopCause::Reassigned) => Self::IssueReassigned,
+                Some(StopCause::DeliveryDropped) => Self::DeliveryDropped,
                 _ => Self::Cancelled,
             });
         }
@@ -234,7 +268,7 @@ impl RunErrorCode {
             }
             FailureKind::Quota => Self::ProviderQuota,
             FailureKind::Login | FailureKind::Configuration => Self::ConfigurationIncomplete,
-            FailureKind::Workspace => Self::WorkspaceValidationFailed,
+            FailureKind::Workspace | FailureKind::Worktree => Self::WorkspaceValidationFailed,
             FailureKind::Timeout => Self::Timeout,
             FailureKind::Lost => Self::ProcessLost,
             FailureKind::AdapterMismatch => Self::AdapterMismatch,

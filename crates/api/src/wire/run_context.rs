@@ -1,11 +1,13 @@
 //! Why a run was woken, and where it works.
 
-use bulldog_control::run::RunDetail;
+use bulldog_control::run::{RunDetail, RunView};
 use bulldog_model::id::{CommentId, IssueId};
 use bulldog_model::run::{PlaceSource, Run};
 use bulldog_model::wakeup::{WakeReason, WakeSource};
 use bulldog_model::{home::Home, wake_payload::WakePayload};
 use serde_json::{Value, json};
+
+use super::{ExecutionMode, StrategyType, work_policy::spelled};
 
 objects! {
     /// In lists, only the fields up to `wakeSource` are present.
@@ -42,21 +44,15 @@ objects! {
     }
 
     pub struct RunWorkspace {
-        /// The project's folder if there is one, even for a `process` agent that starts elsewhere.
-        pub cwd: Option<String>,
+        /// The worktree or the project's folder, even for a `process` agent that starts elsewhere.
+        pub cwd: String,
         pub source: PlaceSource,
-        pub mode: WorkspaceMode,
-        pub strategy: WorkspaceStrategy,
+        pub mode: ExecutionMode,
+        pub strategy: StrategyType,
         pub branch_name: Option<String>,
         pub worktree_path: Option<String>,
         pub agent_home: String,
     }
-}
-
-words! {
-    pub enum WorkspaceMode { SharedWorkspace }
-
-    pub enum WorkspaceStrategy { ProjectPrimary }
 }
 
 impl ContextSnapshot {
@@ -88,7 +84,7 @@ impl ContextSnapshot {
             wake_comment_id: comments.last().copied(),
             wake_comment_ids: Some(comments),
             wake_requests: Some(requests.collect()),
-            paperclip_workspace: RunWorkspace::of(home, &view.run),
+            paperclip_workspace: RunWorkspace::of(home, view),
             paperclip_wake: brief.as_ref().and_then(WakePayload::of).map(|wake| json!(wake)),
             ..Self::trimmed(&view.run)
         }
@@ -96,19 +92,20 @@ impl ContextSnapshot {
 }
 
 impl RunWorkspace {
-    fn of(home: &Home, run: &Run) -> Option<Self> {
+    fn of(home: &Home, RunView { run, worktree, .. }: &RunView) -> Option<Self> {
         let place = run.place.clone()?;
+        let (mode, strategy) = spelled(place.isolated);
         Some(Self {
-            source: if place.project_folder.is_some() {
-                PlaceSource::ProjectPrimary
-            } else {
-                place.source
+            source: match &place.project_folder {
+                Some(_) if place.isolated => PlaceSource::Worktree,
+                Some(_) => PlaceSource::ProjectPrimary,
+                None => place.source,
             },
-            cwd: place.project_folder.or(place.cwd),
-            mode: WorkspaceMode::SharedWorkspace,
-            strategy: WorkspaceStrategy::ProjectPrimary,
-            branch_name: None,
-            worktree_path: None,
+            mode,
+            strategy,
+            branch_name: worktree.as_ref().map(|tree| tree.branch.clone()),
+            worktree_path: place.project_folder.clone().filter(|_| place.isolated),
+            cwd: place.project_folder.unwrap_or(place.cwd),
             agent_home: home.agent_home(run.agent_id).display().to_string(),
         })
     }
