@@ -30,7 +30,14 @@ pub fn open(home: &Home, database: &Database, limits: Limits) -> Result<Control>
             (Location::Postgres(url.to_owned()), name)
         }
     };
-    let config = Config { home: home.clone(), node, limits };
+    // Never a flag, which other users could read. An empty variable counts as unset.
+    let secrets_key = std::env::var_os("BULLDOG_SECRETS_KEY").filter(|key| !key.is_empty());
+    let secrets_key = secrets_key.map(|key| key.display().to_string());
+    let provider_keys = std::env::vars_os()
+        .filter(|(name, _)| name.to_str().is_some_and(bulldog_model::masking::is_credential))
+        .filter_map(|(_, value)| value.into_string().ok())
+        .collect();
+    let config = Config { home: home.clone(), node, limits, secrets_key, provider_keys };
     Control::open(&location, config, Arc::new(RealWorld))
         .explain("cannot open the records", hint(database))
 }

@@ -55,17 +55,6 @@ pub(crate) const NETWORK: &[&str] = &[
     "SSH_AUTH_SOCK",
 ];
 
-/// The endings of the names under which the run token and the providers' keys are passed.
-const SECRET_ENDINGS: &[&str] = &[
-    "_API_KEY",
-    "_AUTH_TOKEN",
-    "_OAUTH_TOKEN",
-    "_KEY_PASSPHRASE",
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_SESSION_TOKEN",
-    "AWS_BEARER_TOKEN_BEDROCK",
-];
-
 /// This process's environment, without the variables that are not UTF-8.
 pub fn current() -> Variables {
     std::env::vars_os()
@@ -98,8 +87,10 @@ pub fn for_command(server: &Variables, own: Variables) -> Variables {
 }
 
 pub fn secrets(variables: &Variables) -> impl Iterator<Item = &str> {
-    let is_secret = |name: &str| SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    variables.iter().filter(move |(name, _)| is_secret(name)).map(|(_, value)| value.as_str())
+    variables
+        .iter()
+        .filter(|(name, _)| bulldog_model::masking::is_credential(name))
+        .map(|(_, value)| value.as_str())
 }
 
 #[cfg(test)]

@@ -4,11 +4,11 @@ use bulldog_model::checkout::{self, Checkout, CheckoutFacts, Grip, Holder, Obsta
 use bulldog_model::id::{AgentId, IssueId};
 use bulldog_model::issue::{Issue, IssueStatus, Party};
 use bulldog_model::{agent::Agent, event::Action, gate::GateFacts, hold::Hold, refusal::Refusal};
-use bulldog_model::{run::StopCause, wakeup::WakeReason};
+use bulldog_model::{run::Run, run::StopCause, wakeup::WakeReason};
 use serde_json::json;
 
 use crate::issue::{self, IssueView, blocker, transition};
-use crate::{Command, Query, Result, agent, gate, halt, lock};
+use crate::{Command, Query, Result, agent, gate, halt, lock, worktree};
 
 /// Sets assignee, lock, status and start time together. The board's checkout takes no lock.
 pub fn check_out(
@@ -43,12 +43,22 @@ pub fn check_out(
         holder,
         gate,
     }) {
+        Checkout::Take if is_elsewhere(cx, &issue)? => {
+            return Err(Refusal::NeedsOwnRun(issue.key).into());
+        }
         Checkout::Take => take(cx, issue, agent.id)?,
         Checkout::Repeat => {}
         Checkout::Refuse(obstacle) => return Err(refusal(cx, &issue, &agent, obstacle)?.into()),
     }
     cx.settle()?;
     issue::get(cx, id)
+}
+
+/// Work on an issue that has a worktree would land on the wrong branch from any other run.
+fn is_elsewhere(q: &Query<'_>, issue: &Issue) -> Result<bool> {
+    let run = q.get_some::<Run>(q.actor.run())?;
+    Ok(run.is_some_and(|run| run.issue_id != Some(issue.id))
+        && worktree::planned(q, issue)?.is_some())
 }
 
 fn take(cx: &mut Command<'_>, mut issue: Issue, agent: AgentId) -> Result<()> {

@@ -23,6 +23,8 @@ pub struct Config {
     pub limits: Limits,
     /// Master keys for the secrets, in hex with commas between, in place of the home's file.
     pub secrets_key: Option<String>,
+    /// The credentials in the server's environment, which agents inherit and must not get stored.
+    pub provider_keys: Vec<String>,
 }
 
 pub(crate) struct Shared {

@@ -1,6 +1,6 @@
 //! Documents on an issue.
 
-use crate::secret::binding::scrub;
+use crate::secret::binding::{scrub, scrub_some};
 use bulldog_model::document::{self, Document, Revision};
 use bulldog_model::id::{IssueId, RevisionId};
 use bulldog_model::{event::Action, progress::EffectKind, refusal::Refusal, text};
@@ -46,7 +46,7 @@ pub fn put(
         Some(DocumentView { document, latest }) => (document, Some(latest)),
         None => (start(cx, issue, key)?, None),
     };
-    let title = text::optional_line("title", edit.title)?;
+    let title = text::optional_line("title", scrub_some(cx, edit.title)?)?;
     let revision = Revision {
         id: cx.new_id(),
         company_id: document.company_id,
@@ -54,7 +54,10 @@ pub fn put(
         number: last.as_ref().map_or(1, |last| last.number + 1),
         title: title.or_else(|| last.as_ref()?.title.clone()),
         body: text::optional_prose("body", Some(scrub(cx, edit.body)?))?.unwrap_or_default(),
-        change_summary: text::optional_line("change_summary", edit.change_summary)?,
+        change_summary: text::optional_line(
+            "change_summary",
+            scrub_some(cx, edit.change_summary)?,
+        )?,
         author: cx.actor.clone(),
         created_at: cx.now,
     };

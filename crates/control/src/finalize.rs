@@ -176,9 +176,10 @@ fn judge(
         facts.effects.extend(effect);
         run.effects.extend(effect.map(|kind| Effect { kind, issue: issue.id, at: cx.now }));
     }
-    if let Some(author) = issue.active_delivery().filter(|_| ended.changed_files).map(|it| it.agent)
-    {
-        // What was verified, or approved, is no longer what is there.
+    let may_have_changed =
+        ended.changed_files || (run.invoked_at.is_some() && run.status.is_failure());
+    if let Some(author) = issue.active_delivery().filter(|_| may_have_changed).map(|it| it.agent) {
+        // What was verified, or approved, may no longer be what is there.
         delivery::begin(&mut issue, author, Stage::Verify);
     }
     let not_before = ended.failure.as_ref().and_then(|failure| failure.retry_at);
@@ -212,11 +213,7 @@ fn implied_status(
         OnSuccess::Done => (IssueStatus::Done, Some(EffectKind::Closed)),
         OnSuccess::Review => (IssueStatus::InReview, Some(EffectKind::StatusDecided)),
     };
-    let unread = |it: &Wakeup| it.is_persons_comment() && it.agent_id == agent.id;
-    let queued = q.tx.queued_runs_on(issue.id)?;
-    let waiting =
-        queued.iter().map(|run| q.tx.open_wakeups_for(run.id)).collect::<Result<Vec<_>, _>>()?;
-    Ok((!waiting.iter().flatten().any(unread)).then_some(chosen))
+    Ok((!wakeup::has_unread_comment(q, issue)?).then_some(chosen))
 }
 
 fn evidence(q: &Query<'_>, run: &Run, ended: &Ended, verdict: Verdict) -> Result<Vec<String>> {

@@ -3,7 +3,9 @@
 use std::{fs, path::PathBuf};
 
 use bulldog_model::run::{Place, PlaceSource};
-use bulldog_model::{agent::Agent, delivery::Job, id::RunId, issue::Issue, worktree::Worktree};
+use bulldog_model::{
+    agent::Agent, delivery::Job, delivery::Stage, id::RunId, issue::Issue, worktree::Worktree,
+};
 
 use crate::{Query, Result, worktree};
 
@@ -17,11 +19,14 @@ pub struct Berth {
 pub fn berth(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>, job: Job) -> Result<Berth> {
     let tree = issue.map(|issue| worktree::planned(q, issue)).transpose()?.flatten();
     let place = place(q, agent, issue, job, tree.as_ref())?;
-    let merging = issue.zip(tree.as_ref()).filter(|_| job == Job::Merge);
-    let folder = match (merging, &tree) {
+    let stage = issue.and_then(|issue| issue.delivery.as_ref()).map(|delivery| delivery.stage);
+    let merges =
+        job == Job::Merge || (job == Job::Publish && stage == Some(Stage::Publish { merge: true }));
+    let merging = issue.zip(tree.as_ref()).filter(|_| merges);
+    let folder = match (merging.filter(|_| job == Job::Merge), &tree) {
         // A merge locks the folder that it advances. The issue's own lock covers its worktree.
         (Some((issue, tree)), _) => {
-            let parent = worktree::parent(q, issue, &tree.repository)?;
+            let parent = worktree::merge_parent(q, issue, &tree.repository)?;
             Some(parent.map_or_else(|| resolved(&tree.repository.path), |parent| parent.path))
         }
         (None, Some(tree)) => Some(tree.path.clone()),

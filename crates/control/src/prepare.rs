@@ -13,7 +13,10 @@ use bulldog_model::{issue::Issue, project::Project, session::Session, text, wake
 
 use crate::agent::equipment;
 use crate::lifecycle::{finalize, running};
-use crate::{Command, Result, access::TokenKind, brief, run, secret::binding, skill, worktree};
+use crate::{
+    Command, Query, Result, access::TokenKind, brief, delivery, run, secret::binding, skill,
+    worktree,
+};
 
 /// Everything that a supervisor needs. It holds secrets, so it is not `Debug`.
 pub struct Prepared {
@@ -48,16 +51,16 @@ pub fn prepare(cx: &mut Command<'_>, id: RunId) -> Result<Option<Prepared>> {
     let Some(run) = running(cx, id)? else { return Ok(None) };
     match gather(cx, run)? {
         Ok(prepared) => Ok(Some(prepared)),
-        Err(ending) => finalize(cx, id, RunResult::unheard(ending, cx.now), None).map(|()| None),
+        Err(result) => finalize(cx, id, *result, None).map(|()| None),
     }
 }
 
-fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Ending>> {
+fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Box<RunResult>>> {
     let (agent, issue) = (cx.get::<Agent>(run.agent_id)?, cx.get_some::<Issue>(run.issue_id)?);
-    let (None, Some(place)) = (run.stop, run.place.clone()) else {
-        return Ok(Err(Ending::Stopped));
-    };
-    let fail = |kind, message| Ok(Err(Ending::Failed(Failure::new(kind, message))));
+    let now = cx.now;
+    let end = |ending| Ok(Err(Box::new(RunResult::unheard(ending, now))));
+    let fail = |kind, message| end(Ending::Failed(Failure::new(kind, message)));
+    let (None, Some(place)) = (run.stop, run.place.clone()) else { return end(Ending::Stopped) };
     if run.adapter.is_none_or(|claimed| claimed.revision != agent.adapter_revision) {
         return fail(
             FailureKind::AdapterMismatch,
@@ -68,21 +71,18 @@ fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Ending>
     if run.job != Job::Agent && plan.is_none() {
         return fail(FailureKind::Workspace, "The project no longer has a folder");
     }
-    let project = cx.get_some::<Project>(issue.as_ref().and_then(|issue| issue.project_id))?;
-    let mut env = project.map(|project| project.env).unwrap_or_default();
-    if run.job == Job::Agent {
-        env = env.overlaid(&agent.config.adapter.launch.env);
+    if let Some((issue, plan)) = issue.as_ref().zip(plan.as_ref())
+        && let Some(result) = delivery::forestall(cx, issue, plan)?
+    {
+        return Ok(Err(Box::new(result)));
     }
-    let binding::Opened { env, uses, values } = match binding::open(cx, &run, &env)? {
+    let binding::Opened { env, uses, values } = match environment(cx, &run, &agent, issue.as_ref())?
+    {
         Ok(opened) => opened,
-        Err(failure) => return Ok(Err(Ending::Failed(failure))),
+        Err(failure) => return end(Ending::Failed(failure)),
     };
-    let mut kit = Kit {
-        policy: Policy::of(&agent.config.adapter),
-        skills: Vec::new(),
-        instructions_version: None,
-        secrets: uses,
-    };
+    let policy = policy(cx, &run, &agent)?;
+    let mut kit = Kit { policy, skills: Vec::new(), instructions_version: None, secrets: uses };
     let turn = (run.job == Job::Agent)
         .then(|| turn(cx, &run, &agent, issue.as_ref(), &mut kit))
         .transpose()?;
@@ -91,6 +91,37 @@ fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Ending>
     (run.kit, run.prepared_at) = (Some(kit.clone()), Some(cx.now));
     run::save(cx, &mut run)?;
     Ok(Ok(Prepared { run, agent, place, kit, env, secrets: values, plan, turn }))
+}
+
+fn environment(
+    cx: &mut Command<'_>,
+    run: &Run,
+    agent: &Agent,
+    issue: Option<&Issue>,
+) -> Result<Result<binding::Opened, Failure>> {
+    let project = cx.get_some::<Project>(issue.and_then(|issue| issue.project_id))?;
+    let (shared, own) =
+        (project.map(|it| it.env).unwrap_or_default(), &agent.config.adapter.launch.env);
+    if run.job == Job::Agent {
+        return binding::open(cx, run, &shared.overlaid(own));
+    }
+    // A job is not given the agent's secrets, but it may print a file in which the agent left one.
+    let left_behind = binding::values(cx, own)?;
+    Ok(binding::open(cx, run, &shared)?.map(|mut opened| {
+        opened.values.extend(left_behind);
+        opened
+    }))
+}
+
+/// A job runs what agents have written, so it is confined if any of them was.
+fn policy(q: &Query<'_>, run: &Run, agent: &Agent) -> Result<Policy> {
+    let own = Policy::of(&agent.config.adapter);
+    let Some(issue) = run.issue_id.filter(|_| run.job != Job::Agent && !own.sandbox) else {
+        return Ok(own);
+    };
+    let earlier =
+        q.tx.finished_runs_on(issue, u32::MAX)?.into_iter().filter(|it| it.agent_id != agent.id);
+    Ok(earlier.filter_map(|it| it.kit).map(|kit| kit.policy).find(|it| it.sandbox).unwrap_or(own))
 }
 
 fn turn(

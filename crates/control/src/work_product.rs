@@ -1,5 +1,6 @@
 //! Work products.
 
+use crate::secret::binding::scrub_some;
 use bulldog_model::id::{IssueId, WorkProductId};
 use bulldog_model::work_product::{ReviewState, WorkProduct, WorkProductKind, WorkProductStatus};
 use bulldog_model::{event::Action, progress::EffectKind, refusal::Refusal, text};
@@ -84,12 +85,15 @@ pub fn delete(cx: &mut Command<'_>, id: WorkProductId) -> Result<WorkProduct> {
 fn apply(cx: &Command<'_>, product: &mut WorkProduct, change: WorkProductChange) -> Result<()> {
     set(&mut product.kind, change.kind);
     set_checked(&mut product.provider, change.provider, |it| text::line("provider", it))?;
-    set_checked(&mut product.title, change.title, |it| text::line("title", it))?;
-    set_checked(&mut product.url, change.url, |it| text::optional_prose("url", it))?;
+    let clean = |text: Clearable<String>| text.map(|it| scrub_some(cx, it)).transpose();
+    set_checked(&mut product.title, scrub_some(cx, change.title)?, |it| text::line("title", it))?;
+    set_checked(&mut product.url, clean(change.url)?, |it| text::optional_prose("url", it))?;
     set(&mut product.status, change.status);
     set(&mut product.review_state, change.review_state);
     set(&mut product.is_primary, change.is_primary);
-    set_checked(&mut product.summary, change.summary, |it| text::optional_prose("summary", it))?;
+    set_checked(&mut product.summary, clean(change.summary)?, |it| {
+        text::optional_prose("summary", it)
+    })?;
     set(&mut product.metadata, change.metadata);
     if product.is_primary {
         let rivals = |other: &WorkProduct| {

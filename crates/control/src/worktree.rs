@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use bulldog_model::delivery::{Job, Plan, Stage};
+use bulldog_model::delivery::{Job, Lineage, Plan, Stage};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::project::{Project, Workspace};
 use bulldog_model::worktree::{Repository, WorkspaceMode, Worktree, WorktreeState};
@@ -121,17 +121,41 @@ pub(crate) fn parent(
         .filter(|tree| tree.repository == *repository && tree.fork_commit.is_some()))
 }
 
+pub(crate) fn lineage(q: &Query<'_>, issue: &Issue, tree: &Worktree) -> Result<Lineage> {
+    if parent(q, issue, &tree.repository)?.is_some() {
+        return Ok(Lineage::ParentAtWork);
+    }
+    let above = issue.parent_id.map(|parent| q.find::<Worktree>(parent)).transpose()?.flatten();
+    let has_work =
+        |it: &Worktree| it.state != WorktreeState::Removed && it.head_commit != it.fork_commit;
+    Ok(if above.is_some_and(|it| has_work(&it) && it.merged_commit.is_none()) {
+        Lineage::ParentUnmerged
+    } else {
+        Lineage::Base
+    })
+}
+
+/// The parent's worktree, if the issue is being merged into it and that is still possible.
+pub(crate) fn merge_parent(
+    q: &Query<'_>,
+    issue: &Issue,
+    repository: &Repository,
+) -> Result<Option<Worktree>> {
+    let wanted = issue.delivery.as_ref().is_some_and(|it| it.stage == Stage::MergeIntoParent);
+    Ok(parent(q, issue, repository)?.filter(|_| wanted))
+}
+
 /// Records the worktree that an agent's run is about to use.
 pub(crate) fn claim(cx: &Command<'_>, issue: &Issue) -> Result<()> {
-    if let Some(tree) = planned(cx, issue)? {
-        cx.tx.delete::<Worktree>(issue.id)?;
-        cx.tx.insert(&Worktree {
-            clean_up_due: issue.status.is_closed(),
-            kept_because: None,
-            ..tree
-        })?;
+    let Some(mut tree) = planned(cx, issue)? else { return Ok(()) };
+    (tree.clean_up_due, tree.kept_because) = (issue.status.is_closed(), None);
+    let Some(old) = cx.find::<Worktree>(issue.id)? else { return Ok(cx.tx.insert(&tree)?) };
+    if issue.status.is_closed() {
+        // A visit to finished work leaves the record of its delivery alone.
+        let Worktree { verified_commit, merged_commit, pull_request_url, .. } = old;
+        tree = Worktree { verified_commit, merged_commit, pull_request_url, ..tree };
     }
-    Ok(())
+    Ok(cx.tx.update(&tree)?)
 }
 
 /// Does nothing if the issue has no worktree.
@@ -177,21 +201,18 @@ pub(crate) fn plan(q: &Query<'_>, run: &Run, issue: &Issue) -> Result<Option<Pla
         (None, Some(site)) => (site.repository, site.base),
         (None, None) => return Ok(None),
     };
-    // A merge goes where its claim locked, whatever has become of the parent since.
-    let locked = |parent: &Worktree| {
-        run.job != Job::Merge || run.locked_folder.as_ref() == Some(&parent.path)
+    let parent = match run.job {
+        // Only the folder that the claim locked may be advanced.
+        Job::Merge => merge_parent(q, issue, &repository)?
+            .filter(|it| run.locked_folder.as_ref() == Some(&it.path)),
+        _ => parent(q, issue, &repository)?.filter(|_| worktree.is_some()),
     };
-    let parent =
-        parent(q, issue, &repository)?.filter(|parent| worktree.is_some() && locked(parent));
     let mut includes = Vec::new();
     for blocker in
         q.tx.blockers_of(issue.id)?.into_iter().filter(|it| it.status == IssueStatus::Done)
     {
-        let result = q
-            .find::<Worktree>(blocker.id)?
-            .filter(|tree| worktree.is_some() && tree.repository == repository);
-        includes
-            .extend(result.and_then(|tree| tree.head_commit).map(|commit| (blocker.key, commit)));
+        let result = q.find::<Worktree>(blocker.id)?.filter(|tree| tree.repository == repository);
+        includes.extend(result.and_then(result_commit).map(|commit| (blocker.key, commit)));
     }
     Ok(Some(Plan {
         job: run.job,
@@ -211,6 +232,11 @@ pub(crate) fn plan(q: &Query<'_>, run: &Run, issue: &Issue) -> Result<Option<Pla
         parent,
         includes,
     }))
+}
+
+/// A pull request may have been squashed or added to, so there the merge is the result.
+fn result_commit(tree: Worktree) -> Option<String> {
+    tree.merged_commit.filter(|_| tree.pull_request_url.is_some()).or(tree.head_commit)
 }
 
 /// Work that has begun in one place cannot be moved to another, nor by an agent away from its checks.

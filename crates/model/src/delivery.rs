@@ -72,7 +72,10 @@ impl Delivery {
 pub enum Stage {
     Verify,
     AwaitReview,
+    /// Into the base, by policy or on a person's word.
     Merge,
+    /// It needs nobody's word, so it must never end up anywhere else.
+    MergeIntoParent,
     /// `merge` means that a person has asked for the pull request to be merged too.
     Publish {
         merge: bool,
@@ -84,21 +87,33 @@ impl Stage {
         match self {
             Self::Verify => Some(Job::Verify),
             Self::AwaitReview => None,
-            Self::Merge => Some(Job::Merge),
+            Self::Merge | Self::MergeIntoParent => Some(Job::Merge),
             Self::Publish { .. } => Some(Job::Publish),
         }
     }
 
     /// What follows for verified changes. `None` means that the issue is done.
-    pub fn after_verifying(policy: DeliveryPolicy, into_parent: bool) -> Option<Self> {
+    pub fn after_verifying(policy: DeliveryPolicy, lineage: Lineage) -> Option<Self> {
         match policy {
-            _ if into_parent => Some(Self::Merge),
+            _ if lineage == Lineage::ParentAtWork => Some(Self::MergeIntoParent),
             DeliveryPolicy::None => None,
             DeliveryPolicy::Review => Some(Self::AwaitReview),
+            DeliveryPolicy::Automatic if lineage == Lineage::ParentUnmerged => {
+                Some(Self::AwaitReview)
+            }
             DeliveryPolicy::Automatic => Some(Self::Merge),
             DeliveryPolicy::PullRequest => Some(Self::Publish { merge: false }),
         }
     }
+}
+
+/// What has become of the branch that an issue's own was cut from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lineage {
+    Base,
+    ParentAtWork,
+    /// The issue's branch carries work of its parent's that nobody has accepted.
+    ParentUnmerged,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

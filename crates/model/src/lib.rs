@@ -24,6 +24,7 @@ pub mod issue;
 pub mod kit;
 pub mod label;
 pub mod limits;
+pub mod masking;
 pub mod outage;
 pub mod path;
 pub mod progress;

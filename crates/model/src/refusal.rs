@@ -44,6 +44,8 @@ pub enum Refusal {
     OpenChildren { issue: IssueKey, child: IssueKey },
     #[error("another issue's run is working in the folder of {0}")]
     FolderBusy(IssueKey),
+    #[error("{0} is worked on in a worktree of its own, which this run is not in")]
+    NeedsOwnRun(IssueKey),
     #[error("this run has let go of {0}, and can no longer change it")]
     LockReleased(IssueKey),
     #[error("this run has lost its issue, and can no longer write")]
@@ -142,6 +144,7 @@ impl Refusal {
             | PauseHold(_)
             | OpenChildren { .. }
             | FolderBusy(_)
+            | NeedsOwnRun(_)
             | IssueHalted(_)
             | LockReleased(_)
             | RunSuperseded
@@ -217,6 +220,9 @@ impl Refusal {
             CompanyPaused => either("run `bulldog resume --all`".into(), end_turn),
             LockReleased(_) | RunSuperseded | RunNotLive => "end your turn".into(),
             OpenChildren { .. } => "end your turn; you will be woken when they are closed".into(),
+            NeedsOwnRun(issue) => {
+                format!("take it with `bulldog issue assign {issue} me`; you will be woken in it")
+            }
             FolderBusy(_) => "wait for that run, or stop it: `bulldog status` shows it".into(),
             UnresolvedBlockers { .. } => "its owner is woken when the last blocker is done".into(),
             NoWaitNamed(_) => {

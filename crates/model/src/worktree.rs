@@ -137,7 +137,7 @@ words! {
         Planned,
         /// It has been made. If it is now missing or broken, a run fails.
         Ready,
-        /// A person has said that a broken one is mended, so a missing folder may be made again.
+        /// It was found broken, and a person was told. When they try again, a missing folder is remade.
         Mending,
         Removed,
     }

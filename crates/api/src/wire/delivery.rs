@@ -112,7 +112,7 @@ impl From<&delivery::Delivery> for Delivery {
             stage: match delivery.stage {
                 Stage::Verify => DeliveryStage::Verify,
                 Stage::AwaitReview => DeliveryStage::AwaitReview,
-                Stage::Merge => DeliveryStage::Merge,
+                Stage::Merge | Stage::MergeIntoParent => DeliveryStage::Merge,
                 Stage::Publish { .. } => DeliveryStage::Publish,
             },
             impediment: delivery.impediment.clone().map(|impediment| match impediment {

@@ -4,7 +4,7 @@ use bulldog_model::delivery::{self, Delivery, Impediment, Job, Landing, Stage};
 use bulldog_model::failure::{Failure, FailureKind, Recovery};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::progress::{EscalationCause, Verdict};
-use bulldog_model::run::{Outcome, Run};
+use bulldog_model::run::{Outcome, Run, StopCause};
 use bulldog_model::spool::{Ending, RunResult};
 use bulldog_model::work_product::{WorkProductKind, WorkProductStatus};
 use bulldog_model::{event::Action, text, wakeup::WakeReason, worktree::WorktreeState};
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::issue::transition;
 use crate::work_product::{self, WorkProductChange};
-use crate::{Command, Page, Result, comment, halt, lock, run, worktree};
+use crate::{Command, Page, Result, comment, halt, lock, run, wakeup, worktree};
 
 /// `run` has its final status, and is not saved yet.
 pub(crate) fn finalize_job(cx: &mut Command<'_>, mut run: Run, result: RunResult) -> Result<()> {
@@ -36,14 +36,20 @@ pub(crate) fn finalize_job(cx: &mut Command<'_>, mut run: Run, result: RunResult
         Some(Landing::CheckFailed { .. } | Landing::Conflict { .. }) | None => Verdict::Failed,
     };
     let (found, commit) = (landing.clone(), tree.as_ref().and_then(|tree| tree.commit.clone()));
-    run.outcome =
-        Some(Outcome { failure, exit, verdict, evidence: Vec::new(), output, tree, landing });
+    let trouble =
+        failure.as_ref().map(|it| it.message.as_str()).or(run.stop.map(StopCause::in_words));
     let said = found
         .as_ref()
-        .map(Landing::in_words)
-        .or(run.error().map(str::to_owned))
-        .unwrap_or_default();
-    run.outcome.iter_mut().for_each(|outcome| outcome.evidence.push(said.clone()));
+        .map_or_else(|| trouble.unwrap_or("Its target has changed").to_owned(), Landing::in_words);
+    run.outcome = Some(Outcome {
+        failure,
+        exit,
+        verdict,
+        evidence: vec![said.clone()],
+        output,
+        tree,
+        landing,
+    });
     run::save(cx, &mut run)?;
     run::announce(cx, &run, Action::RunFinished, &said)?;
 
@@ -147,9 +153,9 @@ fn go_on(
         Landing::Verified { has_changes } => {
             issue.tally.rejections = 0;
             let tree = worktree::present(cx, &issue)?.filter(|_| has_changes);
-            let into_parent = tree.map(|tree| super::into_parent(cx, &issue, &tree)).transpose()?;
+            let lineage = tree.map(|tree| worktree::lineage(cx, &issue, &tree)).transpose()?;
             let policy = super::policy(cx, &issue)?;
-            into_parent.and_then(|into_parent| Stage::after_verifying(policy, into_parent))
+            lineage.and_then(|lineage| Stage::after_verifying(policy, lineage))
         }
         Landing::CheckFailed { status, tail } => {
             issue.tally.rejections += 1;
@@ -179,6 +185,11 @@ fn go_on(
     match next {
         Some(stage) => {
             super::begin(&mut issue, delivery.agent, stage);
+            transition::save(cx, &mut issue)
+        }
+        // Closing would drop what a person said meanwhile, so the owner reads that first.
+        None if wakeup::has_unread_comment(cx, &issue)? => {
+            issue.move_to(IssueStatus::InProgress, cx.now);
             transition::save(cx, &mut issue)
         }
         None => {

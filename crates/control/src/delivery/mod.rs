@@ -3,12 +3,14 @@
 mod landing;
 mod review;
 
-use bulldog_model::delivery::{Delivery, DeliveryPolicy, Job, Stage};
+use bulldog_model::delivery::{
+    Delivery, DeliveryPolicy, Job, Landing, Lineage, Obstruction, Plan, Stage,
+};
 use bulldog_model::id::{AgentId, IssueId};
-use bulldog_model::issue::{Issue, IssueStatus};
+use bulldog_model::issue::{Halt, Issue, IssueStatus};
 use bulldog_model::run::{Run, StopCause};
+use bulldog_model::{checkout::Grip, spool::Ending, spool::RunResult, wakeup::WakeOutcome};
 use bulldog_model::{event::Action, progress::EffectKind, project::Project, refusal::Refusal};
-use bulldog_model::{wakeup::WakeOutcome, worktree::Worktree};
 use serde_json::json;
 
 pub(crate) use self::landing::finalize_job;
@@ -42,7 +44,7 @@ fn is_needed(q: &Query<'_>, issue: &Issue) -> Result<bool> {
         Some(tree) => {
             checked
                 || policy.delivery != DeliveryPolicy::None
-                || worktree::parent(q, issue, &tree.repository)?.is_some()
+                || worktree::lineage(q, issue, &tree)? == Lineage::ParentAtWork
                 || !q.tx.blocked_by(issue.id)?.is_empty()
         }
         None => {
@@ -62,24 +64,24 @@ pub fn merge(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     let before: Issue = cx.get(id)?;
     let tree = worktree::present(cx, &before)?
         .ok_or(Refusal::NothingToDo("this issue has no branch that is waiting to be merged"))?;
-    let holder = cx.tx.holder(id)?;
-    if let Some(holder) =
-        holder.filter(|_| before.active_delivery().is_none() && !before.status.is_closed())
+    if let Some(holder) = cx.tx.holder(id)?
+        && cx.get::<Run>(holder.run)?.job == Job::Agent
+        && holder.grip == Grip::CheckedOut
     {
+        // What the person has read is not what this turn will leave.
         return Err(lock::held_by(cx, &before, holder)?.into());
     }
     let mut issue = before.clone();
     halt::lift(cx, &mut issue)?;
     issue.move_to(IssueStatus::InReview, cx.now);
-    let by_pull_request =
-        policy(cx, &issue)? == DeliveryPolicy::PullRequest && !into_parent(cx, &issue, &tree)?;
+    let stage = match (worktree::lineage(cx, &issue, &tree)?, policy(cx, &issue)?) {
+        (Lineage::ParentAtWork, _) => Stage::MergeIntoParent,
+        (_, DeliveryPolicy::PullRequest) => Stage::Publish { merge: true },
+        _ => Stage::Merge,
+    };
     let agent =
         author(cx, &before)?.ok_or(Refusal::NothingToDo("no agent has worked on this issue"))?;
-    begin(
-        &mut issue,
-        agent,
-        if by_pull_request { Stage::Publish { merge: true } } else { Stage::Merge },
-    );
+    begin(&mut issue, agent, stage);
     transition::commit(cx, &before, &mut issue)?;
     cx.record(
         Action::MergeRequested,
@@ -96,8 +98,27 @@ fn policy(q: &Query<'_>, issue: &Issue) -> Result<DeliveryPolicy> {
         .unwrap_or_default())
 }
 
-fn into_parent(q: &Query<'_>, issue: &Issue, tree: &Worktree) -> Result<bool> {
-    Ok(worktree::parent(q, issue, &tree.repository)?.is_some())
+/// How a merge into the parent ends without starting, if the parent cannot take it now.
+pub(crate) fn forestall(cx: &Command<'_>, issue: &Issue, plan: &Plan) -> Result<Option<RunResult>> {
+    let into_parent = |it: &&Delivery| plan.job == Job::Merge && it.stage == Stage::MergeIntoParent;
+    let Some(delivery) = issue.delivery.as_ref().filter(into_parent) else { return Ok(None) };
+    let Some(parent) = cx.get_some::<Issue>(plan.parent.as_ref().map(|tree| tree.issue_id))? else {
+        // Where the work goes instead is for the policy to say.
+        let mut issue = issue.clone();
+        begin(&mut issue, delivery.agent, Stage::Verify);
+        cx.tx.update(&issue)?;
+        return Ok(Some(RunResult::unheard(Ending::Stopped, cx.now)));
+    };
+    Ok(matches!(parent.halt, Some(Halt::Stopped { taken_over: true, .. })).then(|| {
+        let why = Obstruction {
+            reason: format!("a person is working in the worktree of {}", parent.key),
+            files: Vec::new(),
+        };
+        RunResult {
+            landing: Some(Landing::Obstructed(why)),
+            ..RunResult::unheard(Ending::Completed, cx.now)
+        }
+    }))
 }
 
 /// The agent whose work is in the issue's workspace.

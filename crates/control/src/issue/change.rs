@@ -82,7 +82,10 @@ pub(super) fn apply(q: &Query<'_>, issue: &mut Issue, change: IssueChange) -> Re
     if let Some(unblock) = change.unblock_descriptor {
         issue.unblock = unblock.map(|unblock| checked_unblock(q, issue, unblock)).transpose()?;
     }
-    if let Some(request) = change.monitor {
+    if let Some(mut request) = change.monitor {
+        if let Some(MonitorRequest { details, .. }) = &mut request {
+            details.notes = scrub_some(q, details.notes.take())?;
+        }
         monitor::set(q, issue, request)?;
     }
     let blockers = change

@@ -88,6 +88,9 @@ pub fn update(cx: &mut Command<'_>, id: ProjectId, change: ProjectChange) -> Res
     let mut project = Project { updated_at: cx.now, ..before.clone() };
     apply(cx, &mut project, change)?;
     cx.tx.update(&project)?;
+    if project.policy.verify_command != before.policy.verify_command {
+        cx.tx.forget_verified_commits(id)?;
+    }
     if (&project.env, &project.policy) != (&before.env, &before.policy) {
         workspace::changed(cx, id)?;
         outage::lift_mendable(cx, |_| project.env != before.env)?;

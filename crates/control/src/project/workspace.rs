@@ -102,6 +102,11 @@ fn apply(cx: &Command<'_>, workspace: &mut Workspace, change: WorkspaceChange) -
     if workspace.repo_url.as_ref().is_some_and(|url| url.starts_with('-')) {
         return Err(Refusal::invalid("repo_url", "must be a URL or a path").into());
     }
+    if workspace.repo_url.as_deref().is_some_and(has_password) {
+        let problem =
+            "must not hold a password, since agents can read it; use a credential helper of git's";
+        return Err(Refusal::invalid("repo_url", problem).into());
+    }
     if workspace.repo_ref.as_deref().is_some_and(|name| !worktree::is_branch_name(name)) {
         return Err(Refusal::invalid("repo_ref", "must be the name of a branch").into());
     }
@@ -119,6 +124,11 @@ fn apply(cx: &Command<'_>, workspace: &mut Workspace, change: WorkspaceChange) -
         workspace.is_primary = true;
     }
     Ok(())
+}
+
+fn has_password(url: &str) -> bool {
+    let authority = url.split_once("://").and_then(|(_, rest)| rest.split('/').next());
+    authority.and_then(|it| it.rsplit_once('@')).is_some_and(|(user, _)| user.contains(':'))
 }
 
 fn announce(cx: &mut Command<'_>, action: Action, workspace: &Workspace) -> Result<()> {

@@ -1,15 +1,12 @@
 //! Secrets on their way into a run, and kept from coming back out of it.
 
-use bulldog_model::environment::{Environment, MASK};
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::secret::{Secret, SecretRef, Version};
+use bulldog_model::{agent::Agent, environment::Environment, id::SecretId, masking};
 use bulldog_model::{event::Action, kit::SecretUse, refusal::Refusal, run::Run};
 use serde_json::json;
 
 use crate::{Command, Query, Result, access};
-
-/// A shorter value would garble ordinary words in a comment.
-const SCRUBBED_MIN: usize = 6;
 
 /// Refuses a new binding to a secret, or a version, that the company does not have.
 pub fn check(
@@ -71,21 +68,34 @@ pub fn open(cx: &mut Command<'_>, run: &Run, env: &Environment) -> Result<Result
     Ok(Ok(opened))
 }
 
-/// Masks run tokens, and the secrets that the calling run was given, in text that it wants stored.
+/// All that is to be masked of an environment: its bound secrets, and its plain credentials.
+pub fn values(q: &Query<'_>, env: &Environment) -> Result<Vec<String>> {
+    let plain = env.iter().filter(|(name, _)| masking::is_credential(name));
+    let mut values: Vec<_> = plain.map(|(_, value)| value.to_owned()).collect();
+    for (_, bound) in env.secret_refs() {
+        values.extend(
+            version(q, bound)?
+                .map(|number| value(q, bound.secret_id, number))
+                .transpose()?
+                .flatten(),
+        );
+    }
+    Ok(values)
+}
+
+fn value(q: &Query<'_>, secret: SecretId, version: u32) -> Result<Option<String>> {
+    Ok(q.tx.sealed_value(secret, version)?.and_then(|sealed| q.keyring().open(&sealed).ok()))
+}
+
+/// Masks run tokens, secrets and provider keys in text that the calling run wants stored.
 pub fn scrub(q: &Query<'_>, text: String) -> Result<String> {
     let Some(run) = q.get_some::<Run>(q.actor.run())? else { return Ok(text) };
-    let mut text = access::mask_run_tokens(text);
+    let mut known = values(q, &q.get::<Agent>(run.agent_id)?.config.adapter.launch.env)?;
     for used in run.kit.iter().flat_map(|kit| &kit.secrets) {
-        let value =
-            q.tx.sealed_value(used.secret_id, used.version)?
-                .and_then(|it| q.keyring().open(&it).ok());
-        if let Some(value) =
-            value.as_deref().map(str::trim).filter(|value| value.len() >= SCRUBBED_MIN)
-        {
-            text = text.replace(value, MASK);
-        }
+        known.extend(value(q, used.secret_id, used.version)?);
     }
-    Ok(text)
+    let known = known.iter().chain(&q.config().provider_keys).map(String::as_str);
+    Ok(masking::mask(access::mask_run_tokens(text), known))
 }
 
 pub fn scrub_some(q: &Query<'_>, text: Option<String>) -> Result<Option<String>> {

@@ -107,3 +107,13 @@ pub(crate) fn hand_over_persons_comments(
     cx.touch([issue]);
     Ok(comments)
 }
+
+/// Whether a person has said something to the issue's owner that no run has been given yet.
+pub(crate) fn has_unread_comment(q: &Query<'_>, issue: &Issue) -> Result<bool> {
+    for run in q.tx.queued_runs_on(issue.id)? {
+        if q.tx.open_wakeups_for(run.id)?.iter().any(|it| it.for_owner && it.is_persons_comment()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

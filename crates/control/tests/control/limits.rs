@@ -256,3 +256,21 @@ fn done_waits_for_open_children_and_keeps_a_parting_mention() {
 
     assert_eq!(rig.next_run().run.agent_id, bo);
 }
+
+#[test]
+fn a_coding_tool_with_only_waiting_work_is_never_started_by_its_timer() {
+    let rig = Rig::new();
+    let kind = Some(AdapterKind::ClaudeLocal);
+    let ada = rig.hire(AgentChange { name: Some("Ada".to_owned()), adapter_kind: kind, ..timer() });
+    let issue = rig.assign("Mend the net", Some(ada));
+    let run = rig.next_run();
+    rig.edit_as(&run, issue, question(ada)).unwrap();
+    rig.end(run.run.id, Ending::Completed, true);
+
+    for _ in 0..50 {
+        rig.wait_out_timers();
+        assert_eq!(rig.claim(), []);
+    }
+    rig.say(issue, "The green one");
+    assert_eq!(rig.claim().len(), 1);
+}

@@ -106,6 +106,7 @@ impl Rig {
             node: "node".to_owned(),
             limits,
             secrets_key: None,
+            provider_keys: Vec::new(),
         };
         let control = Control::open(&database.location, config, world.clone()).unwrap();
         let acme = CompanyChange { name: Some("Acme".to_owned()), ..CompanyChange::default() };

@@ -3,13 +3,8 @@
 use std::{collections::BTreeSet, io};
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
-use bulldog_model::environment::MASK;
+use bulldog_model::{environment::MASK, masking};
 use encoding_rs::{Decoder, UTF_8};
-
-/// A shorter value could be `true` or a port, and masking it would garble a tool's events.
-const SECRET_MIN: usize = 6;
-/// A command prints JSON, its tool prints that in a JSON string, and a script may wrap that again.
-const NESTING_MAX: usize = 3;
 
 pub struct Secrets {
     spellings: BTreeSet<String>,
@@ -18,14 +13,7 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> io::Result<Self> {
-        // A tool that shows a file puts a number before each line.
-        let pieces = values.into_iter().flat_map(|value| value.lines().chain([value]));
-        let pieces = pieces.map(str::trim).filter(|piece| piece.len() >= SECRET_MIN);
-        let mut spellings: BTreeSet<_> = pieces.map(str::to_owned).collect();
-        for _ in 0..NESTING_MAX {
-            let quoted: Vec<_> = spellings.iter().flat_map(|it| in_json(it)).collect();
-            spellings.extend(quoted);
-        }
+        let spellings = masking::spellings(values);
         let finder =
             AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings);
         Ok(Self { spellings, finder: finder.map_err(io::Error::other)? })
@@ -63,24 +51,6 @@ impl Secrets {
         };
         self.spellings.iter().filter_map(open).min().unwrap_or(text.len())
     }
-}
-
-/// How the common encoders write this text inside a JSON string.
-fn in_json(text: &str) -> [String; 4] {
-    let quoted = serde_json::Value::from(text).to_string();
-    let plain = &quoted[1..quoted.len() - 1];
-    let python = escaping(plain, |it| it > '~');
-    let php = escaping(plain, |it| !it.is_ascii()).replace('/', "\\/");
-    let go = escaping(plain, |it| matches!(it, '<' | '>' | '&' | '\u{2028}' | '\u{2029}'));
-    [plain.to_owned(), python, php, go]
-}
-
-fn escaping(text: &str, chosen: impl Fn(char) -> bool) -> String {
-    let spell = |it: char| match chosen(it) {
-        true => it.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
-        false => it.to_string(),
-    };
-    text.chars().map(spell).collect()
 }
 
 /// One stream's state between writes.

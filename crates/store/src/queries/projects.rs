@@ -50,6 +50,12 @@ impl Tx {
         self.page("WHERE company_id = ?1 ORDER BY issue_id DESC", &[&company], page)
     }
 
+    pub fn forget_verified_commits(&self, project: ProjectId) -> Result<()> {
+        let sql = "UPDATE worktrees SET verified_commit = NULL
+                   WHERE project_id = ?1 AND merged_commit IS NULL";
+        self.execute(sql, &[&project])
+    }
+
     pub fn labels(&self, company: CompanyId, page: Page) -> Result<Paged<Label>> {
         self.page("WHERE company_id = ?1 ORDER BY created_at, id", &[&company], page)
     }

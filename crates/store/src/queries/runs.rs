@@ -136,7 +136,8 @@ impl Tx {
     pub fn merge_in(&self, node: &str, repository: &Repository) -> Result<Option<RunId>> {
         self.value(
             "SELECT r.id FROM runs r JOIN worktrees w ON w.issue_id = r.issue_id
-             WHERE r.node = ?1 AND r.status = 'running' AND r.job = 'merge' AND w.repository = ?2",
+             WHERE r.node = ?1 AND r.status = 'running' AND r.job IN ('merge', 'publish')
+               AND w.repository = ?2",
             &[&node, repository],
         )
     }
