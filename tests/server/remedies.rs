@@ -290,3 +290,62 @@ fn for_a_parent_and_child_that_wait_for_each_other() {
         staged(issue, agent)
     });
 }
+
+/// Work that awaits its merge. Should it go back to its agent, it needs no second review.
+fn ready_to_merge(world: &World) -> (Checkout, Project<'_>, Staged) {
+    let (mine, project) = world.git_project(json!({"delivery": "review"}));
+    let (agent, issue) = project.have_done("echo Ada >notes.txt");
+    issue.wait_for_merger();
+    project.set_policy(json!({"delivery": "automatic"}));
+    (mine, project, staged(issue, agent))
+}
+
+#[test]
+fn for_work_that_awaits_its_merge() {
+    every_remedy_works("with_person", |world| ready_to_merge(world).2);
+}
+
+#[test]
+fn for_a_merge_whose_way_has_been_cleared() {
+    every_remedy_works("with_person", |world| {
+        let (mine, _, staged) = ready_to_merge(world);
+        mine.sh("echo mine >notes.txt");
+        staged.issue.merge();
+        staged.issue.wait_for_merger()["impediment"].assert_says("notes.txt");
+        mine.sh("git checkout -q notes.txt");
+        staged
+    });
+}
+
+#[test]
+fn for_a_merge_that_is_backing_off() {
+    every_remedy_works("scheduled", |world| {
+        let ((_, project, staged), pause) = (ready_to_merge(world), Pause::new(world));
+        project.set_policy(json!({"delivery": "automatic", "verifyCommand": pause.script()}));
+        staged.issue.merge();
+        pause.reached().parent().kill();
+        pause.release();
+        staged
+    });
+}
+
+#[test]
+fn for_a_merge_whose_worktree_has_gone() {
+    every_remedy_works("escalated", |world| {
+        let (.., staged) = ready_to_merge(world);
+        std::fs::remove_dir_all(staged.issue.checkout().path).unwrap();
+        staged.issue.merge();
+        staged
+    });
+}
+
+#[test]
+fn for_work_that_keeps_failing_its_checks() {
+    every_remedy_works("escalated", |world| {
+        let (_, project) = world.git_project(json!({"verifyCommand": "false"}));
+        let (agent, issue) = project.have_done("echo Ada >>notes.txt");
+        issue.wait_for_path("escalated");
+        project.set_policy(json!({"verifyCommand": "true"}));
+        staged(issue, agent)
+    });
+}

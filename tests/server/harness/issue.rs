@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Agent, Api, Record, wait_for};
+use super::{Agent, Api, Checkout, Record, wait_for, wait_until};
 
 pub struct Issue {
     pub id: String,
@@ -85,5 +85,54 @@ impl Issue {
     pub fn wait_until_done(&self) {
         let done = |it: &Value| it["status"] == "done" && it["executionRunId"].is_null();
         wait_for(&format!("{} to be done", self.key), || Some(self.read()).filter(done));
+    }
+}
+
+/// Its worktree and its delivery.
+impl Issue {
+    #[track_caller]
+    pub fn worktree(&self) -> Value {
+        self.board.get(&format!("/execution-workspaces/{}", self.id))
+    }
+
+    #[track_caller]
+    pub fn branch(&self) -> String {
+        self.worktree()["branchName"].text().to_owned()
+    }
+
+    #[track_caller]
+    pub fn checkout(&self) -> Checkout {
+        Checkout::at(self.worktree()["cwd"].text())
+    }
+
+    /// Its runs that did this job, newest first.
+    #[track_caller]
+    pub fn jobs(&self, job: &str) -> Value {
+        let runs = self.get("/runs?jobs=true");
+        runs.items().iter().filter(|run| run["job"] == job).cloned().collect()
+    }
+
+    /// Waits until it is a person's turn to merge it or to clear the way, and gives its delivery.
+    #[track_caller]
+    pub fn wait_for_merger(&self) -> Value {
+        let waits = |it: &Value| it["nextPath"]["kind"] == "with_person";
+        let mut issue = wait_for("a person's turn", || Some(self.read()).filter(waits));
+        issue.assert_has(json!({"status": "in_review"}));
+        issue["delivery"].take()
+    }
+
+    #[track_caller]
+    pub fn merge(&self) {
+        self.post("/merge", json!({}));
+    }
+
+    /// Waits for a clean-up. Gives why the worktree was kept, or null if it was removed.
+    #[track_caller]
+    pub fn cleaned_up(&self) -> Value {
+        wait_until("a clean-up", || {
+            let states = self.jobs("clean_up").each("status");
+            states.first().is_some_and(|it| it != "queued" && it != "running")
+        });
+        self.worktree()["keptBecause"].take()
     }
 }

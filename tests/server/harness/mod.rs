@@ -8,9 +8,12 @@ mod company;
 mod database;
 mod issue;
 mod process;
+mod project;
 mod routes;
 mod run;
 mod server;
+mod stand_in;
+mod stored;
 mod stream;
 mod world;
 
@@ -19,8 +22,10 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value, json};
 
 pub use self::agent::FINISH;
-pub use self::claude::{MockModel, transcript};
+pub use self::claude::{MockModel, pinned_bubblewrap, transcript};
+pub use self::project::{Checkout, Project};
 pub use self::routes::{Furnished, Route};
+pub use self::stand_in::{Pause, StandIn};
 pub use self::{agent::Agent, api::Api, api::Reply, company::Company, issue::Issue};
 pub use self::{cli::Cli, process::Process, run::Run, server::Server, stream::EventStream};
 pub use self::{world::Scratch, world::World};
