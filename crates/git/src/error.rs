@@ -12,6 +12,9 @@ pub enum Error {
     /// Every issue of the project would meet it.
     #[error("{0}")]
     Workspace(String),
+    /// The project's URL cannot be fetched, which may well pass.
+    #[error("{0}")]
+    Unreachable(String),
     /// Only this issue's worktree or branch is at fault.
     #[error("{0}")]
     Worktree(String),
@@ -42,7 +45,7 @@ impl From<Error> for Ending {
         let kind = match error {
             Error::Halted => return Self::Stopped,
             Error::Command(failure) => return Self::Failed(failure),
-            Error::Workspace(_) => FailureKind::Workspace,
+            Error::Workspace(_) | Error::Unreachable(_) => FailureKind::Workspace,
             Error::Worktree(_) => FailureKind::Worktree,
             Error::Call { .. } | Error::Io(_) => FailureKind::Crash,
         };

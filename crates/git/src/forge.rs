@@ -34,15 +34,18 @@ pub struct Commit {
 }
 
 /// The site that hosts a repository's `origin`.
-pub struct Forge<'a> {
-    git: &'a Git,
+pub struct Forge {
+    git: Git,
     origin: String,
 }
 
-impl<'a> Forge<'a> {
-    pub fn of(repo: &'a Repo) -> Result<Self> {
+impl Forge {
+    pub fn of(repo: &Repo) -> Result<Self> {
         let missing = || Error::Workspace("The repository has no remote named origin".to_owned());
-        Ok(Self { git: &repo.git, origin: without_password(&repo.origin()?.ok_or_else(missing)?) })
+        Ok(Self {
+            git: repo.git.clone(),
+            origin: without_password(&repo.origin()?.ok_or_else(missing)?),
+        })
     }
 
     /// Newest first.

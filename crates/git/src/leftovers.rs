@@ -1,55 +1,45 @@
 //! What lies uncommitted in an issue's worktree, and whose it is.
 //!
-//! Fixtures are the untracked files that setting the worktree up left there. They count as
-//! ignored. While the worktree is on loan to Bulldog, all that is uncommitted is Bulldog's too.
-//! The rest is the agent's work.
+//! It is the agent's work, unless it is one of the [`Fixtures`], or the worktree is on loan to
+//! Bulldog for a merge or a command.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::status::{Change, Entry, Status};
-use crate::{Git, Result, error::if_present, tree::Tree};
+use crate::{Git, Result, error::if_present, fixtures::Fixtures, tree::Tree};
 
-const FIXTURES: &str = "bulldog-fixtures";
 const LOAN: &str = "bulldog-loan";
 
 /// The files in conflict. With none, the step went through.
 pub type Conflicts = Vec<String>;
 
 impl Tree {
-    pub fn record_fixtures(&self) -> Result<()> {
-        let entries = Status::of(&self.git)?.entries;
-        let untracked = entries.iter().filter(|entry| entry.change == Change::Untracked);
-        Ok(self.note(FIXTURES, &listed(untracked))?)
-    }
-
-    fn fixtures(&self) -> Result<HashSet<PathBuf>> {
-        let list = if_present(fs::read(self.record.join(FIXTURES)))?.unwrap_or_default();
-        let paths = list.split(|byte| *byte == 0).filter(|path| !path.is_empty());
-        Ok(paths.map(|path| OsStr::from_bytes(path).into()).collect())
-    }
-
     /// Its status, without the fixtures.
     pub fn status(&self) -> Result<Status> {
-        let (mut status, fixtures) = (Status::of(&self.git)?, self.fixtures()?);
-        status.entries.retain(|it| it.change != Change::Untracked || !fixtures.contains(&it.path));
+        let (mut status, fixtures) = (Status::of(&self.git)?, Fixtures::of(self)?);
+        status
+            .entries
+            .retain(|it| it.change != Change::Untracked || !fixtures.is_still_one(&it.path));
         Ok(status)
     }
 
     /// Brings the index that `git` uses into line with the agent's work. `git add` would not do,
     /// because it runs git inside submodules.
     pub fn stage(&self, git: &Git, entries: &[Entry]) -> Result<()> {
-        let fixtures = if self.is_merging() { HashSet::new() } else { self.fixtures()? };
+        let fixtures = Fixtures::of(self)?;
         let files = entries.iter().filter(|it| !it.is_repository && it.change != Change::Staged);
         let (gone, present): (Vec<_>, Vec<_>) = files.partition(|entry| {
             let is_file =
                 self.path().join(&entry.path).symlink_metadata().is_ok_and(|it| !it.is_dir());
-            let is_fixture = entry.change == Change::Added && fixtures.contains(&entry.path);
-            !is_file || is_fixture || self.lies_behind_a_link(&entry.path)
+            let is_copy = entry.change == Change::Added
+                && fixtures.is_copy(&entry.path)
+                && !self.is_merging();
+            !is_file || is_copy || self.lies_behind_a_link(&entry.path)
         });
         for (action, entries) in [("--force-remove", gone), ("--add", present)] {
             if !entries.is_empty() {
@@ -141,14 +131,11 @@ impl Tree {
 
     /// A fixture gives way to a committed file of its name.
     pub fn make_way_for(&self, commit: &str) -> Result<()> {
-        let fixtures = self.fixtures()?;
-        if fixtures.is_empty() {
-            return Ok(());
-        }
+        let fixtures = Fixtures::of(self)?;
         let new = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", "HEAD", commit];
         for path in self.git.fields(&new)? {
             let path = Path::new(OsStr::from_bytes(&path));
-            if fixtures.contains(path) && !self.lies_behind_a_link(path) {
+            if fixtures.is_still_one(path) && !self.lies_behind_a_link(path) {
                 if_present(fs::remove_file(self.path().join(path)))?;
             }
         }
@@ -160,23 +147,43 @@ impl Tree {
         Ok(self.note(LOAN, b"")?)
     }
 
-    /// Ends a loan, if there is one, and puts the files back as `commit` has them.
-    pub fn take_back(&self, commit: &str) -> Result<()> {
+    /// Ends the loan of a run that was killed, if there is one. A person may have been at work
+    /// since, so it first saves what is uncommitted, and returns the ref that has it.
+    pub fn reclaim(&self) -> Result<Option<String>> {
         if !self.record.join(LOAN).exists() {
-            return Ok(());
+            return Ok(None);
         }
-        let tree = Self { git: self.git.to_the_end(), record: self.record.clone() };
-        tree.git.run(&["reset", "--quiet", "--hard", commit, "--"])?;
-        let entries = tree.status()?.entries;
-        for litter in
-            entries.iter().filter(|it| it.change == Change::Untracked && !it.is_repository)
-        {
+        let entries = self.status()?.entries;
+        let saved = (!entries.is_empty()).then(|| self.save(&entries)).transpose()?;
+        self.take_back("HEAD")?;
+        Ok(saved)
+    }
+
+    fn save(&self, entries: &[Entry]) -> Result<String> {
+        self.stage(&self.git, entries)?;
+        let (files, message) = (self.git.run(&["write-tree"])?, "Found after an interrupted run");
+        let commit =
+            self.git.with_identity()?.run(&["commit-tree", "-p", "HEAD", "-m", message, &files])?;
+        let name = format!("refs/bulldog/saved/{commit:.12}");
+        self.git.run(&["update-ref", &name, &commit])?;
+        Ok(name)
+    }
+
+    /// Ends a loan, and puts the files back as `commit` has them.
+    pub fn take_back(&self, commit: &str) -> Result<()> {
+        let (git, fixtures) = (self.git.to_the_end(), Fixtures::of(self)?);
+        git.run(&["reset", "--quiet", "--hard", commit, "--"])?;
+        let is_litter = |it: &Entry| {
+            it.change == Change::Untracked && !it.is_repository && !fixtures.lists(&it.path)
+        };
+        for litter in Status::of(&git)?.entries.into_iter().filter(is_litter) {
             if_present(fs::remove_file(self.path().join(&litter.path)))?;
             // Each goes only if that left it empty.
             let mut folders = litter.path.ancestors().skip(1);
             folders.try_for_each(|folder| fs::remove_dir(self.path().join(folder))).ok();
         }
-        Ok(fs::remove_file(self.record.join(LOAN))?)
+        if_present(fs::remove_file(self.record.join(LOAN)))?;
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@
 mod call;
 mod diff;
 mod error;
+mod fixtures;
 pub mod folder;
 mod forge;
 mod leftovers;
@@ -20,3 +21,4 @@ pub use diff::{Diff, FileChange, FileStatus, diff};
 pub use error::{Error, Result};
 pub use site::{Foreman, Handover, Setback, Site};
 pub use survey::{Snapshot, Survey};
+pub use tree::pointer;

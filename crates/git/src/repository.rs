@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bulldog_model::worktree::Repository;
 
-use crate::{Error, Git, Result, call::GLANCE, error::if_present};
+use crate::{Error, Git, Result, call::GLANCE, error::complaint, error::if_present};
 
 pub struct Repo {
     /// Calls git in the project's folder.
@@ -54,9 +54,14 @@ impl Repo {
         if self.origin()?.as_ref() != Some(url) {
             self.git.run(&["config", "--", "remote.origin.url", url])?;
         }
-        let fetched = self.git.run(&["fetch", "--quiet", "--prune", "origin"]).map(drop);
-        fetched
-            .map_err(|error| error.of_project(&format!("Cannot fetch {}", without_password(url))))
+        match self.git.run(&["fetch", "--quiet", "--prune", "origin"]) {
+            Err(Error::Call { said, .. }) => Err(Error::Unreachable(format!(
+                "Cannot fetch {}: {}",
+                without_password(url),
+                complaint(&said)
+            ))),
+            other => other.map(drop),
+        }
     }
 
     pub fn origin(&self) -> Result<Option<String>> {

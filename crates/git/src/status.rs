@@ -93,6 +93,23 @@ pub fn submodules(git: &Git) -> Result<Vec<PathBuf>> {
     Ok(folders.filter(|folder| !folder.is_symlink() && folder.join(".git").exists()).collect())
 }
 
+/// The first submodule, at any depth, for which `test` holds.
+pub fn find_submodule(
+    plain: &Git,
+    of: &Git,
+    test: impl Fn(&Git) -> Result<bool>,
+) -> Result<Option<PathBuf>> {
+    let mut folders = submodules(of)?;
+    while let Some(folder) = folders.pop() {
+        let git = warily(plain.at(&folder))?;
+        if test(&git)? {
+            return Ok(Some(folder));
+        }
+        folders.extend(submodules(&git)?);
+    }
+    Ok(None)
+}
+
 /// For looking at a repository whose settings an agent may have written. They could name a
 /// filter, or a remote to fetch missing objects from, and either would run a command.
 pub fn warily(git: Git) -> Result<Git> {

@@ -157,8 +157,8 @@ pub fn line_of(file: &Path) -> Option<String> {
     Some(fs::read_to_string(file).ok()?.trim_end_matches('\n').to_owned())
 }
 
-/// The path that a file names, which may be relative to the file.
-fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+/// The path that one of git's files names after `prefix`, which may be relative to the file.
+pub fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     Some(resolved(&file.parent()?.join(line_of(file)?.strip_prefix(prefix)?)))
 }
 

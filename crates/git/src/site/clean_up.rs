@@ -9,7 +9,7 @@ use super::{Site, branch::Target};
 use crate::forge::{Forge, State};
 use crate::repository::{Repo, local};
 use crate::status::{self, Entry, Status};
-use crate::{Error, Result, tree::Tree};
+use crate::{Error, Git, Result, tree::Tree};
 
 impl Site<'_> {
     pub(super) fn clean_up(&self, worktree: &Worktree) -> Result<Landing> {
@@ -60,7 +60,7 @@ impl Site<'_> {
     }
 
     fn unsaved_work(&self, tree: &Tree) -> Result<Option<String>> {
-        tree.take_back("HEAD")?;
+        self.reclaim(tree)?;
         let files: Vec<_> = tree.status()?.entries.iter().map(Entry::name).collect();
         if !files.is_empty() {
             return Ok(Some(format!("it has uncommitted changes to {}", some_of(&files))));
@@ -74,18 +74,10 @@ impl Site<'_> {
         // A submodule's commits are stored with the worktree, and would go with it.
         let unpushed =
             ["rev-list", "--max-count=1", "HEAD", "--branches", "--not", "--remotes", "--tags"];
-        let mut submodules = status::submodules(&tree.git)?;
-        while let Some(folder) = submodules.pop() {
-            let git = status::warily(self.git.at(&folder))?;
-            if !Status::of(&git)?.entries.is_empty() || !git.run(&unpushed)?.is_empty() {
-                return Ok(Some(format!(
-                    "its submodule {} has work that is not pushed",
-                    folder.display()
-                )));
-            }
-            submodules.extend(status::submodules(&git)?);
-        }
-        Ok(None)
+        let has_work =
+            |git: &Git| Ok(!Status::of(git)?.entries.is_empty() || !git.run(&unpushed)?.is_empty());
+        let found = status::find_submodule(&self.git, &tree.git, has_work)?;
+        Ok(found.map(|it| format!("its submodule {} has work that is not pushed", it.display())))
     }
 
     fn is_merged(&self, repo: &Repo, worktree: &Worktree, head: &str) -> Result<bool> {

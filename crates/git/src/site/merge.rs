@@ -44,13 +44,9 @@ impl Branch<'_> {
         if self.repo.git.includes(tip, &head)? {
             return Ok(Some(Landing::Merged { into, commit: head }));
         }
-        if !self.repo.git.includes(&head, tip)? {
-            let files = self.take_in(tip, &into)?;
-            if !files.is_empty() {
-                return Ok(Some(Landing::Conflict { with: into, files }));
-            }
+        if let Some(conflict) = self.catch_up(tip)? {
+            return Ok(Some(conflict));
         }
-        self.report_fork(tip.to_owned());
         let commit = self.tree.head()?;
         if let Some(failure) = self.check_once(&commit)? {
             return Ok(Some(failure));
@@ -64,6 +60,19 @@ impl Branch<'_> {
             Some(_) if self.has_moved(tip)? => None,
             Some(obstruction) => Some(Landing::Obstructed(obstruction)),
         })
+    }
+
+    /// `None` once the branch includes this commit of its target.
+    pub fn catch_up(&mut self, tip: &str) -> Result<Option<Landing>> {
+        if !self.tree.git.includes("HEAD", tip)? {
+            let with = self.target.name().to_owned();
+            let files = self.take_in(tip, &with)?;
+            if !files.is_empty() {
+                return Ok(Some(Landing::Conflict { with, files }));
+            }
+        }
+        self.report_fork(tip.to_owned());
+        Ok(None)
     }
 
     fn has_moved(&self, tip: &str) -> Result<bool> {
@@ -82,7 +91,7 @@ impl Branch<'_> {
             Err(error) => return Err(error),
         };
         tree.break_locks(&self.repo, &parent.branch)?;
-        tree.take_back("HEAD")?;
+        self.site.reclaim(&tree)?;
         let files = tree.commit_leftovers(&format!(
             "Save the work on {} before merging {}",
             parent.branch, self.site.plan.key

@@ -14,7 +14,7 @@ use std::path::Path;
 use bulldog_model::delivery::{Job, Landing, Plan};
 use bulldog_model::spool::Report;
 
-use crate::{Git, Result};
+use crate::{Error, Git, Result, tree::Tree};
 
 /// What a site needs from the supervisor.
 pub trait Foreman {
@@ -81,16 +81,34 @@ impl Site<'_> {
 
     /// Does the plan's job. `None` for an agent's turn, which is not one.
     pub fn carry_out(&self) -> Result<Option<Landing>> {
-        let landing = match (self.plan.job, &self.plan.worktree) {
+        let Plan { job, key, worktree, .. } = self.plan;
+        let landing = match (job, worktree) {
             (Job::Agent, _) => return Ok(None),
             (Job::Verify, Some(worktree)) => self.branch(worktree)?.verify(),
-            (Job::Merge, Some(worktree)) => self.branch(worktree)?.merge(),
-            (Job::Publish, Some(worktree)) => self.branch(worktree)?.publish(),
+            (Job::Merge, Some(worktree)) => self.branch(worktree).and_then(|mut it| it.merge()),
+            (Job::Publish, Some(worktree)) => self.branch(worktree).and_then(|mut it| it.publish()),
             (Job::CleanUp, Some(worktree)) => self.clean_up(worktree),
-            (Job::Verify | Job::Merge | Job::Publish, None) => self.verify_shared_folder(),
-            (Job::CleanUp, None) => Ok(Landing::Removed),
+            (Job::Verify, None) => self.verify_shared_folder(),
+            (Job::Merge | Job::Publish | Job::CleanUp, None) => {
+                Err(Error::Worktree(format!("{key} has no worktree")))
+            }
         };
-        landing.map(Some)
+        match landing {
+            Err(Error::Unreachable(why)) if *job != Job::Verify => {
+                Ok(Some(Landing::Obstructed(merge::obstruction(why))))
+            }
+            landing => landing.map(Some),
+        }
+    }
+
+    fn reclaim(&self, tree: &Tree) -> Result<()> {
+        if let Some(saved) = tree.reclaim()? {
+            let path = tree.path().display();
+            self.foreman.notice(format!(
+                "Undid what an interrupted run left in {path}, and saved it as {saved}"
+            ));
+        }
+        Ok(())
     }
 
     /// `what` is the command's name in the policy.

@@ -4,18 +4,14 @@ use bulldog_model::delivery::{Landing, Plan};
 
 use super::{branch::Branch, merge::obstruction};
 use crate::forge::{Forge, PullRequest, State};
-use crate::{Error, Result};
+use crate::{Error, Result, repository::on_origin};
 
 impl Branch<'_> {
     pub fn publish(&mut self) -> Result<Landing> {
         if let Some(conflict) = self.commit_leftovers()? {
             return Ok(conflict);
         }
-        let head = self.tree.head()?;
-        if let Some(failure) = self.check_once(&head)? {
-            return Ok(failure);
-        }
-        match self.offer(&head) {
+        match self.offer() {
             // Agents can go on working while a person signs in to gh, or the forge comes back.
             Err(error @ (Error::Call { .. } | Error::Workspace(_))) => {
                 Ok(Landing::Obstructed(obstruction(error.to_string())))
@@ -24,29 +20,47 @@ impl Branch<'_> {
         }
     }
 
-    fn offer(&self, head: &str) -> Result<Landing> {
-        let (forge, branch) = (Forge::of(&self.repo)?, &self.worktree.branch);
-        let url = match self.pull_request(&forge, head)? {
+    fn offer(&mut self) -> Result<Landing> {
+        let (forge, merging) = (Forge::of(&self.repo)?, self.site.plan.merge_pull_request);
+        let open = match self.pull_request(&forge, &self.tree.head()?)? {
             Some(over) if over.state != State::Open => return self.outcome(over),
-            Some(open) => {
-                if open.head != head {
-                    self.fetch()?;
-                }
-                if self.has_more_than(&open, head)? {
-                    self.push(head, branch)?;
-                }
-                open.url
-            }
-            None => self.open(&forge, head)?,
+            open => open,
         };
-        if self.site.plan.merge_pull_request {
-            forge.merge(&url, head)?;
+        if merging && let Some(conflict) = self.catch_up(&self.origins_base()?)? {
+            return Ok(conflict);
+        }
+        let head = self.tree.head()?;
+        if let Some(failure) = self.check_once(&head)? {
+            return Ok(failure);
+        }
+        let url = match open {
+            Some(open) => self.update(open, &head)?,
+            None => self.open(&forge, &head)?,
+        };
+        if merging {
+            forge.merge(&url, &head)?;
             // A merge queue only takes it in.
-            if let Some(now) = self.pull_request(&forge, head)? {
+            if let Some(now) = self.pull_request(&forge, &head)? {
                 return self.outcome(now);
             }
         }
         Ok(Landing::Published { url })
+    }
+
+    /// The forge merges into its own base, which may be ahead of the user's.
+    fn origins_base(&self) -> Result<String> {
+        self.fetch()?;
+        self.repo.git.run(&["rev-parse", "--verify", &on_origin(&self.target.base)])
+    }
+
+    fn update(&self, open: PullRequest, head: &str) -> Result<String> {
+        if open.head != head {
+            self.fetch()?;
+            if self.has_more_than(&open, head)? {
+                self.push(head, &self.worktree.branch)?;
+            }
+        }
+        Ok(open.url)
     }
 
     fn open(&self, forge: &Forge, head: &str) -> Result<String> {

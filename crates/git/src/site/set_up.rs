@@ -1,6 +1,6 @@
 //! From a plan to a worktree that is ready for use.
 
-use std::{fs, io, path::Path};
+use std::{fs, io, path::Path, path::PathBuf};
 
 use bulldog_model::worktree::{Worktree, WorktreeState};
 use bulldog_model::{delivery::Job, spool::Report};
@@ -9,7 +9,7 @@ use super::{Site, branch::Branch, branch::Target};
 use crate::leftovers::MERGE;
 use crate::repository::{Repo, local, on_origin};
 use crate::tree::{Tree, unfit};
-use crate::{Error, Result, error::if_present};
+use crate::{Error, Result, error::if_present, fixtures::Fixtures};
 
 const NAMES_TRIED: u32 = 100;
 
@@ -31,7 +31,7 @@ impl Site<'_> {
         }
         let tree = Tree::open(&repo, &worktree)?;
         tree.break_locks(&repo, &worktree.branch)?;
-        tree.take_back("HEAD")?;
+        self.reclaim(&tree)?;
         if worktree.state != WorktreeState::Ready {
             self.foreman.report(Report::Provisioned);
         }
@@ -95,10 +95,13 @@ impl Site<'_> {
     fn furnish(&self, repo: &Repo, tree: &Tree) -> Result<()> {
         let policy = &self.plan.policy;
         check_out_submodules(tree)?;
+        let mut copies = Vec::new();
         for name in &policy.copy_files {
             let cannot =
                 |error| Error::Workspace(format!("Cannot copy {name} into the worktree: {error}"));
-            self.copy(repo.git.folder(), tree, Path::new(name)).map_err(cannot)?;
+            let path: PathBuf =
+                Path::new(name).components().filter(|it| it.as_os_str() != ".").collect();
+            self.copy(repo.git.folder(), tree, &path, &mut copies).map_err(cannot)?;
         }
         if let Some(setback) =
             self.run("provision", policy.provision_command.as_deref(), tree.path())?
@@ -110,12 +113,18 @@ impl Site<'_> {
                 "The provision command broke the worktree: {damage}"
             )));
         }
-        tree.record_fixtures()?;
+        Fixtures::of(tree)?.record(copies)?;
         tree.finish()
     }
 
-    /// Copies a file or a folder, and replaces nothing.
-    fn copy(&self, root: &Path, tree: &Tree, path: &Path) -> io::Result<()> {
+    /// Copies a file or a folder, replaces nothing, and adds what it wrote to `copies`.
+    fn copy(
+        &self,
+        root: &Path,
+        tree: &Tree,
+        path: &Path,
+        copies: &mut Vec<PathBuf>,
+    ) -> io::Result<()> {
         let (from, to) = (root.join(path), tree.path().join(path));
         let skip = |why| self.foreman.notice(format!("Did not copy {}: {why}", path.display()));
         match if_present(from.canonicalize())? {
@@ -127,7 +136,7 @@ impl Site<'_> {
             }
             Some(real) if real.is_dir() && !from.is_symlink() => {
                 for entry in fs::read_dir(real)? {
-                    self.copy(root, tree, &path.join(entry?.file_name()))?;
+                    self.copy(root, tree, &path.join(entry?.file_name()), copies)?;
                 }
             }
             Some(real) if !real.is_file() => skip("it is not a file"),
@@ -135,6 +144,7 @@ impl Site<'_> {
             Some(real) => {
                 to.parent().map(fs::create_dir_all).transpose()?;
                 fs::copy(real, to)?;
+                copies.push(path.to_owned());
             }
         }
         Ok(())

@@ -4,7 +4,8 @@ use bulldog_model::{delivery::Landing, spool::Report};
 
 use super::{Setback, Site, branch::Branch};
 use crate::repository::{Repo, local};
-use crate::{Result, tree::Tree};
+use crate::status::{self, Change, Status};
+use crate::{Git, Result, fixtures::Fixtures, tree::Tree};
 
 impl From<Setback> for Landing {
     fn from(Setback { status, tail }: Setback) -> Self {
@@ -48,6 +49,13 @@ impl Branch<'_> {
     }
 
     fn check(&mut self, head: &str) -> Result<Option<Landing>> {
+        if let Some(folder) = self.work_outside_the_commit()? {
+            let status = format!("was not run, because the commit lacks the work in {folder}");
+            let tail = format!(
+                "{folder} is a git repository of its own. If it is a submodule, commit and push there and `git add` it, or run `git submodule update`. If not, remove its .git, or ignore it."
+            );
+            return Ok(Some(Landing::CheckFailed { status, tail }));
+        }
         let Some(command) = &self.site.plan.policy.verify_command else { return Ok(None) };
         self.tree.lend()?;
         let outcome = self.site.run("verify", Some(command), self.tree.path());
@@ -60,11 +68,27 @@ impl Branch<'_> {
         Ok(None)
     }
 
+    /// A submodule or a nested repository, whose files the checks would see and a merge would not.
+    fn work_outside_the_commit(&self) -> Result<Option<String>> {
+        if let Some(entry) = self.tree.status()?.entries.iter().find(|it| it.is_repository) {
+            return Ok(Some(entry.name()));
+        }
+        // Untracked files there may well be from the last build.
+        let is_edited = |git: &Git| {
+            Ok(Status::of(git)?.entries.iter().any(|it| it.change != Change::Untracked))
+        };
+        let found = status::find_submodule(&self.site.git, &self.tree.git, is_edited)?;
+        Ok(found.map(|folder| folder.display().to_string()))
+    }
+
     /// Undoes whatever the command did, even a commit or a change of branch.
     fn restore(&self, head: &str) -> Result<()> {
         let (tree, branch) = (Tree::whole(&self.repo, &self.worktree)?, &self.worktree.branch);
+        let tree = Tree { git: tree.git.to_the_end(), ..tree };
         tree.break_locks(&self.repo, branch)?;
-        tree.git.to_the_end().run(&["symbolic-ref", "HEAD", &local(branch)])?;
-        tree.take_back(head)
+        tree.git.run(&["symbolic-ref", "HEAD", &local(branch)])?;
+        tree.take_back(head)?;
+        // What it did to the fixtures cannot be undone, and is not the agent's work.
+        Fixtures::of(&tree)?.record(Vec::new())
     }
 }

@@ -28,6 +28,23 @@ fn nothing_that_the_verify_command_does_is_kept_even_after_a_crash() {
         format!("## work-1\n{head}\na b")
     );
     assert_eq!(issue.worktree.verified_commit, Some(head));
+    assert_eq!(
+        issue.sh(r#"git show "$(git for-each-ref --format='%(refname)' refs/bulldog):a b""#),
+        "dirt"
+    );
+}
+
+#[test]
+fn work_in_another_repository_is_not_passed_off_as_verified() {
+    for (work, folder) in [("git init -q inner", "inner/"), ("echo 2 > 'lib/a b'", "lib")] {
+        let bench = Bench::new();
+        bench.sh("git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm lib");
+        let landing = bench.issue(1).work(work).job(Job::Verify);
+        assert!(
+            matches!(&landing, Landing::CheckFailed { status, .. } if status.ends_with(folder)),
+            "{landing:?}"
+        );
+    }
 }
 
 #[test]
@@ -147,7 +164,10 @@ fn a_repository_from_a_url_is_merged_by_a_push() {
     bench.sh("printf '#!/bin/sh\necho protected; exit 1' > ../origin.git/hooks/update; chmod +x ../origin.git/hooks/update");
     assert!(issue.job(Job::Merge).in_words().contains("protected"));
 
-    bench.sh("rm ../origin.git/hooks/update");
+    bench.sh("rm ../origin.git/hooks/update; mv ../origin.git ../away");
+    assert!(issue.job(Job::Merge).in_words().starts_with("Cannot fetch"));
+
+    bench.sh("mv ../away ../origin.git");
     let commit = assert_merges(&mut issue, "main");
     assert_eq!(bench.sh("git -C ../origin.git rev-parse main"), commit);
 }

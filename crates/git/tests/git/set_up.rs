@@ -18,6 +18,19 @@ fn what_set_up_leaves_is_there_and_is_never_committed() {
 }
 
 #[test]
+fn an_edit_makes_work_of_what_was_provisioned_but_never_of_a_copy() {
+    let bench = Bench::new();
+    bench.sh("echo key > out");
+    let mut issue = bench.issue(1);
+    issue.plan.policy.copy_files = names(&["./out"]);
+    issue.plan.policy.provision_command = Some("touch lock cache".to_owned());
+    issue.plan.policy.verify_command = Some("echo more >> cache; git init -q built".to_owned());
+    issue.work(": > .gitignore; echo edited >> out; echo edited > lock").job(Job::Verify);
+    assert_eq!(issue.job(Job::Verify), Landing::Verified { has_changes: true });
+    assert_eq!(issue.sh("git diff --name-only main; ls cache out"), ".gitignore\nlock\ncache\nout");
+}
+
+#[test]
 fn another_branch_of_the_same_name_is_left_alone_even_after_a_crash() {
     let bench = Bench::new();
     let theirs =

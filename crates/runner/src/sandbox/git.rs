@@ -6,6 +6,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use bulldog_git::pointer;
+
 use super::stand_in::{StandIns, ensure_folder};
 use super::view::{Access, View};
 
@@ -74,7 +76,8 @@ fn worktree(
 
     // A project may keep its worktrees outside the server's home.
     for records in fs::read_dir(repository.join("worktrees"))? {
-        let other = pointer(&records?.path().join("gitdir"), "").filter(|other| other != dot_git);
+        let other = pointer(&records?.path().join("gitdir"), "")
+            .filter(|other| other != dot_git && other.exists());
         let beside =
             other.as_deref().filter(|it| it.ancestors().nth(2) == dot_git.ancestors().nth(2));
         beside.and_then(Path::parent).inspect(|folder| view.hide(folder));
@@ -89,15 +92,6 @@ fn records_of(dot_git: &Path) -> Option<PathBuf> {
     // The server's home has a `worktrees` too, whose folders agents write.
     let is_repository = repository.join("HEAD").is_file();
     (is_repository && pointer(&own.join("gitdir"), "")? == dot_git).then_some(own)
-}
-
-/// Follows a file that holds a path, which may be relative to it.
-fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
-    let text = file.is_file().then(|| fs::read_to_string(file))?.ok()?;
-    file.parent()?
-        .join(text.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']))
-        .canonicalize()
-        .ok()
 }
 
 fn is_real(path: &Path) -> bool {
