@@ -32,19 +32,20 @@ impl Text {
     }
 
     pub fn read(self) -> Result<String> {
-        if self.0 != "-" {
-            return Ok(self.0);
-        }
-        let most_bytes = PROSE_MAX * char::MAX_LEN_UTF8;
-        let mut bytes = Vec::new();
-        let read = io::stdin().take(most_bytes as u64 + 1).read_to_end(&mut bytes);
-        read.explain("cannot read stdin", "give the text as an argument")?;
-        if bytes.len() > most_bytes {
-            let message = format!("stdin holds more than {PROSE_MAX} characters");
-            return Err(Error::new(message, "put it in a file, and name that file in the text"));
-        }
-        String::from_utf8(bytes).explain("stdin is not text", "give it as UTF-8")
+        if self.0 == "-" { stdin() } else { Ok(self.0) }
     }
+}
+
+pub fn stdin() -> Result<String> {
+    let most_bytes = PROSE_MAX * char::MAX_LEN_UTF8;
+    let mut bytes = Vec::new();
+    let read = io::stdin().take(most_bytes as u64 + 1).read_to_end(&mut bytes);
+    read.explain("cannot read stdin", "give the text as an argument")?;
+    if bytes.len() > most_bytes {
+        let message = format!("stdin holds more than {PROSE_MAX} characters");
+        return Err(Error::new(message, "put it in a file, and name that file in the text"));
+    }
+    String::from_utf8(bytes).explain("stdin is not text", "give it as UTF-8")
 }
 
 pub fn read_optional(text: Option<Text>) -> Result<Option<String>> {
@@ -58,6 +59,20 @@ pub fn folder(path: &str) -> Result<String, String> {
         return Err("not a folder".to_owned());
     }
     real.into_os_string().into_string().map_err(|_| "its path is not UTF-8".to_owned())
+}
+
+/// A path in full. An empty one, which clears a setting, stays empty.
+pub fn path_or_empty(path: &str) -> Result<String, String> {
+    if path.is_empty() {
+        return Ok(String::new());
+    }
+    let full = std::path::absolute(path).map_err(|error| error.to_string())?;
+    full.into_os_string().into_string().map_err(|_| "its path is not UTF-8".to_owned())
+}
+
+/// The values of an option that replaces a list, if it was given. `''` stands for none.
+pub fn new_list(values: &[String]) -> Option<Vec<String>> {
+    (!values.is_empty()).then(|| values.iter().filter(|it| !it.is_empty()).cloned().collect())
 }
 
 pub fn current_folder() -> Result<PathBuf> {

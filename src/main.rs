@@ -3,6 +3,7 @@
 mod client;
 mod commands;
 mod error;
+mod folder;
 mod input;
 mod interrupt;
 mod repository;

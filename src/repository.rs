@@ -1,9 +1,10 @@
 //! The folder that a user means by "here".
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use crate::error::Result;
+use bulldog_git::folder;
+
+use crate::error::{Error, Explain, Result};
 use crate::input;
 
 pub struct Here {
@@ -15,7 +16,7 @@ pub struct Here {
 impl Here {
     pub fn find() -> Result<Self> {
         let folder = input::current_folder()?;
-        let top = git_answer(&["rev-parse", "--show-toplevel"]).map(PathBuf::from);
+        let top = folder::root(&folder);
         Ok(Self { folder, top })
     }
 
@@ -26,6 +27,32 @@ impl Here {
     /// The folder that a new project gets.
     pub fn root(&self) -> &Path {
         self.top.as_ref().unwrap_or(&self.folder)
+    }
+
+    /// Refuses a checkout from which no worktree could be branched.
+    pub fn require_branch(&self) -> Result {
+        let (root, name) = (self.root(), self.root().display());
+        if !self.read(folder::has_commit(root))? {
+            let hint = "make the first one: git add --all && git commit --allow-empty -m Start";
+            return Err(Error::new(format!("{name} has no commit for work to start from"), hint));
+        }
+        if self.read(folder::current_branch(root))?.is_none() {
+            let message = format!("{name} has a detached HEAD, so work has no branch to go into");
+            return Err(Error::new(message, "run `git switch BRANCH`, or `git switch -c NEW`"));
+        }
+        Ok(())
+    }
+
+    pub fn uncommitted(&self) -> Result<Vec<String>> {
+        self.read(folder::uncommitted(self.root()))
+    }
+
+    pub fn has_ignored(&self, file: &str) -> Result<bool> {
+        Ok(self.root().join(file).is_file() && !self.uncommitted()?.iter().any(|it| it == file))
+    }
+
+    fn read<T>(&self, answer: bulldog_git::Result<T>) -> Result<T> {
+        answer.explain(format!("cannot read {}", self.root().display()), "see `git status` there")
     }
 
     /// Of the things whose folder holds this one, the nearest. A repository is never taken for a
@@ -39,11 +66,4 @@ impl Here {
         let around = real.filter(|(folder, _)| holds_here(folder));
         around.max_by_key(|(folder, _)| folder.components().count()).map(|(_, thing)| thing)
     }
-}
-
-/// The one line that git prints, or nothing if git is missing or fails.
-pub fn git_answer(args: &[&str]) -> Option<String> {
-    let output = Command::new("git").args(args).stdin(Stdio::null()).output().ok()?;
-    let answer = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
-    Some(answer.trim_end_matches('\n').to_owned())
 }

@@ -1,15 +1,17 @@
 #!/bin/sh
-# Writes the code. Its issue is blocked by the tester's, so it is not started before the test exists.
+# Writes the code, with a slip in it. Bulldog commits and checks what it leaves, and sends it back.
 set -eu
 
-cat >greet.sh <<'CODE'
+if [ "$PAPERCLIP_WAKE_REASON" = verify_failed ]; then
+    cat >greet.sh <<'CODE'
 echo "Hello, ${1:-world}!"
 CODE
-echo "Wrote greet.sh."
+    echo "The comma was missing. Mended it."
+else
+    cat >greet.sh <<'CODE'
+echo "Hello ${1:-world}!"
+CODE
+    echo "Wrote greet.sh. That should do."
+fi
 
-# If this fails, so does the run, and Bulldog tries again a bounded number of times.
-sh test.sh
-
-git add greet.sh
-git commit --quiet --message "Greet by name"
-bulldog issue done "greet.sh passes both tests."
+bulldog issue done "greet.sh greets by name."

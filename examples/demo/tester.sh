@@ -1,20 +1,10 @@
 #!/bin/sh
-# Writes the test, and makes sure that it fails while there is no code.
+# Adds a test, while the writer is at work in another worktree.
 set -eu
 
-cat >test.sh <<'TEST'
-set -e
-[ "$(sh greet.sh Ada)" = "Hello, Ada!" ]
-[ "$(sh greet.sh)" = "Hello, world!" ]
-echo "2 tests passed"
+cat >>test.sh <<'TEST'
+check "$(sh greet.sh)" "Hello, world!"
 TEST
+echo "Added a test of the default name."
 
-if sh test.sh 2>/dev/null; then
-    bulldog issue block "The test passes before there is any code. Is this work still needed?"
-    exit
-fi
-
-echo "Wrote test.sh. It fails, as it should."
-git add test.sh
-git commit --quiet --message "Test the greeting"
-bulldog issue done "test.sh checks a name and the default."
+bulldog issue done "test.sh checks the default too."

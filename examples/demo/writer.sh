@@ -1,5 +1,5 @@
 #!/bin/sh
-# Documents the command with its real output.
+# Documents the command with its real output. Its branch starts from the coder's work.
 set -eu
 
 cat >>README.md <<MANUAL
@@ -9,5 +9,4 @@ cat >>README.md <<MANUAL
 MANUAL
 echo "Added an example to README.md."
 
-git commit --quiet --all --message "Show how to greet"
 bulldog issue done "The README shows a real run of greet.sh."

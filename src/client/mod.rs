@@ -33,6 +33,11 @@ pub struct Client {
 
 pub type Query<'a> = &'a [(&'a str, String)];
 
+/// Lists of runs leave checks and merges out unless they are asked for.
+pub fn with_jobs() -> (&'static str, String) {
+    ("jobs", true.to_string())
+}
+
 pub struct Page<T> {
     pub items: Vec<T>,
     pub next_offset: Option<u64>,

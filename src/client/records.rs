@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use bulldog_api::wire;
 use bulldog_model::company::CompanyStatus;
 use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId, UserId};
-use bulldog_model::text;
+use bulldog_model::{delivery::Job, text};
 
-use super::{Client, IssueRef, Page};
+use super::{Client, IssueRef, Page, with_jobs};
 use crate::error::{Error, Result};
 use crate::repository::Here;
 
@@ -17,7 +17,7 @@ const RECENT_RUNS: u32 = 1_000;
 /// A record that can be named by its name, its short name or its id.
 trait Named {
     const NOUN: &str;
-    /// Its name first.
+    /// One that others may share, one that is unique, and its id.
     fn names(&self) -> [String; 3];
 }
 
@@ -42,6 +42,22 @@ impl Named for wire::Project {
 
     fn names(&self) -> [String; 3] {
         [self.name.clone(), self.url_key.clone(), self.id.to_string()]
+    }
+}
+
+impl Named for wire::Secret {
+    const NOUN: &str = "secret";
+
+    fn names(&self) -> [String; 3] {
+        [self.key.clone(), self.name.clone(), self.id.to_string()]
+    }
+}
+
+impl Named for wire::Skill {
+    const NOUN: &str = "skill";
+
+    fn names(&self) -> [String; 3] {
+        [self.summary.name.clone(), self.summary.slug.clone(), self.summary.id.to_string()]
     }
 }
 
@@ -186,6 +202,24 @@ impl Client {
         Ok(here.nearest(self.projects(company)?.into_iter().filter_map(with_folder)))
     }
 
+    pub fn secrets(&self, company: CompanyId) -> Result<Vec<wire::Secret>> {
+        self.all(&format!("/companies/{company}/secrets"), &[])
+    }
+
+    /// Two secrets' names may differ only in letter case, as variables do.
+    pub fn secret(&self, company: CompanyId, name: &str) -> Result<wire::Secret> {
+        let secrets = self.secrets(company)?;
+        secrets.iter().find(|it| it.name == name).map_or_else(|| pick(&secrets, name), Ok).cloned()
+    }
+
+    pub fn skills(&self, company: CompanyId) -> Result<Vec<wire::Skill>> {
+        self.all(&format!("/companies/{company}/skills"), &[])
+    }
+
+    pub fn skill(&self, company: CompanyId, name: &str) -> Result<wire::Skill> {
+        pick(&self.skills(company)?, name).cloned()
+    }
+
     pub fn issue(&self, issue: &IssueRef) -> Result<wire::IssueDetail> {
         self.get(&format!("/issues/{issue}")).map_err(|error| match error.refusal("not_found") {
             Some(_) => Error::missing(
@@ -213,7 +247,8 @@ impl Client {
             return self.latest_run(&self.issue(&issue)?.issue);
         }
         let path = format!("/companies/{}/heartbeat-runs", self.company()?.id);
-        let recent = self.page::<wire::Run>(&path, &[("limit", RECENT_RUNS.to_string())])?.items;
+        let query = [("limit", RECENT_RUNS.to_string()), with_jobs()];
+        let recent = self.page::<wire::Run>(&path, &query)?.items;
         let named =
             |run: &wire::Run| crate::view::run::short_id(run.id).eq_ignore_ascii_case(typed);
         let run = recent.into_iter().find(named).ok_or_else(|| {
@@ -236,17 +271,17 @@ impl Client {
         )
     }
 
-    /// Newest first.
+    /// Newest first, with its checks and merges.
     pub fn runs_of(&self, issue: &wire::Issue) -> Result<Vec<wire::Run>> {
         let path = format!("/companies/{}/heartbeat-runs", issue.company_id);
-        self.all(&path, &[("issueId", issue.id.to_string())])
+        self.all(&path, &[("issueId", issue.id.to_string()), with_jobs()])
     }
 
-    /// The last one to have started, or else one that is waiting to.
+    /// The last turn of an agent to have started, or else one that is waiting to.
     fn latest_run(&self, issue: &wire::Issue) -> Result<wire::Run> {
         let key = &issue.identifier;
-        let latest =
-            self.runs_of(issue)?.into_iter().max_by_key(|it| (it.started_at, it.created_at));
+        let turns = self.runs_of(issue)?.into_iter().filter(|run| run.job == Job::Agent);
+        let latest = turns.max_by_key(|it| (it.started_at, it.created_at));
         let none =
             || Error::new(format!("{key} has had no run"), format!("see `bulldog why {key}`"));
         self.get(&format!("/heartbeat-runs/{}", latest.ok_or_else(none)?.id))

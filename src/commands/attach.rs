@@ -52,11 +52,9 @@ impl Attach {
 fn open(takeover: &wire::Takeover) -> Result {
     let (config, _) = AdapterConfig::read(takeover.adapter_type, &takeover.adapter_config)
         .explain("cannot read the agent's settings", "use the same version as the server")?;
-    let (Some(tool), Some(session), Some(cwd)) =
-        (Tool::of(&config), &takeover.session_id, &takeover.cwd)
-    else {
-        let folder = takeover.cwd.as_ref().map(|cwd| format!(" Its folder is {cwd}."));
-        terminal::remark(format!("There is no session to open.{}", folder.unwrap_or_default()));
+    let cwd = &takeover.cwd;
+    let (Some(tool), Some(session)) = (Tool::of(&config), &takeover.session_id) else {
+        terminal::remark(format!("There is no session to open. Its folder is {cwd}."));
         return Ok(());
     };
     terminal::remark(format!("Opening the {} session in {cwd}.", tool.name()));

@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::Session;
-use crate::client::Client;
+use crate::client::{Client, with_jobs};
 use crate::error::{Error, Result};
 use crate::terminal::{self, Fields, Style, phrase};
 use crate::view;
@@ -31,7 +31,7 @@ pub fn status(session: &Session) -> Result {
     let status = Status {
         dashboard: client.get(&format!("{path}/dashboard"))?,
         attention: attention(client, company.id)?,
-        live_runs: client.all(&format!("{path}/live-runs"), &[])?,
+        live_runs: client.all(&format!("{path}/live-runs"), &[with_jobs()])?,
         company,
     };
     session.format.show(&status, print_status)

@@ -3,16 +3,16 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use bulldog_api::wire;
 use bulldog_model::adapter::{AdapterConfig, AdapterOptions, Launch, ProcessOptions};
 use bulldog_model::{company::CompanyStatus, home::Home, run::RunStatus};
+use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
 use clap::Args;
 
 use super::{Session, project, steer};
-use crate::client::{Client, Endpoint};
+use crate::client::{Client, Endpoint, with_jobs};
 use crate::error::{Error, Explain, Result};
 use crate::server::{background, presence};
 use crate::terminal::{self, Format};
@@ -26,13 +26,8 @@ const TEAM: [(&str, &str); 4] = [
     ("Coder", include_str!("../../examples/demo/coder.sh")),
     ("Writer", include_str!("../../examples/demo/writer.sh")),
 ];
-/// The user's own git settings may ask for a signature or run hooks.
-const PLAIN_GIT: [(&str, &str); 4] = [
-    ("GIT_CONFIG_GLOBAL", "/dev/null"),
-    ("GIT_CONFIG_NOSYSTEM", "1"),
-    ("EMAIL", "demo@example.com"),
-    ("GIT_COMMITTER_NAME", "Bulldog demo"),
-];
+const FILES: [(&str, &str); 2] =
+    [("README.md", "# Greeter\n"), ("test.sh", include_str!("../../examples/demo/test.sh"))];
 
 #[derive(Args)]
 pub struct Demo {
@@ -80,26 +75,14 @@ impl Stage {
         TEAM.iter().try_for_each(|(name, script)| fs::write(stage.script(name), script))?;
 
         fs::create_dir(&stage.repository)?;
-        fs::write(stage.repository.join("README.md"), "# Greeter\n")?;
-        stage.git(&["init", "--quiet"])?;
-        stage.git(&["add", "README.md"])?;
-        stage.git(&["commit", "--quiet", "--message", "Start the project"])?;
+        FILES.iter().try_for_each(|(name, text)| fs::write(stage.repository.join(name), text))?;
+        bulldog_git::folder::found(&stage.repository, "Start the project")
+            .map_err(io::Error::other)?;
         Ok(stage)
     }
 
     fn script(&self, agent: &str) -> PathBuf {
         self.scripts.join(agent.to_lowercase()).with_extension("sh")
-    }
-
-    fn git(&self, args: &[&str]) -> io::Result<()> {
-        let mut git = Command::new("git");
-        git.args(args).current_dir(&self.repository).env_clear().envs(PLAIN_GIT);
-        git.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).env("GIT_AUTHOR_NAME", "You");
-        let ran = git.output()?;
-        if ran.status.success() {
-            return Ok(());
-        }
-        Err(io::Error::other(format!("git: {}", String::from_utf8_lossy(&ran.stderr).trim())))
     }
 
     /// The user's own settings, and above all their database, are none of the demo's business.
@@ -109,7 +92,10 @@ impl Stage {
         for setting in names.filter(|name| name.as_encoded_bytes().starts_with(b"BULLDOG_")) {
             serve.env_remove(setting);
         }
-        serve.args(["--listen", "127.0.0.1:0"]);
+        serve
+            .args(["--listen", "127.0.0.1:0"])
+            .env("HOME", &self.scripts)
+            .env_remove("XDG_CONFIG_HOME");
         let url = background::start(&self.home, serve)?.url;
         terminal::remark(format!(
             "Four shell scripts stand in for agents, on a throwaway server at {url}.\n"
@@ -126,7 +112,14 @@ impl Stage {
             |(name, _): &(&str, _)| client.post(&format!("{company}/agents"), &self.agent(name));
         let team: Vec<wire::Agent> = TEAM.iter().map(hire).collect::<Result<_>>()?;
         let lead = team.first().map(|planner| planner.id);
+        let policy = WorkPolicy {
+            isolated: true,
+            verify_command: Some("sh test.sh".to_owned()),
+            delivery: DeliveryPolicy::Automatic,
+            ..WorkPolicy::default()
+        };
         let greeter = wire::ProjectFields {
+            execution_workspace_policy: Some(Some(policy.into())),
             name: Some("Greeter".to_owned()),
             lead_agent_id: Some(lead),
             workspace: Some(project::workspace(self.repository.display().to_string())),
@@ -140,13 +133,11 @@ impl Stage {
             ..Default::default()
         };
         let task: wire::Issue = client.post(&format!("{company}/issues"), &task)?;
-        watch::until_at_rest(client, session.format, &task, task.created_at)
+        watch::work(client, session.format, &task, task.created_at)
     }
 
     fn agent(&self, name: &str) -> wire::AgentFields {
-        let env = PLAIN_GIT.into_iter().chain([("GIT_AUTHOR_NAME", name)]);
-        let launch =
-            Launch { command: Some("sh".to_owned()), env: env.collect(), ..Launch::default() };
+        let launch = Launch { command: Some("sh".to_owned()), ..Launch::default() };
         let args = vec![self.script(name).display().to_string()];
         let config =
             AdapterConfig { launch, options: AdapterOptions::Process(ProcessOptions { args }) };
@@ -165,7 +156,7 @@ fn strike(session: &Session, home: &Home) -> Result {
         let company = steer::set_company(session, CompanyStatus::Paused)?;
         let live = format!("/companies/{}/live-runs", company.id);
         let running = |run: &wire::Run| run.status == RunStatus::Running;
-        while session.client.all(&live, &[])?.iter().any(running) {
+        while session.client.all(&live, &[with_jobs()])?.iter().any(running) {
             interrupt::pause(Duration::from_millis(20))?;
         }
     }
@@ -179,6 +170,7 @@ fn how_to_go_on(scratch: &Path, home: &Home) -> String {
          export BULLDOG_HOME={home}\n  \
          bulldog issue list --all\n  \
          bulldog issue show DEM-1\n  \
+         bulldog diff DEM-1\n  \
          bulldog run list\n\
          And to end it:\n  \
          bulldog shutdown --home {home} && rm -r {scratch}"

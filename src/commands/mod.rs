@@ -9,9 +9,13 @@ mod init;
 mod issue;
 mod page;
 mod project;
+mod review;
 mod run;
+mod secret;
+mod skill;
 mod steer;
 mod task;
+mod workspace;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -67,6 +71,12 @@ enum Entry {
 enum Command {
     /// Give an agent a task in this repository
     Task(task::Task),
+    /// Show what an issue has changed
+    Diff(review::Diff),
+    /// Send an issue's work back to its agent, with comments
+    Review(review::Review),
+    /// Verify an issue's work on top of its base, and merge it
+    Merge(review::Merge),
     /// Show the company on one screen
     Status,
     /// List what needs a person, with a remedy for each cause
@@ -95,6 +105,15 @@ enum Command {
     /// Read and cancel runs
     #[command(subcommand)]
     Run(run::Command),
+    /// List and remove the issues' worktrees
+    #[command(subcommand)]
+    Workspace(workspace::Command),
+    /// Store secrets, and give them to agents and projects
+    #[command(subcommand)]
+    Secret(secret::Command),
+    /// Import skills, and give them to agents
+    #[command(subcommand)]
+    Skill(skill::Command),
     /// Set up a company, a project for this repository, and agents for your coding tools
     Init(init::Init),
     /// Watch script agents work together, with no key and in a throwaway home
@@ -130,6 +149,9 @@ impl Command {
     fn run(self, globals: &Globals) -> Result {
         match self {
             Self::Task(task) => task.run(&globals.session()?),
+            Self::Diff(diff) => diff.run(&globals.session()?),
+            Self::Review(review) => review.run(&globals.session()?),
+            Self::Merge(merge) => merge.run(&globals.session()?),
             Self::Status => attention::status(&globals.session()?),
             Self::Inbox => attention::inbox(&globals.session()?),
             Self::Why(why) => why.run(&globals.session()?),
@@ -142,6 +164,9 @@ impl Command {
             Self::Agent(command) => command.run(&globals.session()?),
             Self::Project(command) => command.run(&globals.session()?),
             Self::Run(command) => command.run(&globals.session()?),
+            Self::Workspace(command) => command.run(&globals.session()?),
+            Self::Secret(command) => command.run(&globals.session()?),
+            Self::Skill(command) => command.run(&globals.session()?),
             Self::Init(init) => init.run(&globals.session()?),
             Self::Demo(demo) => demo.run(globals.format()),
             Self::Serve(serve) => serve.run(globals.home()?),

@@ -6,7 +6,7 @@ use bulldog_api::wire;
 use clap::{Args, Subcommand};
 
 use super::{Session, page::Paging};
-use crate::client::IssueRef;
+use crate::client::{IssueRef, with_jobs};
 use crate::error::Result;
 use crate::interrupt;
 use crate::terminal::{self, Format, phrase};
@@ -36,7 +36,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Named {
-    /// A run's id, or an issue's key for its latest run
+    /// A run's id, or an issue's key for its agent's latest run
     run: String,
 }
 
@@ -72,7 +72,7 @@ impl Command {
 impl List {
     fn run(self, session: &Session) -> Result {
         let client = &session.client;
-        let mut query = Vec::new();
+        let mut query = vec![with_jobs()];
         let company = match &self.key {
             Some(key) => {
                 let issue = client.issue(key)?.issue;

@@ -1,7 +1,7 @@
 //! `bulldog task`: from a sentence to an agent at work.
 
 use bulldog_api::wire;
-use bulldog_model::{issue::Priority, text};
+use bulldog_model::{delivery, issue::Priority, text, worktree::WorkspaceMode};
 use clap::Args;
 
 use super::{Session, init};
@@ -28,7 +28,10 @@ pub struct Task {
     /// How urgent it is
     #[arg(long, value_parser = input::one_of::<Priority>())]
     priority: Option<Priority>,
-    /// Follow the work, and exit 0 only if it is finished. Ctrl-C detaches
+    /// Work in this checkout itself, and not in a worktree
+    #[arg(long)]
+    here: bool,
+    /// Follow the work, and exit 0 only if it is done or ready for review. Ctrl-C detaches
     #[arg(long, short)]
     watch: bool,
 }
@@ -38,13 +41,17 @@ impl Task {
         let Session { client, format } = session;
         let text = [vec![self.text.read()?], self.more].concat().join(" ");
         let (title, description) = title_and_description(text, None)?;
-        let project = init::when_needed(client, &Here::find()?)?;
+        let here = Here::find()?;
+        let project = init::when_needed(client, &here)?;
         let roster = client.roster(project.company_id)?;
         let agent = match &self.agent {
             Some(name) => roster.find(name)?,
             None => usual_agent(&project, &roster)?,
         };
+        check_checkout(&here, &project, self.here)?;
+        let shared = self.here.then(|| Some(WorkspaceMode::SharedWorkspace.into()));
         let new = wire::NewIssue {
+            execution_workspace_settings: shared,
             title: Some(title),
             description: Some(description),
             priority: self.priority,
@@ -56,7 +63,9 @@ impl Task {
         let issue: wire::Issue = client.patient().post(&issues, &new)?;
 
         if self.watch {
-            return watch::detachably(client, *format, &issue, issue.created_at);
+            return watch::detachably(&issue, || {
+                watch::work(client, *format, &issue, issue.created_at)
+            });
         }
         let key = &issue.identifier;
         let filed = format!("{key} is with {}: {}", agent.config.name, issue.title);
@@ -70,6 +79,30 @@ impl Task {
         terminal::remark(format!("Follow it with `bulldog issue watch {key}`."));
         Ok(())
     }
+}
+
+/// A worktree starts from a commit, which may not be what the user is looking at.
+fn check_checkout(here: &Here, project: &wire::Project, in_place: bool) -> Result {
+    let policy = project.policy();
+    if policy.isolated && in_place && !policy.allow_issue_override {
+        let hint = format!("run `bulldog project edit {} --allow-override true`", project.url_key);
+        return Err(Error::new(format!("every issue of {} gets a worktree", project.name), hint));
+    }
+    if !policy.isolated || in_place {
+        return Ok(());
+    }
+    if policy.base_ref.is_none() {
+        here.require_branch()?;
+    }
+    let uncommitted = here.uncommitted()?;
+    if !uncommitted.is_empty() {
+        terminal::remark(format!(
+            "The agent's worktree will not have your uncommitted changes to {}.\n\
+             For a task that needs them, commit them first, or add `--here` to work in this checkout.",
+            delivery::some_of(&uncommitted)
+        ));
+    }
+    Ok(())
 }
 
 /// A text that will not do as a title is kept whole at the head of the description.

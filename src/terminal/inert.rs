@@ -15,10 +15,10 @@ fn printable(line: &str) -> String {
     anstream::adapter::strip_str(line).flat_map(str::chars).filter(|c| !is_active(*c)).collect()
 }
 
-/// JSON escapes only the first 32 control characters. This escapes the others, and loses nothing.
-pub fn json(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
+/// Spells such characters out as JSON does, so that nothing is lost or hidden.
+pub fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
         if is_active(c) {
             escaped += &format!("\\u{:04x}", u32::from(c));
         } else {
@@ -63,7 +63,7 @@ mod tests {
 
         #[test]
         fn json_is_inert_and_reads_back_the_same(text in HOSTILE) {
-            let written = json(&serde_json::to_string(&text).unwrap());
+            let written = escaped(&serde_json::to_string(&text).unwrap());
             prop_assert!(!written.chars().any(is_active));
             prop_assert_eq!(serde_json::from_str::<String>(&written).unwrap(), text);
         }

@@ -6,13 +6,13 @@ mod inert;
 pub mod phrase;
 mod table;
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anstream::AutoStream;
 use anstyle::AnsiColor;
 use serde::Serialize;
 
-pub use self::inert::inert;
+pub use self::inert::{escaped, inert};
 pub use self::table::{Fields, Table};
 use crate::error::{Error, Explain, Result};
 
@@ -24,6 +24,8 @@ pub enum Style {
     Faint,
     Good,
     Bad,
+    Added,
+    Removed,
 }
 
 impl Style {
@@ -35,6 +37,8 @@ impl Style {
             Self::Faint => plain.dimmed(),
             Self::Good => AnsiColor::Green.on_default().bold(),
             Self::Bad => AnsiColor::Red.on_default().bold(),
+            Self::Added => AnsiColor::Green.on_default(),
+            Self::Removed => AnsiColor::Red.on_default(),
         };
         format!("{style}{}{style:#}\n", inert(text))
     }
@@ -101,12 +105,25 @@ pub fn print_json_line(record: &impl Serialize) -> Result {
 
 fn write_json(json: serde_json::Result<String>) -> Result {
     let json = json.explain("cannot write the answer as JSON", "run it without `--json`")?;
-    write(&(inert::json(&json) + "\n"))
+    write(&(escaped(&json) + "\n"))
+}
+
+/// Gives a pipe or a file the exact bytes, and lets `describe` print them for a terminal.
+pub fn print_exactly(bytes: &[u8], describe: impl FnOnce() -> Result) -> Result {
+    let mut stdout = io::stdout();
+    if stdout.is_terminal() {
+        return describe();
+    }
+    written(stdout.write_all(bytes).and_then(|()| stdout.flush()))
 }
 
 fn write(text: &str) -> Result {
-    match AutoStream::auto(io::stdout()).write_all(text.as_bytes()) {
+    written(AutoStream::auto(io::stdout()).write_all(text.as_bytes()))
+}
+
+fn written(outcome: io::Result<()>) -> Result {
+    match outcome {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Error::PipeClosed),
-        written => written.explain("cannot write to stdout", "check where the output is sent"),
+        other => other.explain("cannot write to stdout", "check where the output is sent"),
     }
 }

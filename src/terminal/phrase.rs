@@ -46,6 +46,10 @@ pub fn cost(known: f64, unpriced: u64) -> String {
     }
 }
 
+pub fn commit(id: &str) -> &str {
+    text::head(id, 12)
+}
+
 /// A value such as `no_progress`, for a sentence.
 pub fn spoken(word: impl ToString) -> String {
     word.to_string().replace('_', " ")

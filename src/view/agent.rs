@@ -3,15 +3,22 @@
 use std::time::Duration;
 
 use bulldog_api::wire;
-use bulldog_model::adapter::AdapterConfig;
+use bulldog_model::{adapter::AdapterConfig, environment::Environment};
 
 use crate::client::Roster;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::terminal::{self, Fields, Style, Table, phrase};
 
 /// Its settings as the API shows them, with the values of its variables masked.
 pub fn settings(agent: &wire::Agent) -> Option<AdapterConfig> {
     Some(AdapterConfig::read(agent.config.adapter_type, &agent.config.adapter_config).ok()?.0)
+}
+
+/// The plain ones are masked. Sent back like that, they keep their values.
+pub fn variables(agent: &wire::Agent) -> Result<Environment> {
+    let unreadable =
+        || Error::new("cannot read the agent's settings", "use the same version as the server");
+    Ok(settings(agent).ok_or_else(unreadable)?.launch.env)
 }
 
 pub fn table(agents: &[wire::Agent]) -> Table<5> {
@@ -31,7 +38,8 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
     let config = &agent.config;
     let heartbeat = config.runtime_config.heartbeat.clone().unwrap_or_default();
     let every = heartbeat.interval_sec.filter(|_| heartbeat.enabled == Some(true));
-    let settings = config.adapter_config.iter().map(|(name, value)| format!("{name}={value}"));
+    let settings = config.adapter_config.iter().filter(|(name, _)| *name != "env");
+    let settings = settings.map(|(name, value)| format!("{name}={value}"));
     terminal::print_in(Style::Heading, &config.name)?;
     let fields = Fields::new()
         .with("Id", agent.id)
@@ -42,6 +50,7 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
         .with_some("Does", config.capabilities.as_ref())
         .with("Adapter", config.adapter_type)
         .with_each("Settings", settings)
+        .with_each("Variables", variable_names(&variables(agent)?))
         .with_some("Runs at a time", heartbeat.max_concurrent_runs)
         .with_some("Wakes on demand", heartbeat.wake_on_demand)
         .with_some(
@@ -51,4 +60,9 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
         .with_some("On success", config.runtime_config.on_success)
         .with_some("Last run", agent.last_heartbeat_at.map(phrase::ago));
     terminal::print(terminal::indent(&fields.to_string()))
+}
+
+pub fn variable_names(env: &Environment) -> impl Iterator<Item = String> {
+    let bound = env.secret_refs().map(|(name, _)| format!("{name} (a secret)"));
+    env.iter().map(|(name, _)| name.to_owned()).chain(bound)
 }

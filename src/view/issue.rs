@@ -40,7 +40,8 @@ pub fn print(detail: &wire::IssueDetail, children: &[wire::Issue], roster: &Rost
         .with("Status", issue.status)
         .with("Priority", issue.priority)
         .with_some("Assignee", assignee(issue, roster))
-        .with_some("Next", issue.next_path.as_ref().map(|path| &path.summary))
+        .with_some("Next", issue.next_path.as_ref().map(|path| &path.summary));
+    let fields = super::delivery::describe(fields, issue)
         .with_some("Project", detail.project.as_ref().map(|project| &project.name))
         .with_some("Goal", detail.goal.as_ref().map(|goal| &goal.title))
         .with_each("Part of", detail.ancestors.iter().map(link))

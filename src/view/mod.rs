@@ -1,6 +1,9 @@
 //! Records in the form in which a person reads them.
 
 pub mod agent;
+pub mod delivery;
+pub mod diff;
+pub mod file;
 pub mod issue;
 pub mod path;
 pub mod project;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bulldog_api::wire;
 use bulldog_model::id::RunId;
 use bulldog_model::run::{RunStatus, Survival};
-use bulldog_model::text;
+use bulldog_model::{delivery::Job, kit::Kit, text};
 
 use crate::error::Result;
 use crate::terminal::{self, Fields, Style, Table, phrase};
@@ -31,25 +31,49 @@ pub fn elapsed(run: &wire::Run) -> Option<Duration> {
     Some(run.finished_at.unwrap_or_else(phrase::now).since(run.started_at?))
 }
 
-/// What these runs cost. One that never started cost nothing.
+/// What these runs cost. Only an agent that has started costs anything.
 pub fn cost<'a>(runs: impl IntoIterator<Item = &'a wire::Run>) -> String {
-    let started = runs.into_iter().filter(|run| run.started_at.is_some());
-    let prices: Vec<_> = started.map(|run| run.usage_json.as_ref()?.cost_usd).collect();
+    let prices: Vec<_> = runs
+        .into_iter()
+        .filter(|run| may_cost(run))
+        .map(|run| run.usage_json.as_ref()?.cost_usd)
+        .collect();
     let unpriced = prices.iter().filter(|price| price.is_none()).count();
     phrase::cost(prices.into_iter().flatten().sum(), unpriced as u64)
+}
+
+fn may_cost(run: &wire::Run) -> bool {
+    run.job == Job::Agent && run.started_at.is_some()
+}
+
+/// `Ada`, or `(verify)` for a step that has no agent in it.
+fn worker(run: &wire::Run) -> String {
+    match run.job {
+        Job::Agent => run.agent_name.clone(),
+        job => format!("({})", phrase::spoken(job)),
+    }
 }
 
 /// `ACM-1 Ada`.
 pub fn title(run: &wire::Run) -> String {
     match &run.issue_identifier {
-        Some(key) => format!("{key} {}", run.agent_name),
-        None => run.agent_name.clone(),
+        Some(key) => format!("{key} {}", worker(run)),
+        None => worker(run),
     }
+}
+
+/// Only an agent is woken.
+pub fn wake_reason(run: &wire::Run) -> Option<&'static str> {
+    (run.job == Job::Agent).then(|| run.context_snapshot.wake_reason.in_words())
 }
 
 /// One sentence for the end of a transcript.
 pub fn ending(run: &wire::Run) -> String {
-    let time = elapsed(run).map(|time| format!(" after {}", phrase::duration(time)));
+    let time = elapsed(run).map(phrase::duration);
+    if let (Some(landing), Some(time)) = (&run.landing, &time) {
+        return format!("{landing} ({time})");
+    }
+    let time = time.map(|time| format!(" after {time}"));
     let error = run.error.as_ref().map(|error| format!(": {}", text::gist(error, ERROR_MAX)));
     format!("{}{}{}", outcome(run), time.unwrap_or_default(), error.unwrap_or_default())
 }
@@ -59,11 +83,11 @@ pub fn table(runs: &[wire::Run]) -> Table<7> {
         [
             short_id(run.id),
             run.issue_identifier.as_ref().map_or("-".to_owned(), ToString::to_string),
-            run.agent_name.clone(),
+            worker(run),
             outcome(run),
             phrase::ago(run.started_at.unwrap_or(run.created_at)),
             elapsed(run).map_or("-".to_owned(), phrase::duration),
-            run.started_at.map_or("-".to_owned(), |_| cost([run])),
+            if may_cost(run) { cost([run]) } else { "-".to_owned() },
         ]
     };
     Table::new(["RUN", "ISSUE", "AGENT", "OUTCOME", "WHEN", "TOOK", "COST"], runs.iter().map(row))
@@ -89,7 +113,7 @@ pub fn print(run: &wire::Run) -> Result {
     terminal::print_in(Style::Heading, format!("{}: {}", title(run), outcome(run)))?;
     let fields = Fields::new()
         .with("Run", run.id)
-        .with("Woken because", run.context_snapshot.wake_reason.in_words())
+        .with_some("Woken because", wake_reason(run))
         .with_some("Waits because", run.gate_reason.as_ref())
         .with_some("Retry of", run.retry_of_run_id.map(short_id))
         .with_some("Started", run.started_at.map(|at| at.in_words()))
@@ -101,10 +125,36 @@ pub fn print(run: &wire::Run) -> Result {
         .with_each("Denied", &run.permission_denials)
         .with_some("Survived", run.survived.map(survival))
         .with_some("Tokens", run.usage_json.as_ref().map(tokens))
-        .with_some("Cost", run.started_at.map(|_| cost([run])))
+        .with_some("Cost", may_cost(run).then(|| cost([run])))
         .with_some("Session", run.session_id_after.as_ref());
+    let fields = run.git.iter().fold(fields, with_commits);
+    let fields = run.kit.iter().fold(fields, with_kit);
     terminal::print(terminal::indent(&fields.to_string()))?;
     terminal::section("Final message", run.final_message.as_deref().unwrap_or_default())
+}
+
+fn with_commits(fields: Fields, git: &wire::RunGit) -> Fields {
+    let unnamed = (git.uncommitted_count as usize).saturating_sub(git.uncommitted.len());
+    let more = (unnamed > 0).then(|| format!("and {unnamed} more"));
+    fields
+        .with_some("Start commit", git.start_commit.as_deref().map(phrase::commit))
+        .with_some("End commit", git.end_commit.as_deref().map(phrase::commit))
+        .with_each("Uncommitted", git.uncommitted.iter().chain(&more))
+}
+
+fn with_kit(fields: Fields, kit: &Kit) -> Fields {
+    let versioned = |name: &str, version: u32| format!("{name}, version {version}");
+    let time = |seconds: u32| phrase::duration(Duration::from_secs(seconds.into()));
+    let policy = &kit.policy;
+    fields
+        .with("Sandbox", if policy.sandbox { "on" } else { "off" })
+        .with_each("May also read", &policy.read_paths)
+        .with_each("May also write", &policy.write_paths)
+        .with_some("Time limit", policy.timeout_sec.map(time))
+        .with_some("Tools", policy.allowed_tools.as_ref().map(|tools| tools.join(", ")))
+        .with_some("Instructions", kit.instructions_version.map(|it| format!("version {it}")))
+        .with_each("Skills", kit.skills.iter().map(|it| versioned(&it.slug, it.version)))
+        .with_each("Secrets", kit.secrets.iter().map(|it| versioned(&it.variable, it.version)))
 }
 
 fn tokens(usage: &wire::Usage) -> String {

@@ -1,65 +1,46 @@
 //! Following an issue, and everything below it, until nothing more will happen without a person.
 
+mod ending;
 mod story;
 
 use std::time::Duration;
 
 use bulldog_api::wire;
-use bulldog_model::issue::IssueStatus;
-use bulldog_model::path::PathKind;
-use bulldog_model::{text, time::Timestamp};
+use bulldog_model::{delivery::Job, issue::IssueStatus, path::PathKind, time::Timestamp};
 
 use self::story::Story;
 use crate::client::Client;
 use crate::error::{Error, Result};
 use crate::interrupt;
-use crate::terminal::{self, Fields, Format, Style};
+use crate::terminal::{self, Format, Style};
 use crate::view::{self, path::needs_somebody};
 
 /// The pause between looks grows from the first to the second while nothing happens.
 const KEEN: Duration = Duration::from_millis(50);
 const IDLE: Duration = Duration::from_millis(500);
-/// The most characters of the closing comment that are shown.
-const OUTCOME_MAX: usize = 1_000;
-/// How far back that comment is looked for.
-const LAST_COMMENTS: u32 = 20;
 
-/// Follows the issue from `since` on. It succeeds only if the issue ends up done.
-pub fn until_at_rest(
-    client: &Client,
-    format: Format,
-    issue: &wire::Issue,
-    since: Timestamp,
-) -> Result {
-    if format == Format::Text {
-        terminal::print_in(Style::Heading, view::issue::heading(issue))?;
-    }
-    let client = client.patient();
-    let mut story = Story::new(since, format);
-    let mut pause = KEEN;
-    let issue = loop {
-        let tree = Tree::read(&client, issue)?;
-        let news = story.catch_up(&client, &tree)?;
-        if !tree.moving && story.is_told() {
-            break tree.root;
-        }
-        pause = if news { KEEN } else { (pause * 2).min(IDLE) };
-        interrupt::pause(pause)?;
-    };
-    let runs = story.finish();
-    format.show(&issue, |issue| print_ending(&client, issue, &runs))?;
-    if issue.status == IssueStatus::Done { Ok(()) } else { Err(Error::Unsuccessful) }
+/// Follows the issue from `since` on. It succeeds if the work ends up done, or ready for review.
+pub fn work(client: &Client, format: Format, issue: &wire::Issue, since: Timestamp) -> Result {
+    let story = Story::new(since, format, &[Job::Agent, Job::Verify, Job::Merge, Job::Publish]);
+    let (issue, runs) = follow(client, format, issue, story, |tree| !tree.moving)?;
+    format.show(&issue, |issue| ending::of_work(client, issue, &runs))?;
+    succeed_if(issue.status == IssueStatus::Done || view::delivery::awaits_review(&issue))
 }
 
-/// Like [`until_at_rest`], but Ctrl-C only detaches.
-pub fn detachably(
-    client: &Client,
-    format: Format,
-    issue: &wire::Issue,
-    since: Timestamp,
-) -> Result {
+/// Follows a merge that has just been asked for, but not the agent to which it may go back.
+pub fn merge(client: &Client, format: Format, issue: &wire::Issue) -> Result {
+    let story = Story::new(issue.updated_at, format, &[Job::Merge, Job::Publish]);
+    let is_over = |tree: &Tree| tree.root.delivery.is_none() || view::path::is_at_rest(&tree.root);
+    let (ended, mut runs) = follow(client, format, issue, story, is_over)?;
+    runs.retain(|run| run.issue_id == Some(issue.id) && run.finished_at >= Some(issue.updated_at));
+    format.show(&ended, |issue| ending::of_merge(client, issue, runs.last()))?;
+    succeed_if(ended.status == IssueStatus::Done)
+}
+
+/// While `watch` runs, Ctrl-C only detaches.
+pub fn detachably(issue: &wire::Issue, watch: impl FnOnce() -> Result) -> Result {
     interrupt::defer()?;
-    let watched = until_at_rest(client, format, issue, since);
+    let watched = watch();
     if matches!(watched, Err(Error::Interrupted)) {
         let key = &issue.identifier;
         terminal::remark(format!(
@@ -70,6 +51,33 @@ pub fn detachably(
         ));
     }
     watched
+}
+
+/// Gives the issue as it is in the end, and its story's runs, oldest first.
+fn follow(
+    client: &Client,
+    format: Format,
+    issue: &wire::Issue,
+    mut story: Story,
+    is_over: impl Fn(&Tree) -> bool,
+) -> Result<(wire::Issue, Vec<wire::Run>)> {
+    if format == Format::Text {
+        terminal::print_in(Style::Heading, view::issue::heading(issue))?;
+    }
+    let (client, mut pause) = (client.patient(), KEEN);
+    loop {
+        let tree = Tree::read(&client, issue)?;
+        let news = story.catch_up(&client, &tree)?;
+        if is_over(&tree) && story.is_told() {
+            return Ok((tree.root, story.finish()));
+        }
+        pause = if news { KEEN } else { (pause * 2).min(IDLE) };
+        interrupt::pause(pause)?;
+    }
+}
+
+fn succeed_if(reached: bool) -> Result {
+    if reached { Ok(()) } else { Err(Error::Unsuccessful) }
 }
 
 struct Tree {
@@ -116,31 +124,4 @@ fn moves(client: &Client, path: &wire::NextPath) -> Result<bool> {
         }
         None => Ok(!needs_somebody(path.kind)),
     }
-}
-
-fn print_ending(client: &Client, issue: &wire::Issue, runs: &[wire::Run]) -> Result {
-    let count = text::count(runs.len() as u64, "run");
-    let (style, verdict) = match issue.status {
-        IssueStatus::Done => (Style::Good, "done"),
-        _ => (Style::Bad, "not done"),
-    };
-    terminal::print_in(style, format!("\n{} is {verdict}", issue.identifier))?;
-    let fields = Fields::new()
-        .with_some("Outcome", outcome(client, issue, runs)?)
-        .with("Cost", format!("{} ({count})", view::run::cost(runs)))
-        .with("Status", issue.status)
-        .with_some("Next", issue.next_path.as_ref().map(|path| &path.summary));
-    terminal::print(terminal::indent(&fields.to_string()))?;
-    view::path::print_remedies(client, issue)
-}
-
-/// What was said as the issue was closed, or else the last words of its last run.
-fn outcome(client: &Client, issue: &wire::Issue, runs: &[wire::Run]) -> Result<Option<String>> {
-    let Some(closed_at) = issue.completed_at.or(issue.cancelled_at) else { return Ok(None) };
-    let latest = client.latest_comments(issue.id, LAST_COMMENTS)?.items;
-    let closing = latest.into_iter().find(|comment| comment.created_at == closed_at);
-    let own = runs.iter().filter(|run| run.issue_id == Some(issue.id));
-    let last_words = || own.max_by_key(|run| run.finished_at)?.final_message.clone();
-    let said = closing.map(|comment| comment.body).or_else(last_words);
-    Ok(said.map(|said| text::gist(&said, OUTCOME_MAX)))
 }

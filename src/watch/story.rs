@@ -1,11 +1,11 @@
-//! The runs and waits of a tree of issues, told once each and in the order in which they happened.
+//! The runs and waits of a tree of issues, each told once, as they happen.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::time::Duration;
 
 use bulldog_api::wire;
 use bulldog_model::id::{IssueId, RunId};
-use bulldog_model::{path::PathKind, spool::TranscriptEntry, time::Timestamp};
+use bulldog_model::{delivery::Job, path::PathKind, spool::TranscriptEntry, time::Timestamp};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Tree;
@@ -20,6 +20,8 @@ const NOTABLE: Duration = Duration::from_secs(2);
 pub struct Story {
     since: Timestamp,
     format: Format,
+    /// The kinds of run that it is about.
+    jobs: &'static [Job],
     runs: BTreeMap<RunId, Telling>,
     /// Closed issues whose every run has been told.
     finished: HashSet<IssueId>,
@@ -27,6 +29,8 @@ pub struct Story {
     waits: HashMap<IssueId, PathKind>,
     /// The run under whose heading the last line stands.
     speaker: Option<RunId>,
+    /// What has been read and not told yet, oldest first.
+    untold: VecDeque<(Timestamp, Event)>,
     spinner: ProgressBar,
 }
 
@@ -42,19 +46,28 @@ enum Event {
     Ended(RunId),
 }
 
+impl Event {
+    fn run(&self) -> RunId {
+        let (Self::Started(run) | Self::Said(run, _) | Self::Ended(run)) = self;
+        *run
+    }
+}
+
 type Timeline = Vec<(Timestamp, Event)>;
 
 impl Story {
-    pub fn new(since: Timestamp, format: Format) -> Self {
+    pub fn new(since: Timestamp, format: Format, jobs: &'static [Job]) -> Self {
         let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
         Self {
             since,
             format,
+            jobs,
             runs: BTreeMap::new(),
             finished: HashSet::new(),
             waits: HashMap::new(),
             speaker: None,
+            untold: VecDeque::new(),
             spinner: ProgressBar::new_spinner()
                 .with_style(style)
                 .with_finish(ProgressFinish::AndClear),
@@ -68,17 +81,19 @@ impl Story {
             self.read_runs(client, issue, &mut timeline)?;
         }
         timeline.sort_by_key(|(at, _)| *at);
+        let news = !timeline.is_empty();
 
         if self.format == Format::Text {
-            self.spinner.clone().suspend(|| self.tell_all(&timeline, tree))?;
+            self.untold.extend(timeline);
+            self.spinner.clone().suspend(|| self.tell_all(tree))?;
         }
         self.spinner.set_message(terminal::inert(&view::path::standing(&tree.root)));
         self.spinner.tick();
-        Ok(!timeline.is_empty())
+        Ok(news)
     }
 
     pub fn is_told(&self) -> bool {
-        self.runs.values().all(|telling| telling.offset.is_none())
+        self.untold.is_empty() && self.runs.values().all(|telling| telling.offset.is_none())
     }
 
     /// Every run that started, also those that ended before the story began.
@@ -94,7 +109,9 @@ impl Story {
         }
         let mut all_told = true;
         for run in client.runs_of(issue)?.into_iter().rev() {
-            let Some(started_at) = run.started_at else { continue };
+            let Some(started_at) = run.started_at.filter(|_| self.jobs.contains(&run.job)) else {
+                continue;
+            };
             let telling = self.runs.entry(run.id).or_insert_with(|| {
                 let is_news = run.finished_at.is_none_or(|end| end >= self.since);
                 into.extend(is_news.then_some((started_at, Event::Started(run.id))));
@@ -109,15 +126,23 @@ impl Story {
         Ok(())
     }
 
-    fn tell_all(&mut self, timeline: &Timeline, tree: &Tree) -> Result {
-        for (_, event) in timeline {
-            self.tell(event)?;
-            if self.speaker.is_none() {
-                self.tell_waits(tree, Duration::ZERO)?;
-            }
+    fn tell_all(&mut self, tree: &Tree) -> Result {
+        while let Some(event) = self.next_event() {
+            self.tell(&event)?;
         }
         // Waits are told between runs, unless a run keeps them waiting too long.
         self.tell_waits(tree, if self.speaker.is_some() { NOTABLE } else { Duration::ZERO })
+    }
+
+    /// A run that is speaking may go on for a moment, so that runs side by side stay readable.
+    fn next_event(&mut self) -> Option<Event> {
+        let (since, _) = self.untold.front()?;
+        let patient = phrase::now().since(*since) < NOTABLE;
+        let place = match self.speaker.filter(|_| patient) {
+            Some(speaker) => self.untold.iter().position(|(_, event)| event.run() == speaker)?,
+            None => 0,
+        };
+        self.untold.remove(place).map(|(_, event)| event)
     }
 
     fn tell(&mut self, event: &Event) -> Result {
@@ -128,8 +153,8 @@ impl Story {
                 if let Some(issue) = run.issue_id {
                     self.waits.remove(&issue);
                 }
-                let why = run.context_snapshot.wake_reason.in_words();
-                let heading = format!("\n{}, woken because {why}", view::run::title(run));
+                let why = view::run::wake_reason(run).map(|why| format!(", woken because {why}"));
+                let heading = format!("\n{}{}", view::run::title(run), why.unwrap_or_default());
                 terminal::print_in(Style::Heading, heading)
             }
             Event::Said(id, entry) => {

@@ -54,7 +54,8 @@ fn a_plain_script_takes_a_long_task_in_the_repository() {
 
     let text = "Make a file. ".repeat(20);
     let story = cli.run(&["task", &text, "--watch"]).ok();
-    assert!(story.contains("SHO-1 is done") && story.contains("unknown (1 run)"), "{story}");
+    assert!(story.contains("SHO-1 is ready") && story.contains("unknown (1 run)"), "{story}");
+    cli.run(&["merge", "sho-1"]).ok();
     assert!(shop.join("made").exists());
     json_of(&cli, &["issue", "show", "sho-1"]).assert_has(json!({"description": text}));
     cli.run(&["shutdown"]).ok();

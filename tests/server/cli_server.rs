@@ -102,7 +102,7 @@ fn the_demo_finishes_its_task_and_leaves_nothing_behind() {
     let cli = with_own_tmp(&scratch).env("BULLDOG_DATABASE_URL", "not for the demo");
 
     let story = cli.run(&["demo"]).ok();
-    for words in ["DEM-3 Coder", "2 tests passed", "Writer: Show how to greet", "DEM-1 is done"] {
+    for words in ["FAILED: expected", "ok: Hello, world!", "merged into main", "DEM-1 is done"] {
         assert!(story.contains(words), "no {words:?} in {story}");
     }
     assert_eq!(fs::read_dir(scratch.folder("it's tmp")).unwrap().count(), 0);

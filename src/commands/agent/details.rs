@@ -5,13 +5,14 @@ use std::time::Duration;
 use bulldog_api::wire;
 use bulldog_model::adapter::{AdapterConfig, AdapterKind, Settings};
 use bulldog_model::agent::{OnSuccess, Role};
-use bulldog_model::{id::CompanyId, time};
+use bulldog_model::secret::{SecretRef, Version};
+use bulldog_model::{environment::Environment, id::CompanyId, time};
 use clap::Args;
 use serde_json::{Value, json};
 
 use crate::client::Client;
 use crate::error::{Error, Explain, Result};
-use crate::input;
+use crate::{input, view};
 
 #[derive(Args)]
 pub struct Details {
@@ -27,6 +28,18 @@ pub struct Details {
     /// A variable for its runs
     #[arg(long, value_name = "NAME=VALUE", value_parser = input::name_and_value)]
     env: Vec<(String, String)>,
+    /// A variable that holds a secret
+    #[arg(long, value_name = "VARIABLE=SECRET", value_parser = input::name_and_value)]
+    secret: Vec<(String, String)>,
+    /// Confine it with bubblewrap
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    sandbox: Option<bool>,
+    /// What the sandbox also lets it read; `''` is nothing
+    #[arg(long, value_name = "PATH", value_parser = input::path_or_empty)]
+    read_path: Vec<String>,
+    /// What the sandbox also lets it write; `''` is nothing
+    #[arg(long, value_name = "PATH", value_parser = input::path_or_empty)]
+    write_path: Vec<String>,
     /// Any setting of its adapter, as JSON or as text; `null` removes it
     #[arg(long, value_name = "NAME=VALUE", value_parser = input::name_and_value)]
     set: Vec<(String, String)>,
@@ -64,9 +77,9 @@ impl Details {
         self,
         client: &Client,
         company: CompanyId,
-        old: Option<&wire::AgentConfig>,
+        old: Option<&wire::Agent>,
     ) -> Result<wire::AgentFields> {
-        let kind = self.adapter.or(old.map(|old| old.adapter_type)).unwrap_or_default();
+        let kind = self.adapter.or(old.map(|old| old.config.adapter_type)).unwrap_or_default();
         let manager =
             self.reports_to.as_ref().map(|name| client.agent(company, name)).transpose()?;
         let heartbeat = wire::Heartbeat {
@@ -78,7 +91,11 @@ impl Details {
         };
         Ok(wire::AgentFields {
             adapter_type: Some(kind.to_string()),
-            adapter_config: Some(self.settings(kind, old)?),
+            adapter_config: Some(self.settings(
+                kind,
+                self.variables(client, company, old)?,
+                old.is_none(),
+            )?),
             role: self.role,
             title: self.title.map(Some),
             capabilities: self.capabilities.map(Some),
@@ -91,30 +108,54 @@ impl Details {
         })
     }
 
+    /// All of them, if any changes.
+    fn variables(
+        &self,
+        client: &Client,
+        company: CompanyId,
+        old: Option<&wire::Agent>,
+    ) -> Result<Option<Environment>> {
+        if self.env.is_empty() && self.secret.is_empty() {
+            return Ok(None);
+        }
+        let mut env = old.map(view::agent::variables).transpose()?.unwrap_or_default();
+        self.env.iter().for_each(|(name, value)| env.set(name.clone(), value.clone()));
+        for (variable, secret) in &self.secret {
+            let secret_id = client.secret(company, secret)?.id;
+            env.bind(variable.clone(), SecretRef { secret_id, version: Version::default() });
+        }
+        Ok(Some(env))
+    }
+
     /// Only the settings that change, since the server merges them with the rest.
-    fn settings(&self, kind: AdapterKind, old: Option<&wire::AgentConfig>) -> Result<Settings> {
+    fn settings(
+        &self,
+        kind: AdapterKind,
+        env: Option<Environment>,
+        is_new: bool,
+    ) -> Result<Settings> {
         let mut settings = Settings::new();
         let mut set = |name: &str, value: Value| settings.insert(name.to_owned(), value);
         if let [program, args @ ..] = &self.command[..] {
             set("command", json!(program));
             set(if kind.is_coding_tool() { "extraArgs" } else { "args" }, json!(args));
         }
-        if let Some(model) = &self.model {
-            set("model", json!(model));
-        }
-        if let Some(cwd) = &self.cwd {
-            set("cwd", json!(cwd));
-        }
-        if !self.env.is_empty() {
-            // The old ones are masked, and the server keeps the value behind a mask.
-            let old = old.and_then(|old| old.adapter_config.get("env")?.as_object().cloned());
-            let new = self.env.iter().map(|(name, value)| (name.clone(), json!(value)));
-            set("env", old.into_iter().flatten().chain(new).collect::<Settings>().into());
+        for (name, value) in [
+            ("model", json!(self.model)),
+            ("cwd", json!(self.cwd)),
+            ("env", json!(env)),
+            ("sandbox", json!(self.sandbox)),
+            ("readPaths", json!(input::new_list(&self.read_path))),
+            ("writePaths", json!(input::new_list(&self.write_path))),
+        ] {
+            if !value.is_null() {
+                set(name, value);
+            }
         }
         for (name, value) in &self.set {
             set(name, value.parse().unwrap_or_else(|_| json!(value)));
         }
-        if old.is_none() && !kind.is_coding_tool() && !settings.contains_key("command") {
+        if is_new && !kind.is_coding_tool() && !settings.contains_key("command") {
             let hint = "end with `-- COMMAND ARGS`, or choose a coding tool with `--adapter`";
             return Err(Error::new("the agent has nothing to run", hint));
         }

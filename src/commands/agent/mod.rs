@@ -1,6 +1,9 @@
 //! `bulldog agent`.
 
 mod details;
+mod instructions;
+
+use std::path::PathBuf;
 
 use bulldog_api::wire;
 use clap::Subcommand;
@@ -33,6 +36,13 @@ pub enum Command {
         rename: Option<String>,
         #[command(flatten)]
         details: Details,
+    },
+    /// Print what an agent is always told, or replace it
+    Instructions {
+        name: String,
+        /// A file, a folder with an AGENTS.md, or `-` for stdin
+        #[arg(value_name = "FILE|DIR")]
+        source: Option<PathBuf>,
     },
     /// Stop an agent's runs, and hold its work
     Pause { name: String },
@@ -73,9 +83,15 @@ impl Command {
             }
             Self::Edit { name, rename, details } => {
                 let agent = named(&name)?;
-                let change = details.fields(client, company, Some(&agent.config))?;
+                let change = details.fields(client, company, Some(&agent))?;
                 let change = wire::AgentFields { name: rename, ..change };
                 show(client.patch(&format!("/agents/{}", agent.id), &change)?)
+            }
+            Self::Instructions { name, source: None } => {
+                instructions::show(session, &named(&name)?)
+            }
+            Self::Instructions { name, source: Some(source) } => {
+                instructions::replace(session, &named(&name)?, &source)
             }
             Self::Pause { name } => act(session, &named(&name)?, "pause"),
             Self::Resume { name } => act(session, &named(&name)?, "resume"),

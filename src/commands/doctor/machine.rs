@@ -1,20 +1,32 @@
-//! Coding tools, agents' commands, git and disk, as a server started from this shell finds them.
+//! Coding tools, agents' commands, git, the sandbox and disk, as this shell finds them.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use bulldog_api::wire;
-use bulldog_model::{adapter::AdapterConfig, home::Home};
+use bulldog_model::{
+    adapter::AdapterConfig, delivery::DeliveryPolicy, home::Home, worktree::WorkPolicy,
+};
+use bulldog_runner::sandbox;
 use bulldog_runner::tools::{self, SignIn, Tool};
 
 use super::check::{Check, Health};
-use crate::{repository, view};
+use crate::view;
 
 const MEGABYTE: u64 = 1 << 20;
 const DISK_NEEDED: u64 = 100 * MEGABYTE;
 const DISK_WANTED: u64 = 1_024 * MEGABYTE;
+/// The oldest git that can do all that worktrees need.
+const GIT_NEEDED: [u32; 2] = [2, 33];
 
-pub fn checks(home: &Home, agents: &[wire::Agent]) -> Vec<Check> {
+/// The working agents, and the projects' policies.
+#[derive(Default)]
+pub struct Needs {
+    pub agents: Vec<wire::Agent>,
+    pub policies: Vec<WorkPolicy>,
+}
+
+pub fn checks(home: &Home, Needs { agents, policies }: &Needs) -> Vec<Check> {
     let agents: Vec<_> =
         agents.iter().filter_map(|agent| Some((agent, view::agent::settings(agent)?))).collect();
     let mut checks = Vec::new();
@@ -26,7 +38,14 @@ pub fn checks(home: &Home, agents: &[wire::Agent]) -> Vec<Check> {
         checks.push(coding_tool(&tool, if needed { Health::Breach } else { Health::Warning }));
     }
     checks.extend(agents.iter().filter_map(|(agent, settings)| missing_command(agent, settings)));
-    checks.push(git());
+    if agents.iter().any(|(_, settings)| settings.launch.sandbox == Some(true)) {
+        checks.push(sandbox(home));
+    }
+    let has_worktrees = policies.iter().any(|policy| policy.isolated);
+    checks.push(git(if has_worktrees { Health::Breach } else { Health::Warning }));
+    if policies.iter().any(|policy| policy.delivery == DeliveryPolicy::PullRequest) {
+        checks.push(gh());
+    }
     checks.extend(disk(home.root()));
     checks.extend(exposed_token(home));
     checks
@@ -66,12 +85,36 @@ fn missing_command(agent: &wire::Agent, settings: &AdapterConfig) -> Option<Chec
     Some(Check::bad(Health::Breach, &agent.url_key, error.to_string(), hint))
 }
 
-fn git() -> Check {
-    match repository::git_answer(&["--version"]) {
-        Some(version) => Check::ok("git", version.trim_start_matches("git ")),
-        None => {
-            let hint = "install it; without it, edits to files do not count as progress";
-            Check::bad(Health::Warning, "git", "cannot be run", hint)
+fn sandbox(home: &Home) -> Check {
+    match sandbox::trial(home) {
+        Ok(()) => Check::ok("sandbox", "a trial commit works under bubblewrap"),
+        Err(reason) => {
+            let hint = "mend that, or run `bulldog agent edit NAME --sandbox false`";
+            Check::bad(Health::Breach, "sandbox", reason, hint)
+        }
+    }
+}
+
+fn git(if_unusable: Health) -> Check {
+    let [major, minor] = GIT_NEEDED;
+    let hint = format!("install git {major}.{minor} or later, for worktrees and to tell progress");
+    let Some(version) = bulldog_git::folder::git_version() else {
+        return Check::bad(if_unusable, "git", "cannot be run", hint);
+    };
+    if version.split('.').map_while(|number| number.parse::<u32>().ok()).lt(GIT_NEEDED) {
+        return Check::bad(if_unusable, "git", format!("{version} is too old"), hint);
+    }
+    Check::ok("git", version)
+}
+
+fn gh() -> Check {
+    match which::which("gh") {
+        Ok(path) => {
+            Check::ok("gh", format!("at {}; `gh auth status` shows its sign-in", path.display()))
+        }
+        Err(_) => {
+            let hint = "install it and run `gh auth login`; a project delivers by pull request";
+            Check::bad(Health::Breach, "gh", "is not on the PATH", hint)
         }
     }
 }

@@ -9,6 +9,7 @@ use bulldog_model::{agent::AgentStatus, home::Home, limits::Limits, text};
 use clap::Args;
 
 use self::check::{Check, Health};
+use self::machine::Needs;
 use super::Session;
 use crate::client::Client;
 use crate::error::{Error, Explain, Result};
@@ -25,16 +26,16 @@ impl Doctor {
     pub fn run(self, session: &Session) -> Result {
         let client = &session.client;
         let home = client.endpoint().own_home();
-        let (records, agents) = match home {
+        let (records, needs) = match home {
             Some(home) if presence::find(home)?.is_none() => {
-                (self.without_server(home), Vec::new())
+                (self.without_server(home), Needs::default())
             }
             // If the agents cannot be read then neither can the audit, which says why.
-            _ => (with_server(client), working_agents(client).unwrap_or_default()),
+            _ => (with_server(client), needs(client).unwrap_or_default()),
         };
         let mut checks = records.or_else(unaudited)?;
         // What another machine has installed cannot be seen from this one.
-        checks.extend(home.into_iter().flat_map(|home| machine::checks(home, &agents)));
+        checks.extend(home.into_iter().flat_map(|home| machine::checks(home, &needs)));
 
         session.format.show(&checks, |checks| checks.iter().try_for_each(Check::print))?;
         let breached = checks.iter().any(|check| check.health == Health::Breach);
@@ -84,13 +85,14 @@ fn outages(client: &Client) -> Result<Vec<Check>> {
     Ok(open.into_iter().map(check).collect())
 }
 
-fn working_agents(client: &Client) -> Result<Vec<wire::Agent>> {
-    let mut agents = Vec::new();
+fn needs(client: &Client) -> Result<Needs> {
+    let mut needs = Needs::default();
     for company in client.all::<wire::Company>("/companies", &[])? {
-        agents.extend(client.roster(company.id)?.0);
+        needs.agents.extend(client.roster(company.id)?.0);
+        needs.policies.extend(client.projects(company.id)?.iter().map(wire::Project::policy));
     }
-    agents.retain(|agent| agent.status != AgentStatus::Paused);
-    Ok(agents)
+    needs.agents.retain(|agent| agent.status != AgentStatus::Paused);
+    Ok(needs)
 }
 
 fn invariants(audit: &wire::Audit) -> Vec<Check> {

@@ -21,7 +21,7 @@ pub enum Command {
     Show(Key),
     /// Show all of an issue's comments
     Comments(Key),
-    /// Follow the work on an issue, and exit 0 only if it is finished
+    /// Follow the work on an issue, and exit 0 only if it is done or ready for review
     Watch(Key),
     /// File an issue
     Create(change::Create),

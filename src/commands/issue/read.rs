@@ -100,6 +100,9 @@ pub fn show(session: &Session, issue: &IssueRef) -> Result {
             None => "Comments".to_owned(),
         };
         terminal::section(&title, view::issue::comments(&latest.items))?;
+        if view::delivery::awaits_review(issue) && !client.endpoint().is_in_run() {
+            return terminal::section(view::path::REMEDIES, view::delivery::review_commands(issue));
+        }
         view::path::print_remedies(client, issue)
     })
 }
@@ -119,5 +122,6 @@ pub fn comments(session: &Session, issue: &IssueRef) -> Result {
 
 pub fn watch(session: &Session, issue: &IssueRef) -> Result {
     let since = phrase::now();
-    watch::detachably(&session.client, session.format, &session.client.issue(issue)?.issue, since)
+    let issue = session.client.issue(issue)?.issue;
+    watch::detachably(&issue, || watch::work(&session.client, session.format, &issue, since))
 }

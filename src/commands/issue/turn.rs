@@ -73,10 +73,20 @@ pub struct Done {
 impl Done {
     pub fn run(self, session: &Session) -> Result {
         let (issue, comment) = self.words.read()?;
-        let path = format!("/issues/{}/done", session.client.issue(&issue)?.issue.id);
+        let before = session.client.issue(&issue)?.issue;
+        let path = format!("/issues/{}/done", before.id);
         let issue: wire::Issue =
             session.client.post(&path, &wire::Done { comment: Some(comment) }).map_err(unread)?;
-        session.format.confirm(&issue, view::path::standing(&issue))
+        let key = &issue.identifier;
+        if issue.delivery.is_some() {
+            let next = "Now end your turn; you are woken if its checks fail.";
+            return answer(session, &issue, format!("{key} is handed in."), next.to_owned());
+        }
+        session.format.confirm(&issue, view::path::standing(&issue))?;
+        if before.delivery.is_some() && issue.current_execution_workspace.is_some() {
+            terminal::remark(format!("Its branch is not merged. `bulldog merge {key}` does that."));
+        }
+        Ok(())
     }
 }
 

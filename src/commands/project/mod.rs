@@ -1,10 +1,13 @@
 //! `bulldog project`.
 
+mod policy;
+
 use bulldog_api::wire;
 use bulldog_model::id::CompanyId;
-use bulldog_model::project::ProjectStatus;
+use bulldog_model::{project::ProjectStatus, worktree::WorkPolicy};
 use clap::{Args, Subcommand};
 
+use self::policy::PolicyChange;
 use super::Session;
 use crate::client::Client;
 use crate::error::Result;
@@ -35,9 +38,12 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Details {
-    /// The folder in which its issues are worked on
+    /// Its folder on the server's machine
     #[arg(long, value_name = "DIR", value_parser = input::folder)]
     folder: Option<String>,
+    /// Its git repository, which Bulldog clones, in place of a folder
+    #[arg(long, conflicts_with = "folder")]
+    url: Option<String>,
     /// The agent that takes its tasks
     #[arg(long, value_name = "AGENT")]
     lead: Option<String>,
@@ -45,6 +51,8 @@ pub struct Details {
     description: Option<String>,
     #[arg(long, value_parser = input::one_of::<ProjectStatus>())]
     status: Option<ProjectStatus>,
+    #[command(flatten)]
+    policy: PolicyChange,
 }
 
 impl Command {
@@ -72,8 +80,8 @@ impl Details {
     fn create(self, client: &Client, company: CompanyId, name: String) -> Result<wire::Project> {
         let new = wire::ProjectFields {
             name: Some(name),
-            workspace: self.folder.clone().map(workspace),
-            ..self.fields(client, company)?
+            workspace: self.workspace(),
+            ..self.fields(client, company, WorkPolicy::default())?
         };
         client.post(&format!("/companies/{company}/projects"), &new)
     }
@@ -85,8 +93,11 @@ impl Details {
         name: Option<String>,
     ) -> Result<wire::Project> {
         let path = format!("/projects/{}", project.id);
-        let change = wire::ProjectFields { name, ..self.fields(client, project.company_id)? };
-        if let Some(moved) = self.folder.map(workspace) {
+        let change = wire::ProjectFields {
+            name,
+            ..self.fields(client, project.company_id, project.policy())?
+        };
+        if let Some(moved) = self.workspace() {
             let _: wire::Workspace = match &project.primary_workspace {
                 Some(old) => client.patch(&format!("{path}/workspaces/{}", old.id), &moved)?,
                 None => client.post(&format!("{path}/workspaces"), &moved)?,
@@ -95,12 +106,29 @@ impl Details {
         client.patch(&path, &change)
     }
 
-    fn fields(&self, client: &Client, company: CompanyId) -> Result<wire::ProjectFields> {
+    fn workspace(&self) -> Option<wire::WorkspaceFields> {
+        let cloned = |url: String| wire::WorkspaceFields {
+            cwd: Some(None),
+            repo_url: Some(Some(url)),
+            is_primary: Some(true),
+            ..Default::default()
+        };
+        self.folder.clone().map(workspace).or(self.url.clone().map(cloned))
+    }
+
+    fn fields(
+        &self,
+        client: &Client,
+        company: CompanyId,
+        old: WorkPolicy,
+    ) -> Result<wire::ProjectFields> {
+        let policy = Some(self.policy.apply(old.clone())?).filter(|new| *new != old);
         let lead = self.lead.as_ref().map(|name| client.agent(company, name)).transpose()?;
         Ok(wire::ProjectFields {
             lead_agent_id: lead.map(|lead| Some(lead.id)),
             description: self.description.clone().map(Some),
             status: self.status,
+            execution_workspace_policy: policy.map(|policy| Some(policy.into())),
             ..Default::default()
         })
     }
