@@ -1,7 +1,8 @@
 //! The pinned Claude Code, with only the model replaced by a mock.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::harness::*;
 
@@ -16,8 +17,17 @@ struct Team {
 
 impl Team {
     fn start() -> Self {
+        Self::with(|_| {})
+    }
+
+    fn with_bubblewrap() -> Self {
+        Self::with(|path| *path += &format!(":{}", pinned_bubblewrap().display()))
+    }
+
+    fn with(change_path: impl Fn(&mut String)) -> Self {
         let model = MockModel::start();
-        let settings = model.settings();
+        let mut settings = model.settings();
+        settings.iter_mut().filter(|it| it.starts_with("PATH=")).for_each(change_path);
         let world = World::with(&settings.iter().map(String::as_str).collect::<Vec<_>>());
         let repository = world.scratch().repository("shop");
         Self { world, model, repository }
@@ -30,6 +40,11 @@ impl Team {
         let agent = self.world.post("/agents", agent);
         let project = self.world.project("Shop", &self.repository);
         self.world.file_with(title, json!({"assigneeAgentId": agent["id"], "projectId": project}))
+    }
+
+    /// Everything that the model has been sent since its script was set.
+    fn heard(&self) -> Value {
+        self.model.requests().last().unwrap()["body"].clone()
     }
 
     /// Waits for the nth run, counted from zero, to end. Gives its record.
@@ -131,8 +146,119 @@ fn task_watch_in_a_fresh_repository_ends_with_the_outcome_and_the_cost() {
     let shown = json!(format!("{}{}", watched.stderr, watched.stdout));
     watched.ok();
     shown.assert_says("echo fixed").assert_says("done").assert_says("$0.00");
-    assert_eq!(fs::read_to_string(repository.join("test.txt")).unwrap(), "fixed\n");
+    json!(git(&repository, &["log", "--all", "--patch"])).assert_says("+fixed");
+    assert!(!repository.join("test.txt").exists());
     cli.run(&["doctor"]).ok();
     cli.run(&["shutdown"]).ok();
     wait_until("every process to end", || Process::under(scratch.path()).is_empty());
+}
+
+fn git(folder: &Path, args: &[&str]) -> String {
+    let output = Command::new("git").args(args).current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn in_the_sandbox_it_builds_and_commits_and_resumes_but_cannot_read_the_board_token() {
+    let team = Team::with_bubblewrap();
+    let world = &team.world;
+    let source = r#"#include <stdio.h>\nint main(void) { printf("built %%d", 6 * 7); }\n"#;
+    let build = format!(
+        "printf '{source}' >main.c && cc -o \"$TMPDIR/main\" main.c && \"$TMPDIR/main\" && \
+         git add main.c && git -c user.name=Claude -c user.email=claude@example.test commit -qm Build"
+    );
+    let pry = format!("cat '{}/board-token'", world.server.home.display());
+    team.model.will(json!([
+        {"shell": build}, {"shell": pry}, {"shell": "bulldog issue done Built."}, {"say": "It is built."},
+    ]));
+    let agent = json!({"name": "Claude", "adapterType": "claude_local", "adapterConfig": {"sandbox": true}});
+    let project = world.post("/projects", json!({
+        "name": "Shop", "workspace": {"cwd": team.repository},
+        "executionWorkspacePolicy": {
+            "enabled": true, "defaultMode": "isolated_workspace", "workspaceStrategy": {"type": "git_worktree"},
+        },
+    }));
+    let fields =
+        json!({"assigneeAgentId": world.post("/agents", agent)["id"], "projectId": project["id"]});
+    let issue = world.file_with("Build it", fields);
+
+    let first = team.ended(0);
+
+    first.assert_has(json!({"status": "succeeded", "kit": {"policy": {"sandbox": true}}}));
+    let heard = team.heard();
+    heard.assert_says("built 42").assert_says("board-token': No such file");
+    assert!(!heard.to_string().contains(&world.server.board_token()));
+    let branch = format!("{}-build-it", issue.key);
+    assert_eq!(git(&team.repository, &["log", "-1", "--format=%an %s", &branch]), "Claude Build\n");
+
+    issue.wait_until_done();
+    team.model.will(json!([{"say": "In C."}]));
+    issue.post("/comments", json!({"body": "In what language?", "reopen": true}));
+    team.ended(1).assert_has(
+        json!({"status": "succeeded", "sessionIdBefore": first["sessionIdAfter"].text()}),
+    );
+    team.heard().assert_says("It is built.");
+}
+
+#[test]
+fn it_sees_its_skill_instructions_and_secret_and_the_secret_is_in_no_stored_byte() {
+    const SECRET: &str = "pässword \"of the shop\"\nand-its-second-line";
+    let team = Team::start();
+    let world = &team.world;
+    let markdown = "---\nname: knots\ndescription: Tie them neatly.\n---\nTrim the ends.\n";
+    let skill = world.post("/skills", json!({"name": "knots", "markdown": markdown}));
+    let secret = world.post("/secrets", json!({"name": "shop", "value": SECRET}));
+    let own_file = world.scratch().path().join("house-rules.md");
+    fs::write(&own_file, "Wipe your feet.").unwrap();
+    let agent = world.post("/agents", json!({
+        "name": "Claude", "adapterType": "claude_local", "desiredSkills": [skill["key"]],
+        "instructionsBundle": {"files": {"AGENTS.md": "Follow STYLE.md.", "STYLE.md": "Write short lines."}},
+        "adapterConfig": {
+            "instructionsFilePath": own_file,
+            "env": {"SHOP": {"type": "secret_ref", "secretId": secret["id"]}},
+        },
+    }));
+    team.model.will(json!([
+        {"tool": "Skill", "input": {"skill": "knots"}},
+        {"shell": r#"cat "$BULLDOG_INSTRUCTIONS_DIR/STYLE.md"; echo "$SHOP"; echo "$SHOP" | cat -n"#},
+        {"shell": "bulldog issue done Tied."},
+        {"say": "It is tied."},
+    ]));
+    let project = world.project("Shop", &team.repository);
+    let issue =
+        world.file_with("Tie it", json!({"assigneeAgentId": agent["id"], "projectId": project}));
+
+    let run = team.ended(0);
+
+    run.assert_has(
+        json!({"status": "succeeded", "kit": {"skills": [{"slug": "knots", "version": 1}]}}),
+    );
+    let heard = team.heard();
+    heard.assert_says("Tie them neatly.").assert_says("Trim the ends.");
+    heard["system"]
+        .assert_says("Follow STYLE.md.")
+        .assert_says("Wipe your feet.")
+        .assert_says("AGENT_HOME");
+    heard.assert_says("Write short lines.").assert_says("and-its-second-line");
+    assert_eq!(git(&team.repository, &["status", "--porcelain", "--ignored"]), "");
+    assert!(!world.scratch().path().join("user/.claude/skills").exists());
+    world
+        .board
+        .get(&format!("/heartbeat-runs/{}/log", run["id"].text()))
+        .assert_says("***REDACTED***");
+
+    let instructions = format!("/agents/{}/instructions-bundle/file", agent["id"].text());
+    world
+        .board
+        .send("PUT", &instructions, json!({"path": "AGENTS.md", "content": "Use rope."}))
+        .ok();
+    team.model.will(json!([{"say": "With rope."}]));
+    issue.post("/comments", json!({"body": "With what?", "reopen": true}));
+    team.ended(1).assert_has(json!({"sessionIdBefore": run["sessionIdAfter"].text()}));
+    team.heard()["system"].assert_says("Use rope.");
+
+    for part in ["of the shop", "and-its-second-line", "sk-ant-made-up"] {
+        world.assert_never_stored(part);
+    }
 }

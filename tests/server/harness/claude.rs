@@ -1,4 +1,4 @@
-//! Claude Code: the pinned tool talking to a mock model, and its recorded transcripts.
+//! The pinned tools: Claude Code with a mock model and its recorded transcripts, and bubblewrap.
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -66,9 +66,17 @@ impl Drop for MockModel {
 
 fn pinned_tools() -> &'static PathBuf {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(|| {
-        let status = Command::new(repository("scripts/install-tools")).arg("claude").status();
-        assert!(status.unwrap().success(), "cannot install Claude Code; try `--skip real_claude`");
-        repository("target/tools/node_modules/.bin")
-    })
+    FOLDER.get_or_init(|| install("claude", "node_modules/.bin", "real_claude"))
+}
+
+/// The folder that holds the pinned `bwrap`.
+pub fn pinned_bubblewrap() -> &'static PathBuf {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    FOLDER.get_or_init(|| install("bubblewrap", "bubblewrap/bin", "sandbox"))
+}
+
+fn install(tool: &str, folder: &str, tests: &str) -> PathBuf {
+    let status = Command::new(repository("scripts/install-tools")).arg(tool).status();
+    assert!(status.unwrap().success(), "cannot install {tool}; try `--skip {tests}`");
+    repository("target/tools").join(folder)
 }
