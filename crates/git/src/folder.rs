@@ -26,6 +26,12 @@ pub fn has_commit(folder: &Path) -> Result<bool> {
     Ok(Git::default().at(folder).commit("HEAD")?.is_some())
 }
 
+pub fn is_ignored(folder: &Path, file: &str) -> Result<bool> {
+    // This command refuses to be told that paths are literal, though it takes them so.
+    let git = Git::default().at(folder).variable("GIT_LITERAL_PATHSPECS", "0");
+    Ok(git.ask(&["check-ignore", "--quiet", "--", file])?.is_some())
+}
+
 /// The files that differ from the last commit, untracked ones included.
 pub fn uncommitted(folder: &Path) -> Result<Vec<String>> {
     Ok(Status::of(&Git::default().at(folder))?.entries.iter().map(Entry::name).collect())

@@ -19,6 +19,7 @@ mod tree;
 pub use call::{CREDENTIALS, Git, Halt};
 pub use diff::{Diff, FileChange, FileStatus, diff};
 pub use error::{Error, Result};
+pub use repository::without_password;
 pub use site::{Foreman, Handover, Setback, Site};
 pub use survey::{Snapshot, Survey};
 pub use tree::pointer;

@@ -1,6 +1,6 @@
 //! Diffs and surveys, which must change nothing.
 
-use bulldog_git::{FileStatus, Survey, diff};
+use bulldog_git::{FileStatus, Survey, diff, folder};
 use bulldog_model::delivery::Job;
 
 use crate::bench::{Bench, sh};
@@ -116,4 +116,13 @@ fn a_survey_finds_the_worktree_of_an_agent_that_runs_elsewhere_and_leaves_it_alo
         (issue.worktree.fork_commit, vec!["new".to_owned()])
     );
     assert_eq!(sh(&bench.root, EVERY_FILE), before);
+}
+
+#[test]
+fn a_folder_says_what_is_ignored_and_what_is_uncommitted() {
+    let bench = Bench::new();
+    let app = bench.root.join("app");
+    bench.sh("touch out new");
+    assert_eq!(["out", "new"].map(|file| folder::is_ignored(&app, file).unwrap()), [true, false]);
+    assert_eq!(folder::uncommitted(&app).unwrap(), ["new"]);
 }
