@@ -159,7 +159,7 @@ fn go_on(
         }
         Landing::CheckFailed { status, tail } => {
             issue.tally.rejections += 1;
-            let tail: String = tail.lines().map(|line| format!("\n    {line}")).collect();
+            let tail = as_code(&tail);
             let body = format!(
                 "The project's verify command {status}. Mend that, and finish again. Its output ends:\n{tail}"
             );
@@ -197,6 +197,15 @@ fn go_on(
             transition::commit(cx, &before, &mut issue)
         }
     }
+}
+
+/// Indents the last lines of some output. A briefing cuts the end off a long comment, and here
+/// the end matters most.
+fn as_code(output: &str) -> String {
+    const ROOM: usize = bulldog_model::brief::COMMENT_MAX - 1_000;
+    let code: String = output.lines().map(|line| format!("\n    {line}")).collect();
+    let fitting = code.match_indices('\n').map(|(at, _)| &code[at..]).find(|it| it.len() <= ROOM);
+    fitting.unwrap_or(&code).to_owned()
 }
 
 fn send_back(
