@@ -5,7 +5,7 @@ use crate::RunContext;
 const NOTES: &str =
     "The folder $AGENT_HOME is yours and outlasts this run, so keep your notes there.";
 const SANDBOX: &str = "You work in a sandbox, where little outside your workspace can be written. \
-    A git commit works even if git complains about packed-refs.lock.";
+    A git commit or merge works even if git complains about packed-refs.lock; do not rebase.";
 
 /// The `bootstrap` template is for a new session only.
 pub fn compose(context: &RunContext, bootstrap: Option<&str>, every_run: Option<&str>) -> String {
