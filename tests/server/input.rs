@@ -61,7 +61,7 @@ fn no_value_in_any_field_of_a_body_breaks_the_server() {
         for names in &route.body_fields {
             for value in &odd_values {
                 let odd = names.iter().rfold(value.clone(), |inner, name| json!({name: inner}));
-                let body = merged(tester.stage.valid_body(), odd.clone());
+                let body = merged(tester.stage.valid_body(&route), odd.clone());
 
                 let reply = world.board.send(&route.method, &path, body);
 
@@ -99,7 +99,7 @@ fn no_id_filter_or_body_that_is_malformed_breaks_the_server() {
             paths.extend(route.query_fields.iter().map(|field| format!("{valid}?{field}={word}")));
         }
         for path in paths {
-            let body = if route.method == "GET" { json!(null) } else { tester.stage.valid_body() };
+            let body = tester.stage.valid_body(&route);
             tester.judge(&world.board.send(&route.method, &path, body), &path);
         }
         for body in odd_bodies.iter().filter(|_| !route.body_fields.is_empty()) {
@@ -162,4 +162,36 @@ fn settings_sent_back_with_their_masks_keep_their_secrets() {
     assert_eq!(ada.next_run().ask("echo $PASSWORD"), "hunter2");
     let revisions = world.board.get(&format!("{}/config-revisions", ada.path));
     assert!(!format!("{revisions}{}", world.get("/activity")).contains("hunter2"));
+}
+
+#[test]
+fn a_policy_reads_back_as_it_was_set_and_a_bad_one_is_refused_by_its_path() {
+    let world = World::start();
+    let strategy = json!({"baseRef": "main", "copyFiles": [".env"]});
+    let policy =
+        json!({"verifyCommand": "true", "delivery": "review", "workspaceStrategy": strategy});
+    let (_, project) = world.git_project(policy.clone());
+    let read = || world.board.get(&project.path)["executionWorkspacePolicy"].take();
+    let send = |policy: Value| {
+        world.board.send("PATCH", &project.path, json!({"executionWorkspacePolicy": policy}))
+    };
+    let shown = read().assert_has(policy).clone();
+    assert_eq!(send(shown.clone()).header("Bulldog-Warning"), None);
+
+    for (field, value, status, code) in [
+        ("workspaceStrategy.baseRef", json!("--force"), 400, "invalid_field"),
+        ("workspaceStrategy.copyFiles", json!(["../key"]), 400, "invalid_field"),
+        ("commandTimeoutSec", json!(0), 400, "invalid_field"),
+        ("workspaceStrategy.type", json!("cloud_sandbox"), 422, "unsupported"),
+        ("defaultMode", json!("operator_branch"), 422, "unsupported"),
+    ] {
+        let odd = field.rsplit('.').fold(value, |inner, name| json!({name: inner}));
+        let refusal = send(merged(shown.clone(), odd)).refused(status, code);
+        let path: Vec<_> =
+            ["executionWorkspacePolicy"].into_iter().chain(field.split('.')).collect();
+        refusal["details"][0].assert_has(json!({"path": path}));
+    }
+
+    assert_eq!(read(), shown);
+    send(json!(null)).ok().assert_has(json!({"executionWorkspacePolicy": null}));
 }

@@ -24,10 +24,12 @@ fn no_route_reads_or_changes_another_companys_records() {
     let before = history();
 
     for route in Route::all(&world.board) {
-        let body = if route.method == "GET" { json!(null) } else { own.valid_body() };
+        let body = own.valid_body(&route);
         let send = |path: &str| match route.template.ends_with("/attachments") && !body.is_null() {
             true => own.run.api.upload(path, "notes.txt", "Some text"),
-            false => own.run.api.send(&route.method, path, body.clone()),
+            false => {
+                own.run.api.send(&route.method, &format!("{path}?path=notes.md"), body.clone())
+            }
         };
         // A document's key is a name that each issue may use, and the stream has a test of its own.
         let ids = route.collections().into_iter().filter(|it| *it != "documents");
@@ -79,6 +81,13 @@ fn nothing_can_be_linked_to_another_companys_records() {
             }
         }
     }
+    assert_as_if_missing(&other.id("skills"), |id| {
+        world.board.send("PATCH", &own.agent.path, json!({"desiredSkills": [id]}))
+    });
+    assert_as_if_missing(&other.id("secrets"), |id| {
+        let env = json!({"KEY": {"type": "secret_ref", "secretId": id}});
+        world.board.send("PATCH", &own.agent.path, json!({"adapterConfig": {"env": env}}))
+    });
     assert_as_if_missing(&other.issue.id, |id| {
         let request = json!({"payload": {"issueId": id}});
         own.run.api.send("POST", &format!("{}/wakeup", own.agent.path), request)

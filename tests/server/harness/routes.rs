@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Api, Company, Issue, Record, Run, World};
+use super::{Agent, Api, Company, Issue, Record, Run, World, merged};
 
 pub struct Route {
     pub method: String,
@@ -84,11 +84,19 @@ impl Furnished {
     pub fn new(world: &World, name: &str) -> Self {
         let company = world.found(name);
         let agent = company.hire_stand_in("Ada");
+        let project = json!({
+            "name": "In worktrees",
+            "workspace": {"cwd": world.scratch().repository(name)},
+            "executionWorkspacePolicy": {"defaultMode": "isolated_workspace"},
+        });
+        let project = company.post("/projects", project)["id"].take();
         for title in ["First", "Second"] {
-            let (issue, run) = (company.assign(title, &agent), agent.next_run());
+            let fields = json!({"assigneeAgentId": agent.id, "projectId": project});
+            let (issue, run) = (company.file_with(title, fields), agent.next_run());
             run.edit(&issue, json!({"status": "done"})).ok();
             run.replay("success");
             run.exit(0);
+            issue.cleaned_up();
         }
         let issue = company.file("In hand");
         for _ in 0..2 {
@@ -122,6 +130,9 @@ impl Furnished {
         let project = company.project(name, &agent.desk);
         let workspaces = format!("/projects/{project}/workspaces");
         let product = json!({"type": "branch", "provider": "git", "title": name});
+        let skill = company.post("/skills", json!({"name": name}))["id"].text().to_owned();
+        let notes = json!({"path": "notes.md", "content": name});
+        world.board.patch(&format!("{}/skills/{skill}/files", company.path), notes);
 
         let id = |record: Value| record["id"].text().to_owned();
         self.ids = BTreeMap::from([
@@ -146,6 +157,9 @@ impl Furnished {
             ("work-products", id(issue.post("/work-products", product))),
             ("workspaces", id(world.board.post(&workspaces, json!({"cwd": agent.desk})))),
             ("projects", project),
+            ("execution-workspaces", id(company.get("/execution-workspaces")[0].take())),
+            ("secrets", id(company.post("/secrets", json!({"name": name, "value": "made up"})))),
+            ("skills", skill),
         ]);
     }
 
@@ -155,14 +169,23 @@ impl Furnished {
         self.ids.get(collection).unwrap_or_else(|| panic!("furnish some {collection}")).clone()
     }
 
-    /// One body that every route accepts, since each ignores the fields of the others.
-    pub fn valid_body(&self) -> Value {
-        json!({
+    /// A body that the route accepts. Most share one, since each ignores the fields of the others.
+    pub fn valid_body(&self, route: &Route) -> Value {
+        let own = match route.template.rsplit('/').next().unwrap() {
+            _ if route.method == "GET" => return Value::Null,
+            "sync" => json!({"mode": "add", "desiredSkills": []}),
+            "secrets" | "rotate" => json!({"value": "made up"}),
+            "skills" => json!({"replace": true}),
+            "{executionWorkspaceId}" => json!({"status": "archived"}),
+            _ => json!({}),
+        };
+        let shared = json!({
             "name": "A name", "title": "A title", "body": "Some text", "format": "markdown",
             "color": "#0088ff", "cwd": self.agent.desk, "mode": "pause", "type": "branch",
             "provider": "git", "agentId": self.agent.id, "expectedStatuses": ["todo"],
             "issueIds": [self.id("blockers")], "canCreateAgents": true, "canAssignTasks": true,
-            "budgetMonthlyCents": 0,
-        })
+            "budgetMonthlyCents": 0, "path": "notes.md", "content": "Some text",
+        });
+        merged(shared, own)
     }
 }
