@@ -8,6 +8,7 @@ mod mailbox;
 mod node;
 mod orders;
 mod os;
+pub mod sandbox;
 mod supervisor;
 
 pub use bulldog_adapters::tools;

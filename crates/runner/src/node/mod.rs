@@ -4,6 +4,7 @@ mod attendant;
 mod binary;
 mod dispatcher;
 mod environment;
+mod kit;
 mod launch;
 mod retry;
 mod survival;
