@@ -48,7 +48,7 @@ impl Here {
     }
 
     pub fn has_ignored(&self, file: &str) -> Result<bool> {
-        Ok(self.root().join(file).is_file() && !self.uncommitted()?.iter().any(|it| it == file))
+        Ok(self.root().join(file).is_file() && self.read(folder::is_ignored(self.root(), file))?)
     }
 
     fn read<T>(&self, answer: bulldog_git::Result<T>) -> Result<T> {

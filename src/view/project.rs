@@ -37,7 +37,7 @@ pub fn print(project: &wire::Project, roster: &Roster) -> Result {
         .with_each("Goals", project.goals.iter().map(|goal| &goal.title))
         .with_each("Variables", super::agent::variable_names(&project.env));
     let fields = with_policy(fields, &policy).with(
-        "Time limit",
+        "Command limit",
         phrase::duration(Duration::from_secs(policy.command_timeout_sec.into())),
     );
     terminal::print(terminal::indent(&fields.to_string()))?;

@@ -129,6 +129,9 @@ impl Story {
     fn tell_all(&mut self, tree: &Tree) -> Result {
         while let Some(event) = self.next_event() {
             self.tell(&event)?;
+            if self.speaker.is_none() {
+                self.tell_waits(tree, Duration::ZERO)?;
+            }
         }
         // Waits are told between runs, unless a run keeps them waiting too long.
         self.tell_waits(tree, if self.speaker.is_some() { NOTABLE } else { Duration::ZERO })

@@ -45,7 +45,9 @@ fn a_secret_is_set_rotated_bound_and_taken_away() {
 
     assert!(cli.run(&["secret", "delete", "TOKEN"]).failed().contains("bound to Ada"));
     cli.run(&["secret", "unbind", "TOKEN", "--agent", "ada"]).ok();
-    cli.run(&["secret", "delete", "TOKEN"]).ok();
+    assert!(cli.run(&["secret", "list"]).ok().contains("nothing"));
+    cli.run(&["agent", "edit", "ada", "--secret", "OTHER=TOKEN"]).ok();
+    cli.run(&["secret", "delete", "TOKEN", "--force"]).ok();
     assert_eq!(seen_by(&ada, look), "kept 0 0");
 }
 

@@ -55,9 +55,7 @@ fn init_proposes_what_the_repository_needs_and_can_be_told_otherwise() {
 
     cli.run(&["project", "edit", "shop", "--worktrees", "false", "--copy", "", "--provision", ""])
         .ok();
-    let cleared = json!({"provisionCommand": null, "copyFiles": []});
-    policy()
-        .assert_has(json!({"enabled": false, "delivery": "none", "workspaceStrategy": cleared}));
+    assert_eq!(policy(), Value::Null);
 }
 
 #[test]

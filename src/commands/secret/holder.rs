@@ -38,6 +38,17 @@ pub enum Holder {
 }
 
 impl Holder {
+    pub fn of(client: &Client, binding: &wire::SecretBinding) -> Result<Self> {
+        match binding.kind {
+            wire::SecretHolder::Agent => {
+                client.get(&format!("/agents/{}", binding.id)).map(Self::Agent)
+            }
+            wire::SecretHolder::Project => {
+                client.get(&format!("/projects/{}", binding.id)).map(Self::Project)
+            }
+        }
+    }
+
     pub fn name(&self) -> &str {
         match self {
             Self::Agent(agent) => &agent.config.name,

@@ -57,7 +57,7 @@ pub enum Command {
     /// Delete a secret, with all its versions
     Delete {
         name: String,
-        /// Even if it is bound, so that those runs fail
+        /// Take it from all that it is bound to
         #[arg(long)]
         force: bool,
     },
@@ -188,7 +188,13 @@ fn delete(session: &Session, secret: &Secret, force: bool) -> Result {
     let detail = detail(&session.client, secret)?;
     if !force && !detail.used_by.is_empty() {
         let message = format!("{} is bound to {}", secret.name, bindings(&detail));
-        return Err(Error::new(message, "run `bulldog secret unbind` first, or add `--force`"));
+        return Err(Error::new(message, "add `--force` to unbind it too"));
+    }
+    for binding in &detail.used_by {
+        let holder = Holder::of(&session.client, binding)?;
+        let mut env = holder.variables()?;
+        env.remove(&binding.variable);
+        holder.set_variables(&session.client, &env)?;
     }
     session.client.delete::<wire::Acknowledged>(&format!("/secrets/{}", secret.id))?;
     session.format.confirm(secret, format!("Deleted {}.", secret.name))

@@ -31,7 +31,7 @@ pub fn read(source: &str, git_ref: Option<&str>) -> Result<Vec<wire::NewSkill>> 
         "cannot fetch the skills",
         "check that `git clone` of it works without a prompt",
     )?;
-    read_all(clone.path(), source.rsplit('@').next().unwrap_or(source))
+    read_all(clone.path(), &bulldog_git::without_password(source))
 }
 
 /// `source` is what `root` is called in errors and in the library.
