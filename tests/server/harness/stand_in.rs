@@ -51,8 +51,10 @@ impl Pause {
     }
 
     pub fn script(&self) -> String {
-        let at = self.0.display();
-        format!("echo $$ >>'{at}/arrivals'; until [ -e '{at}/released' ]; do sleep 0.05; done")
+        let (at, test) = (self.0.display(), std::process::id());
+        // No script outlives a test that was killed.
+        let waiting = format!("[ ! -e '{at}/released' ] && [ -e /proc/{test} ]");
+        format!("echo $$ >>'{at}/arrivals'; while {waiting}; do sleep 0.05; done")
     }
 
     /// Waits for the first shell to get there.

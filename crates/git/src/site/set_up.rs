@@ -67,7 +67,7 @@ impl Site<'_> {
             }
             Some(now)
                 if was_in_use
-                    || !repo.git.includes(&tip, &now)?
+                    || !(repo.git.includes(&tip, &now)? || is_as_cut(repo, worktree)?)
                     || repo.checkout_of(branch)?.is_some() =>
             {
                 worktree.fork_commit.clone().unwrap_or(now)
@@ -203,22 +203,23 @@ fn mark(worktree: &Worktree) -> String {
     format!("bulldog: made for issue {}", worktree.issue_id)
 }
 
+/// Why the branch has moved, a line for each time, newest first.
+fn reflog(repo: &Repo, branch: &str) -> Result<String> {
+    let log = ["log", "--walk-reflogs", "--no-show-signature", "--format=%gs"];
+    repo.git.run(&[&log[..], &[&local(branch), "--"]].concat())
+}
+
+/// Nobody has moved the branch, so it holds no work even if its target has been rewritten since.
+fn is_as_cut(repo: &Repo, worktree: &Worktree) -> Result<bool> {
+    Ok(reflog(repo, &worktree.branch)?.lines().next() == Some(&mark(worktree)))
+}
+
 /// The wished-for name, or else the first with a number after it that is not someone else's.
 fn free_name(repo: &Repo, worktree: &Worktree) -> Result<String> {
     let wish = &worktree.branch;
     for name in [wish.clone()].into_iter().chain((2..NAMES_TRIED).map(|n| format!("{wish}-{n}"))) {
         let is_free = match repo.git.commit(&local(&name))? {
-            Some(_) => {
-                let reflog = [
-                    "log",
-                    "--walk-reflogs",
-                    "--no-show-signature",
-                    "--format=%gs",
-                    &local(&name),
-                    "--",
-                ];
-                repo.git.run(&reflog)?.lines().any(|line| line == mark(worktree))
-            }
+            Some(_) => reflog(repo, &name)?.lines().any(|line| line == mark(worktree)),
             // This also finds the branches below it, such as `name/more`.
             None => repo.git.run(&["for-each-ref", &local(&name), &on_origin(&name)])?.is_empty(),
         };
