@@ -112,6 +112,8 @@ impl Tree {
     /// Merges a commit into a worktree whose work is committed. A conflict is left in progress.
     pub fn take_in(&self, commit: &str, message: &str) -> Result<Conflicts> {
         let git = self.git.with_identity()?.to_the_end();
+        // In a sandbox git cannot delete this after a rebase or a pick, and it would stop the merge.
+        if_present(fs::remove_file(self.record.join("CHERRY_PICK_HEAD")))?;
         self.make_way_for(commit)?;
         self.lend()?;
         let merged = git.run(&[&MERGE[..], &["--ff", "--message", message, commit]].concat());

@@ -183,3 +183,12 @@ fn a_submodule_follows_the_base_and_is_not_put_back_by_a_later_commit() {
     assert_merges(&mut issue, "main");
     assert_eq!(issue.sh("git status -s"), "");
 }
+
+#[test]
+fn a_cherry_pick_that_git_could_not_close_does_not_stop_the_merge() {
+    let bench = Bench::new();
+    let mut issue = bench.issue(1);
+    issue.work("touch mine; git add .; git commit -qm mine; git update-ref CHERRY_PICK_HEAD HEAD");
+    bench.sh("git commit -qm more --allow-empty");
+    assert_merges(&mut issue, "main");
+}
