@@ -257,3 +257,14 @@ fn a_missing_key_fails_by_name_and_nothing_is_lost_once_it_is_back() {
     world.apply(&held, "lift_outage");
     assert_eq!(ada.next_run().ask("echo $KEY"), VALUE);
 }
+
+#[test]
+fn a_secret_that_an_agent_writes_to_a_file_is_masked_in_the_diff() {
+    let world = World::start();
+    let (_checkout, project) = world.git_project(json!({}));
+    let ada = world.hire_with("Ada", bound_to(&store(&world, "Weather", VALUE)));
+    let issue = project.assign(&ada);
+    ada.next_run().ask("echo \"key=$KEY\" > settings.txt");
+
+    issue.get("/diff")["patch"].assert_says(&format!("+key={MASK}"));
+}

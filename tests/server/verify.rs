@@ -63,7 +63,7 @@ fn three_failures_in_a_row_escalate_however_busy_the_agent_is() {
 
     let (ada, issue) = project.have_done("echo $RANDOM >>notes.txt");
 
-    issue.wait_for_path("escalated")["summary"].assert_says("failed the checks 3 times");
+    issue.wait_for_path("escalated")["summary"].assert_says("sent back 3 times");
     world.let_dispatch_pass();
     assert_eq!((ada.starts(), mine.reflog().len()), (3, 1));
 }

@@ -1,5 +1,6 @@
 //! Issues' worktrees, and reviewing and merging what is in them.
 
+use bulldog_control::secret;
 use bulldog_control::{IssueRef, delivery, worktree};
 use bulldog_model::id::{CompanyId, IssueId};
 
@@ -54,8 +55,12 @@ async fn update_execution_workspace(
 /// Read what an issue has changed in its worktree, committed or not.
 #[utoipa::path(get, path = "/issues/{issue}/diff")]
 async fn get_diff(call: Call, At(issue): At<IssueRef>) -> Answer<One<Diff>> {
-    let tree = call.read(issue, worktree::get).await?;
-    let diff = move || bulldog_git::diff(&tree).map_err(|why| ApiError::NoDiff(why.to_string()));
+    let (tree, mask) =
+        call.read(issue, |q, id| Ok((worktree::get(q, id)?, secret::mask_for(q, id)?))).await?;
+    let diff = move || {
+        let diff = bulldog_git::diff(&tree).map_err(|why| ApiError::NoDiff(why.to_string()))?;
+        Ok(Diff { patch: mask(diff.patch), ..diff })
+    };
     blocking(diff).await.map(Reply::of)
 }
 

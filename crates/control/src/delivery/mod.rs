@@ -9,6 +9,7 @@ use bulldog_model::delivery::{
 use bulldog_model::id::{AgentId, IssueId};
 use bulldog_model::issue::{Halt, Issue, IssueStatus};
 use bulldog_model::run::{Run, StopCause};
+use bulldog_model::worktree::{Worktree, WorktreeState};
 use bulldog_model::{checkout::Grip, spool::Ending, spool::RunResult, wakeup::WakeOutcome};
 use bulldog_model::{event::Action, progress::EffectKind, project::Project, refusal::Refusal};
 use serde_json::json;
@@ -28,12 +29,18 @@ pub(crate) fn intercept(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue)
     issue.move_to(IssueStatus::InReview, cx.now);
     issue.halt = before.halt.clone();
     begin(issue, issue.assignee_agent_id.unwrap_or(caller), Stage::Verify);
-    for waiting in wakeup::waiting_on(cx, issue.id, cx.tx.holder(issue.id)?)? {
+    drop_reasons_to_work(cx, issue.id)?;
+    cx.note_effect(issue.id, EffectKind::DeclaredDone)
+}
+
+/// The work is finished, so only a person's words are still a reason to wake its owner.
+fn drop_reasons_to_work(cx: &Command<'_>, issue: IssueId) -> Result<()> {
+    for waiting in wakeup::waiting_on(cx, issue, cx.tx.holder(issue)?)? {
         if waiting.for_owner && !waiting.is_persons_comment() {
             wakeup::close(cx, waiting, WakeOutcome::IssueClosed)?;
         }
     }
-    cx.note_effect(issue.id, EffectKind::DeclaredDone)
+    Ok(())
 }
 
 fn is_needed(q: &Query<'_>, issue: &Issue) -> Result<bool> {
@@ -62,8 +69,14 @@ pub(crate) fn begin(issue: &mut Issue, agent: AgentId, stage: Stage) {
 pub fn merge(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     cx.require_board("merge")?;
     let before: Issue = cx.get(id)?;
-    let tree = worktree::present(cx, &before)?
-        .ok_or(Refusal::NothingToDo("this issue has no branch that is waiting to be merged"))?;
+    let tree = match cx.find::<Worktree>(id)? {
+        Some(tree) if tree.merged_commit.is_some() && before.status.is_closed() => {
+            Err("this issue is already merged")
+        }
+        Some(tree) if tree.state != WorktreeState::Removed => Ok(tree),
+        _ => Err("this issue has no branch that is waiting to be merged"),
+    };
+    let tree = tree.map_err(Refusal::NothingToDo)?;
     if let Some(holder) = cx.tx.holder(id)?
         && cx.get::<Run>(holder.run)?.job == Job::Agent
         && holder.grip == Grip::CheckedOut
@@ -83,6 +96,10 @@ pub fn merge(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
         author(cx, &before)?.ok_or(Refusal::NothingToDo("no agent has worked on this issue"))?;
     begin(&mut issue, agent, stage);
     transition::commit(cx, &before, &mut issue)?;
+    // Asking to merge rejected work buys one more check, and no more runs of the agent.
+    issue.tally.rejections = before.tally.rejections;
+    cx.tx.update(&issue)?;
+    drop_reasons_to_work(cx, id)?;
     cx.record(
         Action::MergeRequested,
         id.0,

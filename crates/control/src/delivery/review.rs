@@ -4,7 +4,7 @@ use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::{id::IssueId, refusal::Refusal, text, wakeup::WakeReason};
 
 use crate::issue::{self, IssueView, transition};
-use crate::{Command, Result, comment};
+use crate::{Command, Result, comment, lock};
 
 #[derive(Clone, Debug)]
 pub struct LineComment {
@@ -38,6 +38,9 @@ pub fn request_changes(
     }
     let body = text::prose("body", parts.join("\n\n"))?;
     let before: Issue = cx.get(id)?;
+    if before.status.is_closed() {
+        return Err(Refusal::IssueClosed(lock::ownership(cx, &before)?).into());
+    }
     if before.assignee_agent_id.is_none() {
         return Err(Refusal::NothingToDo("no agent is assigned to this issue").into());
     }

@@ -13,7 +13,7 @@ use bulldog_model::{
 };
 
 use super::{Explainer, Responsible, Step, target};
-use crate::{Result, agent, gate};
+use crate::{Page, Result, RunFilter, agent, gate};
 
 /// The most characters of someone's own words inside a sentence.
 const QUOTE_MAX: usize = 200;
@@ -299,7 +299,15 @@ impl Explainer<'_> {
                 (format!("agents have delegated {} deep", count(*depth, "level")), usual)
             }
             EscalationCause::WorkRejected { times } => {
-                (format!("its work failed the checks {} in a row", count(*times, "time")), usual)
+                let jobs = RunFilter { issue: Some(issue.id), jobs: true, ..RunFilter::default() };
+                let recent = self.q.tx.runs(issue.company_id, &jobs, Page::first(5))?.items;
+                let last = recent.iter().find_map(|run| {
+                    Some((run.id.short(), run.outcome.as_ref()?.landing.as_ref()?.in_words()))
+                });
+                let last = last
+                    .map(|(run, found)| format!(" (run {run}: {})", gist(&found, QUOTE_MAX)))
+                    .unwrap_or_default();
+                (format!("its work was sent back {} in a row{last}", count(*times, "time")), usual)
             }
             EscalationCause::DeliveryFailed { error } => (
                 format!("it could not be delivered ({error})"),
@@ -350,7 +358,7 @@ fn awaited_merge(issue: &Issue, person: &str) -> String {
             format!("{key} waits for {person} to merge {url}")
         }
         Some(Impediment::Obstruction(why)) => {
-            format!("{key} cannot be merged yet, because {}", why.in_words())
+            format!("{key} will be merged once this is cleared: {}", why.in_words())
         }
     }
 }

@@ -49,7 +49,7 @@ fn ids(q: &Query<'_>, issue: IssueId) -> Result<Vec<IssueId>> {
     Ok(q.tx.blockers_of(issue)?.into_iter().map(|blocker| blocker.id).collect())
 }
 
-pub(crate) fn unresolved(q: &Query<'_>, issue: IssueId) -> Result<Vec<IssueSummary>> {
+pub fn unresolved(q: &Query<'_>, issue: IssueId) -> Result<Vec<IssueSummary>> {
     let mut blockers = q.tx.blockers_of(issue)?;
     blockers.retain(|blocker| blocker.status != IssueStatus::Done);
     Ok(blockers)

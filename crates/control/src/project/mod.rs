@@ -88,6 +88,14 @@ pub fn update(cx: &mut Command<'_>, id: ProjectId, change: ProjectChange) -> Res
     let mut project = Project { updated_at: cx.now, ..before.clone() };
     apply(cx, &mut project, change)?;
     cx.tx.update(&project)?;
+    if let Some(base) = project
+        .policy
+        .base_ref
+        .as_ref()
+        .filter(|_| project.policy.base_ref != before.policy.base_ref)
+    {
+        cx.tx.retarget_worktrees(id, base)?;
+    }
     if project.policy.verify_command != before.policy.verify_command {
         cx.tx.forget_verified_commits(id)?;
     }

@@ -1,12 +1,14 @@
 //! Secrets on their way into a run, and kept from coming back out of it.
 
+use std::collections::BTreeSet;
+
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::secret::{Secret, SecretRef, Version};
-use bulldog_model::{agent::Agent, environment::Environment, id::SecretId, masking};
+use bulldog_model::{agent::Agent, environment::Environment, id::IssueId, id::SecretId, masking};
 use bulldog_model::{event::Action, kit::SecretUse, refusal::Refusal, run::Run};
 use serde_json::json;
 
-use crate::{Command, Query, Result, access};
+use crate::{Command, Page, Query, Result, RunFilter, access};
 
 /// Refuses a new binding to a secret, or a version, that the company does not have.
 pub fn check(
@@ -90,12 +92,25 @@ fn value(q: &Query<'_>, secret: SecretId, version: u32) -> Result<Option<String>
 /// Masks run tokens, secrets and provider keys in text that the calling run wants stored.
 pub fn scrub(q: &Query<'_>, text: String) -> Result<String> {
     let Some(run) = q.get_some::<Run>(q.actor.run())? else { return Ok(text) };
-    let mut known = values(q, &q.get::<Agent>(run.agent_id)?.config.adapter.launch.env)?;
-    for used in run.kit.iter().flat_map(|kit| &kit.secrets) {
-        known.extend(value(q, used.secret_id, used.version)?);
+    Ok(mask_of(q, &[run])?(text))
+}
+
+/// What masks the secrets that an issue's runs were given, in text that comes from its files.
+pub fn mask_for(q: &Query<'_>, issue: IssueId) -> Result<impl Fn(String) -> String + Send + use<>> {
+    let its_runs = RunFilter { issue: Some(issue), jobs: true, ..RunFilter::default() };
+    mask_of(q, &q.tx.runs(q.company.id, &its_runs, Page::ALL)?.items)
+}
+
+fn mask_of(q: &Query<'_>, runs: &[Run]) -> Result<impl Fn(String) -> String + Send + use<>> {
+    let mut known = BTreeSet::from_iter(q.config().provider_keys.clone());
+    for agent in BTreeSet::from_iter(runs.iter().map(|run| run.agent_id)) {
+        known.extend(values(q, &q.get::<Agent>(agent)?.config.adapter.launch.env)?);
     }
-    let known = known.iter().chain(&q.config().provider_keys).map(String::as_str);
-    Ok(masking::mask(access::mask_run_tokens(text), known))
+    let uses = runs.iter().flat_map(|run| &run.kit).flat_map(|kit| &kit.secrets);
+    for (secret, version) in BTreeSet::from_iter(uses.map(|used| (used.secret_id, used.version))) {
+        known.extend(value(q, secret, version)?);
+    }
+    Ok(move |text| masking::mask(access::mask_run_tokens(text), known.iter().map(String::as_str)))
 }
 
 pub fn scrub_some(q: &Query<'_>, text: Option<String>) -> Result<Option<String>> {

@@ -61,6 +61,16 @@ impl Keyring {
             .ok_or_else(|| unusable("a stored value was altered"))
     }
 
+    /// A fresh file in place of a lost one would be overwritten when that is restored.
+    pub fn check_present(&self, anything_sealed: bool) -> Result<(), Refusal> {
+        if anything_sealed && self.change(|_| false)?.is_empty() {
+            return Err(unusable(
+                "it is missing; restore it, or delete every secret to start afresh",
+            ));
+        }
+        Ok(())
+    }
+
     pub fn current_id(&self, world: &dyn World) -> Result<String, Refusal> {
         self.current(world).map(|key| id(&key))
     }

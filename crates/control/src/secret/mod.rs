@@ -8,6 +8,7 @@ use bulldog_model::secret::{self, SealedValue, Secret};
 use bulldog_model::{environment::Environment, event::Action, refusal::Refusal, text};
 use serde_json::json;
 
+pub use self::binding::mask_for;
 use crate::{
     Clearable, Command, Control, Credential, Page, Paged, Query, Result, company, outage,
     set_checked,
@@ -60,6 +61,7 @@ fn store_value(
         let problem = format!("must be 1 to {} bytes, with no NUL character", secret::VALUE_MAX);
         return Err(Refusal::invalid("value", problem).into());
     }
+    cx.keyring().check_present(cx.tx.has_sealed_values()?)?;
     let (secret_id, company_id, version) = (secret.id, secret.company_id, secret.latest_version);
     let (key_id, sealed) = cx.keyring().seal(cx.world(), secret_id, version, value)?;
     cx.tx.insert(&SealedValue {
@@ -155,6 +157,7 @@ pub async fn rotate_master_key(control: &Control, credential: Credential) -> Res
     let begin = control.write(credential.clone(), |instance| {
         instance.require_board(DEED)?;
         let (keyring, world) = (&instance.shared.keyring, instance.shared.world.as_ref());
+        keyring.check_present(instance.tx.has_sealed_values()?)?;
         keyring.add_key(world)?;
         Ok((keyring.current_id(world)?, company::list(instance, Page::ALL)?.items))
     });

@@ -199,3 +199,38 @@ fn a_confined_agents_work_is_verified_confined_whoever_declares_it_done() {
 
     assert!(shop.job(issue, Job::Verify).unwrap().kit.policy.sandbox);
 }
+
+#[test]
+fn merging_rejected_work_buys_one_more_check_and_no_run_of_the_agent() {
+    let shop = Shop::new(DeliveryPolicy::Review);
+    let issue = shop.file(Some(shop.ada), None);
+    let failed = || {
+        Some(Landing::CheckFailed { status: "exited with code 2".to_owned(), tail: String::new() })
+    };
+    for _ in 0..3 {
+        shop.finish(shop.start());
+        shop.conclude(shop.job(issue, Job::Verify).unwrap().run.id, failed());
+    }
+
+    shop.rig.board(move |cx| delivery::merge(cx, issue));
+    shop.conclude(shop.job(issue, Job::Merge).unwrap().run.id, failed());
+
+    let path = shop.rig.issue(issue).next_path.unwrap();
+    assert_eq!((path.kind, shop.rig.claim()), (PathKind::Escalated, vec![]));
+    assert!(path.summary.contains("the verify command exited with code 2"), "{}", path.summary);
+}
+
+#[test]
+fn a_new_base_is_the_base_of_work_that_is_under_way() {
+    let shop = Shop::new(DeliveryPolicy::Review);
+    let (issue, project) = (shop.file(Some(shop.ada), None), shop.project);
+    shop.start();
+
+    let policy =
+        WorkPolicy { isolated: true, base_ref: Some("trunk".to_owned()), ..WorkPolicy::default() };
+    shop.rig.board(move |cx| {
+        project::update(cx, project, ProjectChange { policy: Some(policy), ..Default::default() })
+    });
+
+    assert_eq!(shop.rig.issue(issue).worktree.unwrap().base.as_deref(), Some("trunk"));
+}

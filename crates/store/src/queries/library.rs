@@ -24,6 +24,10 @@ impl Tx {
         self.select("WHERE company_id = ?1 AND key_id <> ?2", &[&company, &key_id])
     }
 
+    pub fn has_sealed_values(&self) -> Result<bool> {
+        self.exists("secret_values", &[])
+    }
+
     pub fn reseal(&self, value: &SealedValue) -> Result<()> {
         self.execute(
             "UPDATE secret_values SET key_id = ?3, sealed = ?4 WHERE secret_id = ?1 AND version = ?2",

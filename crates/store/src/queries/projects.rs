@@ -56,6 +56,11 @@ impl Tx {
         self.execute(sql, &[&project])
     }
 
+    pub fn retarget_worktrees(&self, project: ProjectId, base: &str) -> Result<()> {
+        let sql = "UPDATE worktrees SET base = ?2 WHERE project_id = ?1 AND merged_commit IS NULL";
+        self.execute(sql, &[&project, &base])
+    }
+
     pub fn labels(&self, company: CompanyId, page: Page) -> Result<Paged<Label>> {
         self.page("WHERE company_id = ?1 ORDER BY created_at, id", &[&company], page)
     }

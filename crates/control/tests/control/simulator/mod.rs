@@ -25,7 +25,7 @@ use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use self::{oracle::Oracle, runner::FakeRunner};
 use crate::rig::{Database, Dice, Rig};
 
-const DAY_STEPS: usize = 120;
+const DAY_STEPS: Range<usize> = 20..100;
 /// Far above what the limits allow for so few issues, so that only a real loop reaches it.
 const CALM_STEPS_MAX: usize = 20_000;
 const ISSUES_MAX: usize = 7;
@@ -75,7 +75,7 @@ impl Simulation {
 
     fn live(&mut self) {
         self.found_company();
-        for _ in 0..DAY_STEPS {
+        for _ in 0..self.dice.random_range(DAY_STEPS) {
             match self.dice.random_range(0..100) {
                 0..76 if self.machinery_moves() => {}
                 0..92 => self.person_acts(),
@@ -165,7 +165,7 @@ fn simulate(seed: u64) -> Simulation {
 }
 
 fn seeds() -> Range<u64> {
-    let usual = if Database::is_postgres() { "0..3" } else { "0..30" };
+    let usual = if Database::is_postgres() { "0..3" } else { "0..40" };
     let chosen = env::var("BULLDOG_SEEDS").unwrap_or_else(|_| usual.to_owned());
     let number = |text: &str| text.parse::<u64>().expect("BULLDOG_SEEDS is a seed or FIRST..END");
     match chosen.split_once("..") {

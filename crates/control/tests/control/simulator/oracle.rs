@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bulldog_control::issue::{self, IssueView};
+use bulldog_control::issue::{self, IssueView, blocker};
 use bulldog_control::{IssueFilter, Page, activity, agent, attention, why};
 use bulldog_model::delivery::Job;
 use bulldog_model::event::{Action, EntityKind, Event};
@@ -179,14 +179,10 @@ impl Simulation {
             return;
         }
         let ids: Vec<_> = self.issues.iter().map(|view| view.issue.id).collect();
-        let details: Vec<_> =
-            self.rig.read(move |q| ids.iter().map(|id| issue::detail(q, *id)).collect());
-        for issue::IssueDetail { view: IssueView { issue, .. }, blocked_by, .. } in details {
-            let open = blocked_by
-                .iter()
-                .filter(|it| it.status != IssueStatus::Done)
-                .map(|it| it.id)
-                .collect();
+        let blockers: Vec<_> =
+            self.rig.read(move |q| ids.iter().map(|id| blocker::unresolved(q, *id)).collect());
+        for (IssueView { issue, .. }, open) in self.issues.iter().zip(blockers) {
+            let open = open.iter().map(|it| it.id).collect();
             let before = self.oracle.blockers.insert(issue.id, open).unwrap_or_default();
             let freed = !before.is_empty()
                 && before.iter().all(|it| self.view(*it).issue.status == IssueStatus::Done);
