@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use bulldog_api::wire::{self, ExecutionWorkspace, ExecutionWorkspaceStatus::Archived};
-use bulldog_model::delivery::Job;
+use bulldog_model::{delivery::Job, issue::IssueStatus};
 use clap::Subcommand;
 
 use super::Session;
 use crate::client::IssueRef;
 use crate::error::{Error, Result};
 use crate::interrupt;
-use crate::terminal::Table;
+use crate::terminal::{self, Table};
 
 /// How long a clean-up is waited for. It goes on after that.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -45,6 +45,18 @@ pub fn of(issue: &wire::Issue) -> Result<&ExecutionWorkspace> {
     })
 }
 
+/// Closing an issue by hand merges nothing, which is easy to miss.
+pub fn remark_if_unmerged(issue: &wire::Issue) {
+    let unmerged =
+        |tree: &ExecutionWorkspace| tree.status != Archived && tree.merged_commit.is_none();
+    if issue.status == IssueStatus::Done
+        && issue.current_execution_workspace.as_ref().is_some_and(unmerged)
+    {
+        let key = &issue.identifier;
+        terminal::remark(format!("Its branch is not merged. `bulldog merge {key}` does that."));
+    }
+}
+
 fn list(session: &Session, all: bool) -> Result {
     let client = &session.client;
     let path = format!("/companies/{}/execution-workspaces", client.company()?.id);
@@ -58,11 +70,13 @@ fn list(session: &Session, all: bool) -> Result {
             issue.status.to_string(),
             tree.branch_name.clone(),
             folder.to_owned(),
+            tree.kept_because.clone().unwrap_or_default(),
         ])
     };
     session.format.show(&trees, |trees| {
         let rows: Vec<_> = trees.iter().map(row).collect::<Result<_>>()?;
-        Table::new(["ISSUE", "STATUS", "BRANCH", "FOLDER"], rows).print_or("No worktrees.")
+        Table::new(["ISSUE", "STATUS", "BRANCH", "FOLDER", "KEPT BECAUSE"], rows)
+            .print_or("No worktrees.")
     })
 }
 
@@ -87,7 +101,10 @@ fn clean(session: &Session, issue: &wire::Issue) -> Result {
     Err(match tree.kept_because.filter(|_| !tree.clean_up_due) {
         Some(why) => Error::new(
             format!("the worktree of {key} is kept, because {why}"),
-            format!("see `bulldog diff {key}`; it is in {}", tree.cwd),
+            format!(
+                "see `bulldog diff {key}`; to discard it, run `git worktree remove --force` on {}",
+                tree.cwd
+            ),
         ),
         None => Error::new(
             format!("the worktree of {key} is not idle"),

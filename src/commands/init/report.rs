@@ -29,6 +29,9 @@ impl fmt::Display for Setup {
             .with("Project", format!("{}, in {folder}", project.name))
             .with_some("", (!in_repository).then_some(no_git));
         let fields = view::project::with_policy(fields, &policy).with("", checking);
+        let copied = "Agents can read what is copied, and it is not masked in their logs. \
+                      `bulldog secret import` masks a file's values.";
+        let fields = fields.with_some("", (!policy.copy_files.is_empty()).then_some(copied));
         let introduced =
             |fields: Fields, agent| fields.with_some("Agent", self.introduction(agent));
         agents.iter().fold(fields, introduced).fmt(f)

@@ -115,6 +115,7 @@ impl Edit {
         };
         let issue = client.change_issue(issue.id, &change)?;
         confirm(session, &issue, "Changed")?;
+        crate::commands::workspace::remark_if_unmerged(&issue);
         if reworded && is_running(&issue) && !client.endpoint().is_in_run() {
             terminal::remark(format!(
                 "The live run will not see this. To tell it: bulldog issue comment {} TEXT --interrupt",

@@ -1,5 +1,6 @@
 //! The commands with which an agent says what happens next. People may use them too.
 
+use crate::commands::workspace;
 use bulldog_api::wire;
 use bulldog_model::id::IssueId;
 use bulldog_model::issue::{IssueStatus, Priority};
@@ -83,9 +84,7 @@ impl Done {
             return answer(session, &issue, format!("{key} is handed in."), next.to_owned());
         }
         session.format.confirm(&issue, view::path::standing(&issue))?;
-        if before.delivery.is_some() && issue.current_execution_workspace.is_some() {
-            terminal::remark(format!("Its branch is not merged. `bulldog merge {key}` does that."));
-        }
+        workspace::remark_if_unmerged(&issue);
         Ok(())
     }
 }

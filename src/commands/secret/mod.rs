@@ -113,11 +113,16 @@ fn set(session: &Session, company: CompanyId, name: &str, holders: &[Holder]) ->
 }
 
 fn import(session: &Session, company: CompanyId, file: &Path, holders: &[Holder]) -> Result {
-    let (values, empty): (BTreeMap<_, _>, _) =
+    let (mut values, empty): (BTreeMap<_, _>, _) =
         value::read_env_file(file)?.into_iter().partition(|(_, value)| !value.is_empty());
     empty
         .keys()
         .for_each(|name| terminal::remark(format!("{name} is left out, since it has no value.")));
+    for name in ["PATH", "HOME"] {
+        if values.remove(name).is_some() {
+            terminal::remark(format!("{name} is left out, since every command depends on it."));
+        }
+    }
     if values.is_empty() {
         return Err(Error::new(
             format!("{} has no values", file.display()),
