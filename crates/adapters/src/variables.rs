@@ -37,7 +37,7 @@ pub const BASIC: &[&str] = &[
 ];
 
 /// How the user's machine reaches the network.
-pub(crate) const NETWORK: &[&str] = &[
+pub const NETWORK: &[&str] = &[
     "HTTP_PROXY",
     "HTTPS_PROXY",
     "ALL_PROXY",

@@ -59,7 +59,7 @@ pub fn finalize(
         judge(cx, &mut run, &agent, &ended, lock)?;
     }
 
-    let verdict = ended.overall(&run, &locks).verdict();
+    let verdict = ended.verdict(&run, &locks);
     let final_message =
         result.output.final_message.map(|whole| text::head(&whole, MESSAGE_MAX).to_owned());
     run.outcome = Some(Outcome {
@@ -107,14 +107,12 @@ impl Ended {
     }
 
     /// The run as a whole: its own issue, and any progress on others that it held.
-    fn overall(&self, run: &Run, locks: &[Lock]) -> RunFacts {
-        let mut facts = self.facts(run, run.issue_id, false);
-        if locks.iter().any(|lock| self.facts(run, Some(lock.issue_id), false).progressed())
-            && !facts.progressed()
-        {
-            facts.effects.push(EffectKind::StatusDecided);
+    fn verdict(&self, run: &Run, locks: &[Lock]) -> Verdict {
+        let moved = |lock: &Lock| self.facts(run, Some(lock.issue_id), false).progressed();
+        match self.facts(run, run.issue_id, false).verdict() {
+            Verdict::NoProgress | Verdict::Answered if locks.iter().any(moved) => Verdict::Advanced,
+            own => own,
         }
-        facts
     }
 }
 

@@ -14,9 +14,9 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{Error, Result};
 
-/// The variables by which git and gh reach and sign in to a remote. A final `*` marks a prefix.
+/// The variables by which git and gh sign in to a remote, beyond the network's own.
+/// A final `*` marks a prefix.
 pub const CREDENTIALS: &[&str] = &[
-    "SSH_AUTH_SOCK",
     "GIT_SSH*",
     "GIT_ASKPASS",
     "GIT_SSL_*",
@@ -26,16 +26,6 @@ pub const CREDENTIALS: &[&str] = &[
     "GITHUB_ENTERPRISE_TOKEN",
     "GCM_*",
     "DBUS_SESSION_BUS_ADDRESS",
-    "SSL_CERT_*",
-    "CURL_CA_BUNDLE",
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "ALL_PROXY",
-    "NO_PROXY",
-    "http_proxy",
-    "https_proxy",
-    "all_proxy",
-    "no_proxy",
 ];
 
 /// Nothing that a work tree holds is run, nobody is asked for a passphrase, and no daemon starts.

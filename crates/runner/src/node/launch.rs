@@ -111,7 +111,8 @@ fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Ord
 fn project(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Option<Project>> {
     let Some(plan) = prepared.plan.clone() else { return Ok(None) };
     let env = environment::for_commands(node, prepared, &mailbox.scratch())?;
-    let credentials = variables::select(&node.variables, bulldog_git::CREDENTIALS);
+    let for_git = [variables::NETWORK, bulldog_git::CREDENTIALS].concat();
+    let credentials = variables::select(&node.variables, &for_git);
     Ok(Some(Project { plan, env, credentials }))
 }
 
