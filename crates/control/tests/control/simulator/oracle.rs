@@ -186,10 +186,12 @@ impl Simulation {
             let before = self.oracle.blockers.insert(issue.id, open).unwrap_or_default();
             let freed = !before.is_empty()
                 && before.iter().all(|it| self.view(*it).issue.status == IssueStatus::Done);
+            // The same step may have escalated it, which hides the status that it had.
+            let status = issue.escalation().map_or(issue.status, |escalation| escalation.was);
             let at_work = issue.assignee_agent_id.is_some()
                 && issue.delivery.is_none()
-                && !issue.status.is_closed()
-                && issue.status != IssueStatus::Backlog;
+                && !status.is_closed()
+                && status != IssueStatus::Backlog;
             let woken = |it: &Event| {
                 it.details["reason"] == "issue_blockers_resolved"
                     && it.details["issueId"] == issue.id.to_string()
