@@ -165,7 +165,7 @@ fn simulate(seed: u64) -> Simulation {
 }
 
 fn seeds() -> Range<u64> {
-    let usual = if Database::is_postgres() { "0..3" } else { "0..25" };
+    let usual = if Database::is_postgres() { "0..3" } else { "0..30" };
     let chosen = env::var("BULLDOG_SEEDS").unwrap_or_else(|_| usual.to_owned());
     let number = |text: &str| text.parse::<u64>().expect("BULLDOG_SEEDS is a seed or FIRST..END");
     match chosen.split_once("..") {
