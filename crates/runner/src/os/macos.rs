@@ -38,7 +38,12 @@ pub fn has_variable(pid: i32, variable: &str) -> bool {
 
 fn list(selection: &[&str]) -> io::Result<Vec<Process>> {
     let table = ps(&[selection, &["-o", "pid=,ppid=,pgid=,stat=,lstart="]].concat())?;
-    Ok(table.lines().filter_map(parse_row).collect())
+    Ok(table.lines().filter_map(|row| parse_row(row, session_of)).collect())
+}
+
+/// `ps` does not show it.
+fn session_of(pid: i32) -> Option<i32> {
+    Some(getsid(Some(Pid::from_raw(pid)?)).ok()?.as_raw_pid())
 }
 
 fn ps(args: &[&str]) -> io::Result<String> {
@@ -47,12 +52,13 @@ fn ps(args: &[&str]) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-fn parse_row(row: &str) -> Option<Process> {
+fn parse_row(row: &str, session_of: fn(i32) -> Option<i32>) -> Option<Process> {
     let fields: Vec<_> = row.split_whitespace().collect();
     let [pid, parent, group, state, birth @ ..] = fields.as_slice() else { return None };
     let pid = pid.parse().ok().filter(|_| !state.starts_with('Z'))?;
+    // The kernel's own tasks are in group 0 and session 0, which is no pid.
     let (parent, group) = (parent.parse().ok()?, group.parse().ok().filter(|group| *group > 0)?);
-    let session = getsid(Some(Pid::from_raw(pid)?)).ok()?.as_raw_pid();
+    let session = session_of(pid)?;
     Some(Process { identity: Identity { pid, birth: birth.join(" ") }, parent, group, session })
 }
 
@@ -62,11 +68,11 @@ mod tests {
 
     #[test]
     fn a_row_of_ps_is_a_process_unless_it_is_a_zombie() {
-        let pid = std::process::id();
-        let row = |state| format!(" {pid}  2  3 {state}  Fri Jan  2 09:30:00 2026");
-        let found = parse_row(&row("Ss")).unwrap();
-        assert_eq!((found.parent, found.group), (2, 3));
+        let parse =
+            |state| parse_row(&format!(" 7  2  3 {state}  Fri Jan  2 09:30:00 2026"), |_| Some(4));
+        let found = parse("Ss").unwrap();
+        assert_eq!((found.identity.pid, found.parent, found.group, found.session), (7, 2, 3, 4));
         assert_eq!(found.identity.birth, "Fri Jan 2 09:30:00 2026");
-        assert_eq!(parse_row(&row("Z+")), None);
+        assert_eq!(parse("Z+"), None);
     }
 }
