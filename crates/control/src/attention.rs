@@ -59,7 +59,9 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
     let of_kind = |kind| q.tx.paths_of_kind(q.company.id, kind);
     let mut waiters = BTreeMap::<IssueId, Vec<IssueId>>::new();
     for StoredPath { issue_id, path, .. } in of_kind(PathKind::Waiting)? {
-        waiters.entry(path.waits_on().unwrap_or(issue_id)).or_default().push(issue_id);
+        if let Some(on) = path.waits_on() {
+            waiters.entry(on).or_default().push(issue_id);
+        }
     }
     let mut roots =
         [of_kind(PathKind::Escalated)?, of_kind(PathKind::Held)?, of_kind(PathKind::WithPerson)?]

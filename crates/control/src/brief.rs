@@ -93,6 +93,7 @@ fn task(
         earlier_comments: earlier_comments(q, issue, wakeups, session)?,
         unread_comments: unread_comments(q, wakeups)?,
         previous: previous(q, agent, issue)?,
+        handover: if session.is_none() { handover(q, agent, issue)? } else { Vec::new() },
         branch: worktree::present(q, issue)?.map(|tree| tree.branch),
         verify_command: worktree::site(q, issue)?
             .and_then(|site| site.project.policy.verify_command),
@@ -170,4 +171,16 @@ fn previous(q: &Query<'_>, agent: &Agent, issue: &Issue) -> Result<Option<Previo
             tries_left: q.config().limits.idle_runs.saturating_sub(issue.tally.idle_runs).max(1),
         })
     }))
+}
+
+/// The last words, or else the deeds, of the agent's latest runs in a provider session.
+fn handover(q: &Query<'_>, agent: &Agent, issue: &Issue) -> Result<Vec<Excerpt>> {
+    let recent = q.tx.finished_runs_on(issue.id, LISTED.limit)?.into_iter();
+    let own = recent.filter(|run| run.agent_id == agent.id && run.session_after.is_some());
+    let outcomes: Vec<_> = own.filter_map(|run| run.outcome).take(brief::HANDOVER_RUNS).collect();
+    let words = outcomes
+        .into_iter()
+        .rev()
+        .map(|it| it.output.final_message.unwrap_or(it.evidence.join("; ")));
+    Ok(words.map(|whole| Excerpt::of(&whole, 2 * brief::BACKGROUND_MAX)).collect())
 }

@@ -21,6 +21,8 @@ pub struct Config {
     /// This server's name. Its runs are found by it after a restart, so it must not change.
     pub node: String,
     pub limits: Limits,
+    /// The address at which remote agents, and the readers of links, reach the server.
+    pub public_url: Option<String>,
     /// Master keys for the secrets, in hex with commas between, in place of the home's file.
     pub secrets_key: Option<String>,
     /// The credentials in the server's environment, which agents inherit and must not get stored.

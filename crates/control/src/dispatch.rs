@@ -5,11 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bulldog_model::checkout::{self, Grip};
-use bulldog_model::delivery::Job;
 use bulldog_model::id::{AgentId, CompanyId, RunId};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::run::{AdapterIdentity, Run, RunStatus};
 use bulldog_model::{agent::Agent, event::Action, gate::Closed, outage::Outage, time::Timestamp};
+use bulldog_model::{callback::Callback, delivery::Job};
 pub use bulldog_store::Due;
 use bulldog_store::Startable;
 use serde_json::json;
@@ -31,6 +31,8 @@ pub struct Agenda {
     pub startable: Vec<Startable>,
     /// This node's running runs that have been told to stop.
     pub stopping: Vec<RunId>,
+    /// The newest callback of each of this node's running runs.
+    pub called_back: Vec<(RunId, Callback)>,
     pub next_due: Option<Timestamp>,
 }
 
@@ -38,6 +40,8 @@ pub struct Agenda {
 #[derive(Clone, Debug)]
 pub struct Pass {
     pub stopping: Vec<RunId>,
+    /// The newest callback of each of this node's running runs.
+    pub called_back: Vec<(RunId, Callback)>,
     /// When to make the next pass, unless [`crate::Signals::work`] comes first. It may have passed.
     pub next_due: Option<Timestamp>,
 }
@@ -67,7 +71,11 @@ pub async fn pass(control: &Control, mut start: impl FnMut(Run)) -> Result<Pass>
             control.command(Credential::System, company, move |cx, _| claim(cx, &batch)).await;
         fault = fault.and(claimed.map(|runs| runs.into_iter().for_each(&mut start)));
     }
-    fault.map(|()| Pass { stopping: agenda.stopping, next_due: agenda.next_due })
+    fault.map(|()| Pass {
+        stopping: agenda.stopping,
+        called_back: agenda.called_back,
+        next_due: agenda.next_due,
+    })
 }
 
 pub fn agenda(instance: &Instance<'_>) -> Result<Agenda> {
@@ -80,7 +88,8 @@ pub fn agenda(instance: &Instance<'_>) -> Result<Agenda> {
     };
     let has_room = tx.running_count_on(&config.node)? < config.limits.node_runs;
     let startable = if has_room { startable(instance)? } else { Vec::new() };
-    Ok(Agenda { due, startable, stopping: tx.stopping_on(&config.node)?, next_due })
+    let (stopping, called_back) = (tx.stopping_on(&config.node)?, tx.callbacks_on(&config.node)?);
+    Ok(Agenda { due, startable, stopping, called_back, next_due })
 }
 
 /// Leaves out the queues of agents that are full, which are usually the long ones.
@@ -124,6 +133,10 @@ pub fn fire(cx: &mut Command<'_>, due: Due) -> Result<()> {
             .filter(|it| has_come(it.next_timer_at))
             .map(|it| timer::fire(cx, it)),
         Due::AgentWakeup(id) => cx.find::<Agent>(id)?.map(|_| wakeup::admit_without_issue(cx, id)),
+        Due::Run(id) => cx
+            .find::<Run>(id)?
+            .filter(|it| has_come(it.not_before))
+            .map(|it| run::let_start(cx, it)),
         Due::Issue(id) => {
             cx.touch([id]);
             None
@@ -156,13 +169,15 @@ pub fn claim(cx: &mut Command<'_>, candidates: &[Startable]) -> Result<Vec<Run>>
 }
 
 fn start(cx: &mut Command<'_>, run: Run, verdict: gate::Verdict) -> Result<Run> {
-    let gate::Verdict { agent, issue, blocked, berth, .. } = verdict;
+    let gate::Verdict { agent, fallback, issue, blocked, berth, .. } = verdict;
     let mut run = Run {
         status: RunStatus::Running,
         node: Some(cx.config().node.clone()),
         adapter: Some(AdapterIdentity {
             kind: agent.config.adapter.kind(),
             revision: agent.adapter_revision,
+            level: agent.config.adapter.level(),
+            fallback,
         }),
         place: Some(berth.place),
         locked_folder: berth.folder,
@@ -171,6 +186,12 @@ fn start(cx: &mut Command<'_>, run: Run, verdict: gate::Verdict) -> Result<Run> 
     };
     run::save(cx, &mut run)?;
     run::announce(cx, &run, Action::RunStarted, "Claimed")?;
+    if let Some(index) = fallback {
+        let (number, name) = (index + 1, agent.config.adapter.kind().name());
+        let message =
+            format!("Switched to fallback {number}, {name}, while the agent's own account is held");
+        run::announce(cx, &run, Action::RunFellBack, &message)?;
+    }
     if let Some(issue) = issue.as_ref().filter(|_| run.job != Job::Agent) {
         lock::take(cx, issue.id, run.id, Grip::Visiting)?;
     } else if let Some(mut issue) = issue {

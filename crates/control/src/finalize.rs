@@ -1,21 +1,24 @@
 //! The one transaction that ends a run.
 
+use std::time::Duration;
+
 use bulldog_model::agent::{Agent, OnSuccess};
 use bulldog_model::checkout::{Grip, Lock};
 use bulldog_model::failure::{Failure, FailureKind, Recovery};
 use bulldog_model::id::{IssueId, RunId};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::progress::{Effect, EffectKind, LastRun, RunFacts, Sequel, Verdict};
-use bulldog_model::run::{Fate, Outcome, Run, RunStatus, StopCause, Survival, final_status};
+use bulldog_model::run::{Outcome, Run, RunStatus, StopCause, Survival, final_status};
 use bulldog_model::spool::{Ending, Output, RunResult};
 use bulldog_model::wakeup::{WakeOutcome, WakeReason, Wakeup};
-use bulldog_model::{actor::Actor, event::Action, session::Session, text};
+use bulldog_model::{actor::Actor, event::Action, text, time::Timestamp};
 use bulldog_model::{delivery::Job, delivery::Stage, worktree::WorktreeState};
 
-use crate::issue::transition;
 use crate::{
-    Command, Query, Result, comment, delivery, lifecycle, lock, outage, run, wakeup, worktree,
+    Command, Query, Result, comment, delivery, lifecycle, lock, outage, remote, run, session,
+    wakeup, worktree,
 };
+use crate::{agent::runtime, issue::transition};
 
 /// The most characters of a final message in the run's record. Its comment has it whole.
 const MESSAGE_MAX: usize = 10_000;
@@ -32,25 +35,31 @@ pub fn finalize(
     survival: Option<Survival>,
 ) -> Result<()> {
     let Some(run) = lifecycle::running(cx, id)? else { return Ok(()) };
-    let (agent, status) = (cx.get::<Agent>(run.agent_id)?, final_status(&result.ending, run.stop));
+    let (agent, status) = (runtime::agent_of(cx, &run)?, final_status(&result.ending, run.stop));
     if status == RunStatus::Succeeded && run.job == Job::Agent {
         post_final_message(cx, &run, &agent, &result.output)?;
     }
     let mut run = Run {
         status,
-        token_hash: None,
+
         survival: survival.or(run.survival),
         exited_at: Some(result.ended_at),
         finished_at: Some(cx.now),
         ..cx.get(id)?
     };
+    remote::note_end(&mut run);
     if run.job != Job::Agent {
         return delivery::finalize_job(cx, run, result);
     }
     keep_head(cx, &run, &result)?;
+    let awaited_until = match result.ending {
+        Ending::Delivered { wait_sec } => Some(cx.now + Duration::from_secs(wait_sec.into())),
+        Ending::Completed | Ending::Stopped | Ending::Failed(_) => None,
+    };
     let failure = failure(&run, result.ending);
     let ended = Ended {
         failure,
+        awaited_until,
         changed_files: result.changed_files,
         wakeups: cx.tx.open_wakeups_for(id)?,
     };
@@ -74,7 +83,8 @@ pub fn finalize(
     run::save(cx, &mut run)?;
     run::announce(cx, &run, Action::RunFinished, run.error().unwrap_or(verdict.in_words()))?;
 
-    keep_session(cx, &run, result.briefed)?;
+    session::keep(cx, &run, &agent, result.briefed)?;
+    remote::escalate(cx, &run, &locks)?;
     if let Some(failure) = &ended.failure
         && let Recovery::Hold(cause) = failure.kind.recovery()
     {
@@ -84,6 +94,7 @@ pub fn finalize(
 }
 
 struct Ended {
+    awaited_until: Option<Timestamp>,
     failure: Option<Failure>,
     changed_files: bool,
     wakeups: Vec<Wakeup>,
@@ -99,6 +110,7 @@ impl Ended {
             failure: self.failure.as_ref().map(|failure| failure.kind),
             effects: run.effects.iter().filter(here).map(|effect| effect.kind).collect(),
             changed_files: self.changed_files,
+            awaited_until: self.awaited_until,
             owner,
             asked_by_person: asked(Wakeup::is_persons_comment),
             mentioned: asked(Wakeup::is_mention),
@@ -125,7 +137,7 @@ fn failure(run: &Run, ending: Ending) -> Option<Failure> {
             Some(Failure { kind: FailureKind::Crash, ..it })
         }
         Ending::Failed(failure) => Some(failure),
-        Ending::Completed | Ending::Stopped => None,
+        Ending::Completed | Ending::Delivered { .. } | Ending::Stopped => None,
     }
     .filter(|_| run.status.is_failure())
 }
@@ -142,7 +154,7 @@ fn post_final_message(
         .iter()
         .any(|it| it.kind == EffectKind::Commented && Some(it.issue) == run.issue_id);
     let message = output.final_message.as_deref().filter(|message| !message.trim().is_empty());
-    let wanted = agent.config.adapter.kind().is_coding_tool() && !commented && !run.is_fenced();
+    let wanted = agent.config.adapter.kind().calls_a_model() && !commented && !run.is_fenced();
     let Some((message, issue)) = message.zip(run.issue_id).filter(|_| wanted) else {
         return Ok(());
     };
@@ -195,8 +207,8 @@ fn implied_status(
     facts: &RunFacts,
 ) -> Result<Option<(IssueStatus, Option<EffectKind>)>> {
     let did = |kind| facts.effects.contains(&kind);
-    if facts.status != RunStatus::Succeeded || issue.halt.is_some() || did(EffectKind::WaitRecorded)
-    {
+    let finished = facts.status == RunStatus::Succeeded && facts.awaited_until.is_none();
+    if !finished || issue.halt.is_some() || did(EffectKind::WaitRecorded) {
         return Ok(None);
     }
     if issue.unblock.is_some() && facts.asked_by_person && facts.progressed() {
@@ -224,6 +236,11 @@ fn evidence(q: &Query<'_>, run: &Run, ended: &Ended, verdict: Verdict) -> Result
             "no progress: it changed no file, decided no status and recorded no wait".to_owned(),
         );
     }
+    evidence.extend(
+        ended
+            .awaited_until
+            .map(|_| "the endpoint took the task, and does not report how it ends".to_owned()),
+    );
     evidence.extend(ended.changed_files.then(|| "changed files in its work tree".to_owned()));
     for effect in run.effects.iter().rev().take(EVIDENCE_MAX).rev() {
         let key =
@@ -243,43 +260,6 @@ fn keep_head(cx: &Command<'_>, run: &Run, result: &RunResult) -> Result<()> {
             tree.state = WorktreeState::Ready;
         }
     })
-}
-
-/// A session is worth continuing only if it has seen its briefing.
-fn keep_session(cx: &mut Command<'_>, run: &Run, briefed: bool) -> Result<()> {
-    let Some(issue) = run.issue_id else { return Ok(()) };
-    let fate = run.survival.map(|survival| survival.session);
-    if run.failure().is_some_and(|failure| failure.kind == FailureKind::SessionUnusable)
-        || fate == Some(Fate::Lost)
-    {
-        return Ok(cx.tx.delete_session(run.agent_id, issue)?);
-    }
-    let cwd = run.place.clone().map(|place| place.cwd);
-    let (Some(provider_id), Some(adapter), Some(cwd)) =
-        (run.session_after.clone(), run.adapter, cwd)
-    else {
-        return Ok(());
-    };
-    if briefed || fate == Some(Fate::Survived) {
-        cx.tx.delete_session(run.agent_id, issue)?;
-        cx.tx.insert(&Session {
-            company_id: run.company_id,
-            agent_id: run.agent_id,
-            issue_id: issue,
-            adapter: adapter.kind,
-            cwd,
-            provider_id,
-            task_digest: cx
-                .tx
-                .brief(run.id)?
-                .and_then(|brief| brief.task)
-                .map(|task| task.digest)
-                .unwrap_or_default(),
-            last_run_id: run.id,
-            updated_at: cx.now,
-        })?;
-    }
-    Ok(())
 }
 
 fn deliver_or_pass_on(

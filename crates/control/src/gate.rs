@@ -8,7 +8,7 @@ use bulldog_model::{company::CompanyStatus, issue::Issue, wakeup::Wakeup};
 use bulldog_model::{delivery::Job, run::Run};
 
 use crate::place::{self, Berth};
-use crate::{Query, Result, issue};
+use crate::{Query, Result, agent::runtime, issue};
 
 /// The causes that stay until something changes them: everything but concurrency.
 pub fn lasting(
@@ -39,7 +39,8 @@ pub fn lasting_for(
     issue: Option<&Issue>,
 ) -> Result<GateFacts> {
     if run.job == Job::Agent {
-        return lasting(q, agent, issue, &q.tx.open_wakeups_for(run.id)?);
+        let facts = lasting(q, agent, issue, &q.tx.open_wakeups_for(run.id)?)?;
+        return Ok(GateFacts { not_before: facts.not_before.max(run.not_before), ..facts });
     }
     let holder = issue.map(|issue| q.tx.holder(issue.id)).transpose()?.flatten();
     Ok(GateFacts {
@@ -52,7 +53,9 @@ pub fn lasting_for(
 /// The gate's whole answer about a queued run, with what was loaded to reach it.
 pub struct Verdict {
     pub closed: Option<Closed>,
+    /// On the runtime that the run would use.
     pub agent: Agent,
+    pub fallback: Option<usize>,
     pub issue: Option<Issue>,
     pub blocked: bool,
     pub berth: Berth,
@@ -60,6 +63,10 @@ pub struct Verdict {
 
 pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
     let (agent, issue): (Agent, Option<Issue>) = (q.get(run.agent_id)?, q.get_some(run.issue_id)?);
+    let has_choice = run.job == Job::Agent && !agent.config.fallbacks.is_empty();
+    let outages = if has_choice { q.tx.outages(q.company.id)? } else { Vec::new() };
+    let fallback = runtime::first_free(&agent, &outages).flatten();
+    let agent = agent.on_fallback(fallback);
     let berth = place::berth(q, &agent, issue.as_ref(), run.job)?;
     let slots = |used, limit| Some(Slots { used, limit });
     let of_agent = slots(
@@ -77,6 +84,7 @@ pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
         closed: gate::gate(&facts),
         blocked: facts.blocker.is_some(),
         agent,
+        fallback,
         issue,
         berth,
     })
@@ -107,11 +115,13 @@ pub fn tree_hold(q: &Query<'_>, issue: &Issue) -> Result<Option<TreeHold>> {
 
 /// The outages that this agent would meet on this issue.
 pub fn outages(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>) -> Result<Vec<Outage>> {
-    let mut met = Vec::new();
-    for outage in q.tx.outages(q.company.id)? {
+    let (mut met, all) = (Vec::new(), q.tx.outages(q.company.id)?);
+    for outage in all.iter().cloned() {
         let meets = match (&outage.scope, issue) {
             (OutageScope::Agent(id), _) => *id == agent.id,
-            (OutageScope::Account(_), _) => outage.scope == agent.account(),
+            (OutageScope::Account(_), _) => {
+                outage.scope == agent.account() && runtime::first_free(agent, &all).is_none()
+            }
             (OutageScope::Project(id), Some(issue)) => {
                 issue.project_id == Some(*id) && place::needs_project(q, agent, issue)?
             }

@@ -75,7 +75,7 @@ pub fn seat(q: &Query<'_>, id: IssueId) -> Result<Seat> {
     let view = issue::get(q, id)?;
     let agent = owner(q, &view.issue)?;
     let cwd = place::berth(q, &agent, Some(&view.issue), Job::Agent)?.place.cwd;
-    let fits = |session: &Session| session.mismatch(agent.config.adapter.kind(), &cwd).is_none();
+    let fits = |session: &Session| session.mismatch(&agent.config.adapter, &cwd).is_none();
     Ok(Seat { session: q.tx.session(agent.id, id)?.filter(fits), issue: view, agent, cwd })
 }
 
@@ -85,6 +85,7 @@ pub fn resume(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     let mut issue = open(cx, id)?;
     let halted = issue.halt.is_some();
     let at_work = !halted && cx.tx.holder(id)?.is_some();
+    end(cx, &mut issue)?;
     lift(cx, &mut issue)?;
     issue.delivery_at = None;
     if !halted && (issue.unblock.is_some() || issue.status == IssueStatus::Backlog) {
@@ -114,6 +115,9 @@ pub fn retry(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     for met in gate::outages(cx, &owner, Some(&issue))? {
         outage::end(cx, met)?;
     }
+    for queued in cx.tx.queued_runs_on(id)? {
+        run::let_start(cx, queued)?;
+    }
     monitor::fire(cx, issue)?;
     resume(cx, id)
 }
@@ -121,6 +125,10 @@ pub fn retry(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
 /// A person has acted on the issue: any halt ends and the counts start again. The caller saves
 /// the issue, which has changed if this returns true.
 pub(crate) fn lift(cx: &mut Command<'_>, issue: &mut Issue) -> Result<bool> {
+    if issue.unconfirmed_stop().is_some() {
+        // Only Resume says that the remote agent has stopped.
+        return Ok(false);
+    }
     let counted = std::mem::take(&mut issue.tally) != Tally::default();
     Ok(end(cx, issue)? || counted)
 }

@@ -3,15 +3,12 @@
 //! The runner calls these with `Credential::System` and the run's id as the target.
 
 use bulldog_model::run::{Run, RunStatus, Survival};
-use bulldog_model::usage::{Micros, Spend, Usage};
-use bulldog_model::{event::Action, id::RunId, issue::Issue, spool::Report, text};
+
+use bulldog_model::{adapter::Level, event::Action, id::RunId, spool::Report, text};
 
 pub use crate::finalize::finalize;
 pub use crate::prepare::{Prepared, Turn, prepare};
-use crate::{Command, Query, Result, run, worktree};
-
-/// The most of anything that one run can book, which keeps sums far from overflow.
-const USAGE_MAX: u64 = 1 << 40;
+use crate::{Command, Query, Result, run, spend, worktree};
 
 /// Applies the reports that end at byte `offset` of the reports file, unless they have been already.
 pub fn report(cx: &mut Command<'_>, id: RunId, reports: Vec<Report>, offset: u64) -> Result<()> {
@@ -33,32 +30,28 @@ pub fn report(cx: &mut Command<'_>, id: RunId, reports: Vec<Report>, offset: u64
                 )?;
             }
             Report::Tool { version } => run.runtime.tool_version = Some(version),
-            Report::Session { id } => run.session_after = Some(id),
-            Report::Usage(usage) => book(cx, &run, usage)?,
+            Report::Session { id } => {
+                if run
+                    .session_after
+                    .as_ref()
+                    .or(run.session_before.as_ref())
+                    .is_some_and(|it| *it != id)
+                {
+                    // The tool has started another session, whose totals start from nothing.
+                    (run.runtime.meter_before, run.runtime.meter) = Default::default();
+                }
+                run.session_after = Some(id);
+            }
+            Report::Usage(reading) => spend::book(cx, &mut run, reading)?,
+            Report::Context { tokens } => run.runtime.meter.context_tokens = tokens,
+            Report::Instrumented => {
+                run.adapter.iter_mut().for_each(|it| it.level = Level::Instrumented)
+            }
+            Report::Remote { live } => run.runtime.remote_live = live,
         }
     }
     run.reports_offset = offset;
     run::save(cx, &mut run)
-}
-
-fn book(cx: &Command<'_>, run: &Run, usage: Usage) -> Result<()> {
-    let booked = cx.tx.spend_of(run.id)?;
-    let spend = Spend {
-        id: booked.as_ref().map_or_else(|| cx.new_id(), |booked| booked.id),
-        company_id: run.company_id,
-        agent_id: run.agent_id,
-        issue_id: run.issue_id,
-        project_id: cx.get_some::<Issue>(run.issue_id)?.and_then(|issue| issue.project_id),
-        run_id: Some(run.id),
-        provider: usage.provider,
-        model: usage.model,
-        input_tokens: usage.input_tokens.min(USAGE_MAX),
-        cached_input_tokens: usage.cached_input_tokens.min(USAGE_MAX),
-        output_tokens: usage.output_tokens.min(USAGE_MAX),
-        cost: usage.cost.map(|cost| cost.clamp(Micros(0), Micros(USAGE_MAX as i64))),
-        occurred_at: cx.now,
-    };
-    Ok(if booked.is_some() { cx.tx.update(&spend) } else { cx.tx.insert(&spend) }?)
 }
 
 /// Records that a restarted server found the run's supervisor alive.

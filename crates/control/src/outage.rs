@@ -7,10 +7,12 @@ use bulldog_model::{environment::Environment, worktree::WorktreeState};
 use bulldog_model::{event::Action, id::OutageId, issue::Issue, run::Run, time::Timestamp};
 use serde_json::json;
 
-use crate::{Command, Page, Paged, Query, Result, place, worktree};
+use crate::{Command, Page, Paged, Query, Result, agent::runtime, gate, place, run, worktree};
 
 /// How far back a run of quota failures is counted. The back-off is at its cap well before.
 const STRIKES_MAX: u32 = 16;
+/// A longer queue than this starts several runs at a time.
+const STAGGER_GAPS_MAX: u32 = 60;
 
 pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<Outage>> {
     Ok(Paged::slice(q.tx.outages(q.company.id)?, page))
@@ -35,7 +37,7 @@ pub(crate) fn lift_mendable(
     for outage in cx.tx.outages(cx.company.id)? {
         let reached = cx
             .find::<Agent>(outage.agent_id)?
-            .is_some_and(|it| reaches(&it.config.adapter.launch.env));
+            .is_some_and(|it| it.config.runtimes().any(|runtime| reaches(&runtime.bindings())));
         if reached && matches!(outage.cause, OutageCause::Configuration | OutageCause::Login) {
             end(cx, outage)?;
         }
@@ -44,8 +46,36 @@ pub(crate) fn lift_mendable(
 }
 
 pub(crate) fn end(cx: &mut Command<'_>, outage: Outage) -> Result<()> {
+    let held = if outage.cause == OutageCause::Quota { held_runs(cx)? } else { Vec::new() };
     cx.tx.delete::<Outage>(outage.id)?;
+    stagger(cx, held)?;
     announce(cx, Action::OutageLifted, &outage)
+}
+
+fn held_runs(q: &Query<'_>) -> Result<Vec<Run>> {
+    with_hold(q, q.tx.queued_runs(q.company.id)?, true)
+}
+
+fn with_hold(q: &Query<'_>, runs: Vec<Run>, held: bool) -> Result<Vec<Run>> {
+    let mut found = Vec::new();
+    for run in runs {
+        let (agent, issue) = (q.get(run.agent_id)?, q.get_some::<Issue>(run.issue_id)?);
+        let hold = gate::lasting_for(q, &run, &agent, issue.as_ref())?.hold;
+        found.extend((hold.is_some() == held).then_some(run));
+    }
+    Ok(found)
+}
+
+/// Spaces the freed runs out, so that the first can find out whether the quota is really back.
+fn stagger(cx: &Command<'_>, were_held: Vec<Run>) -> Result<()> {
+    let freed = with_hold(cx, were_held, false)?;
+    let count = freed.len() as u32;
+    for (place, mut run) in (0..).zip(freed).skip(1) {
+        let gaps = place * count.min(STAGGER_GAPS_MAX) / count;
+        run.not_before = Some(cx.now + cx.config().limits.resume_gap.saturating_mul(gaps));
+        run::save(cx, &mut run)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn raise(
@@ -54,7 +84,7 @@ pub(crate) fn raise(
     cause: OutageCause,
     failure: &Failure,
 ) -> Result<()> {
-    let agent: Agent = cx.get(run.agent_id)?;
+    let agent = runtime::agent_of(cx, run)?;
     let issue = cx.get_some::<Issue>(run.issue_id)?;
     let same_settings =
         run.adapter.is_some_and(|claimed| claimed.revision == agent.adapter_revision);

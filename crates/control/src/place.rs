@@ -74,7 +74,8 @@ fn place(
 }
 
 fn stays_in_own_cwd(agent: &Agent) -> bool {
-    agent.config.adapter.launch.cwd.is_some() && !agent.config.adapter.kind().is_coding_tool()
+    let (adapter, kind) = (&agent.config.adapter, agent.config.adapter.kind());
+    kind.is_remote() || (adapter.launch.cwd.is_some() && !kind.calls_a_model())
 }
 
 /// Whether the run would fail if the project's folder could not be used.

@@ -4,23 +4,22 @@ use bulldog_model::bundle::{Bundle, Files};
 use bulldog_model::delivery::{Job, Plan};
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::kit::{Kit, Policy, SkillUse};
-use bulldog_model::run::{Place, Run};
+use bulldog_model::run::{AdapterIdentity, Place, Run};
 use bulldog_model::spool::{Ending, RunResult};
-use bulldog_model::{
-    agent::Agent, brief::Brief, environment::Environment, event::Action, id::RunId,
-};
-use bulldog_model::{issue::Issue, project::Project, session::Session, text, wakeup::Wakeup};
+use bulldog_model::{agent::Agent, brief::Brief, environment::Environment, id::RunId};
+use bulldog_model::{issue::Issue, project::Project, text};
 
-use crate::agent::equipment;
+use crate::agent::{equipment, runtime};
 use crate::lifecycle::{finalize, running};
 use crate::{
-    Command, Query, Result, access::TokenKind, brief, delivery, run, secret::binding, skill,
-    worktree,
+    Command, Query, Result, access::TokenKind, brief, delivery, run, secret::binding, session,
+    skill, worktree,
 };
 
 /// Everything that a supervisor needs. It holds secrets, so it is not `Debug`.
 pub struct Prepared {
     pub run: Run,
+    /// Its `config.adapter` is the run's own runtime, with its credentials opened.
     pub agent: Agent,
     /// If `place.source.is_managed()` the runner makes the `cwd`. If there is a `plan`, that may.
     pub place: Place,
@@ -56,7 +55,7 @@ pub fn prepare(cx: &mut Command<'_>, id: RunId) -> Result<Option<Prepared>> {
 }
 
 fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Box<RunResult>>> {
-    let (agent, issue) = (cx.get::<Agent>(run.agent_id)?, cx.get_some::<Issue>(run.issue_id)?);
+    let (mut agent, issue) = (runtime::agent_of(cx, &run)?, cx.get_some::<Issue>(run.issue_id)?);
     let now = cx.now;
     let end = |ending| Ok(Err(Box::new(RunResult::unheard(ending, now))));
     let fail = |kind, message| end(Ending::Failed(Failure::new(kind, message)));
@@ -76,15 +75,16 @@ fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Box<Run
     {
         return Ok(Err(Box::new(result)));
     }
-    let binding::Opened { env, uses, values } = match environment(cx, &run, &agent, issue.as_ref())?
-    {
+    let opened = match environment(cx, &mut run, &mut agent, issue.as_ref())? {
         Ok(opened) => opened,
         Err(failure) => return end(Ending::Failed(failure)),
     };
+    opened.log(cx, &run)?;
+    let binding::Opened { env, uses, values } = opened;
     let policy = policy(cx, &run, &agent)?;
     let mut kit = Kit { policy, skills: Vec::new(), instructions_version: None, secrets: uses };
     let turn = (run.job == Job::Agent)
-        .then(|| turn(cx, &run, &agent, issue.as_ref(), &mut kit))
+        .then(|| turn(cx, &mut run, &agent, issue.as_ref(), &mut kit))
         .transpose()?;
     run.token_hash = turn.as_ref().map(|turn| text::digest(&turn.token));
     run.session_before = turn.as_ref().and_then(|turn| turn.session.clone());
@@ -93,21 +93,31 @@ fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Box<Run
     Ok(Ok(Prepared { run, agent, place, kit, env, secrets: values, plan, turn }))
 }
 
+/// Also completes the agent's runtime.
 fn environment(
-    cx: &mut Command<'_>,
-    run: &Run,
-    agent: &Agent,
+    q: &Query<'_>,
+    run: &mut Run,
+    agent: &mut Agent,
     issue: Option<&Issue>,
 ) -> Result<Result<binding::Opened, Failure>> {
-    let project = cx.get_some::<Project>(issue.and_then(|issue| issue.project_id))?;
+    let project = q.get_some::<Project>(issue.and_then(|issue| issue.project_id))?;
     let (shared, own) =
         (project.map(|it| it.env).unwrap_or_default(), &agent.config.adapter.launch.env);
     if run.job == Job::Agent {
-        return binding::open(cx, run, &shared.overlaid(own));
+        let variables = binding::open(q, &shared.overlaid(own))?;
+        return Ok(runtime::complete(q, &mut agent.config.adapter)?.and_then(
+            |(credentials, level)| {
+                let mut opened = variables?;
+                opened.uses.extend(credentials.uses);
+                opened.values.extend(credentials.values);
+                run.adapter = run.adapter.map(|claimed| AdapterIdentity { level, ..claimed });
+                Ok(opened)
+            },
+        ));
     }
     // A job is not given the agent's secrets, but it may print a file in which the agent left one.
-    let left_behind = binding::values(cx, own)?;
-    Ok(binding::open(cx, run, &shared)?.map(|mut opened| {
+    let left_behind = binding::values(q, own)?;
+    Ok(binding::open(q, &shared)?.map(|mut opened| {
         opened.values.extend(left_behind);
         opened
     }))
@@ -126,13 +136,15 @@ fn policy(q: &Query<'_>, run: &Run, agent: &Agent) -> Result<Policy> {
 
 fn turn(
     cx: &mut Command<'_>,
-    run: &Run,
+    run: &mut Run,
     agent: &Agent,
     issue: Option<&Issue>,
     kit: &mut Kit,
 ) -> Result<Turn> {
     let wakeups = cx.tx.open_wakeups_for(run.id)?;
-    let session = session(cx, run, agent, &wakeups)?;
+    let session = session::offer(cx, run, agent, &wakeups)?;
+    let meter = session.as_ref().map(|session| session.meter.clone()).unwrap_or_default();
+    (run.runtime.meter_before, run.runtime.meter) = (meter.clone(), meter);
     let brief = brief::build(cx, agent, issue, &wakeups, session.as_ref())?;
     cx.tx.set_brief(run.id, &brief)?;
     let mut skills = Vec::new();
@@ -150,29 +162,4 @@ fn turn(
     let (token, session) =
         (TokenKind::Run.mint(cx.world()), session.map(|session| session.provider_id));
     Ok(Turn { token, brief, session, skills, instructions })
-}
-
-/// The session to continue. One that cannot be continued is dropped, and the run records why.
-fn session(
-    cx: &mut Command<'_>,
-    run: &Run,
-    agent: &Agent,
-    wakeups: &[Wakeup],
-) -> Result<Option<Session>> {
-    let known = run.issue_id.map(|issue| cx.tx.session(agent.id, issue)).transpose()?.flatten();
-    let (Some(session), Some(place)) = (known, &run.place) else { return Ok(None) };
-    let unwanted =
-        wakeups.iter().filter_map(|it| it.cause.request.as_ref()).any(|it| it.fresh_session);
-    let why_not = session
-        .mismatch(agent.config.adapter.kind(), &place.cwd)
-        .or(unwanted.then_some("that was requested"));
-    let Some(why_not) = why_not else { return Ok(Some(session)) };
-    cx.tx.delete_session(agent.id, session.issue_id)?;
-    run::announce(
-        cx,
-        run,
-        Action::SessionDropped,
-        &format!("A fresh session starts because {why_not}"),
-    )?;
-    Ok(None)
 }

@@ -121,6 +121,9 @@ fn mend(cx: &mut Command<'_>, mut issue: Issue, gap: Gap) -> Result<()> {
                 Some(LastRun { run, sequel: Sequel::Continue }) => {
                     (WakeReason::IssueContinuationNeeded, Some(run), None)
                 }
+                Some(LastRun { sequel: Sequel::Await { until }, .. }) => {
+                    (WakeReason::AgentDeadlinePassed, None, Some(until))
+                }
                 Some(LastRun { sequel: Sequel::FollowUp, .. }) => {
                     (WakeReason::FinishSuccessfulRunHandoff, None, None)
                 }

@@ -23,7 +23,7 @@ pub fn fire(cx: &mut Command<'_>, mut agent: Agent) -> Result<()> {
     }
     match work_for_timer(cx, &agent)? {
         // A coding tool needs the issue's briefing, and its runs must count against the issue.
-        Some(issue) if agent.config.adapter.kind().is_coding_tool() => {
+        Some(issue) if agent.config.adapter.kind().calls_a_model() => {
             cx.wake(Wake::on(&issue, agent.id, reason, Actor::System));
         }
         None if !agent.runs_when_idle() => {}

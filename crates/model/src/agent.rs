@@ -65,14 +65,27 @@ impl Agent {
         &self.config.name
     }
 
-    /// The scope of a quota or login outage that this agent meets.
+    /// The scope of a quota or login outage that its own runtime meets.
     pub fn account(&self) -> OutageScope {
-        self.config.adapter.account().map_or(OutageScope::Agent(self.id), OutageScope::Account)
+        self.account_of(&self.config.adapter)
+    }
+
+    pub fn account_of(&self, runtime: &AdapterConfig) -> OutageScope {
+        let own = || format!("{}:{}", runtime.kind(), self.id);
+        OutageScope::Account(runtime.account().unwrap_or_else(own))
+    }
+
+    /// The agent as a run on one of its fallbacks sees it. This is never stored.
+    pub fn on_fallback(mut self, fallback: Option<usize>) -> Self {
+        if let Some(runtime) = fallback.and_then(|index| self.config.fallbacks.get(index)) {
+            self.config.adapter = runtime.clone();
+        }
+        self
     }
 
     /// Whether its timer starts a run when it has nothing to work on.
     pub fn runs_when_idle(&self) -> bool {
-        let costs_money = self.config.adapter.kind().is_coding_tool();
+        let costs_money = self.config.adapter.kind().calls_a_model();
         !self.config.heartbeat.skip_idle_timer.unwrap_or(costs_money)
     }
 }
@@ -88,6 +101,8 @@ pub struct AgentConfig {
     pub reports_to: Option<AgentId>,
     pub capabilities: Option<String>,
     pub adapter: AdapterConfig,
+    /// Tried in order while the account of each earlier runtime is held.
+    pub fallbacks: Vec<AdapterConfig>,
     pub heartbeat: Heartbeat,
     pub on_success: OnSuccess,
     pub skills: Vec<SkillId>,
@@ -95,6 +110,21 @@ pub struct AgentConfig {
     pub monthly_budget: Micros,
     /// The caller's own data, which Bulldog never reads.
     pub metadata: Option<serde_json::Value>,
+}
+
+pub const FALLBACKS_MAX: usize = 5;
+
+impl AgentConfig {
+    /// Its own, then its fallbacks.
+    pub fn runtimes(&self) -> impl Iterator<Item = &AdapterConfig> {
+        [&self.adapter].into_iter().chain(&self.fallbacks)
+    }
+
+    /// The same settings, fit to be shown.
+    pub fn masked(self) -> Self {
+        let fallbacks = self.fallbacks.iter().map(AdapterConfig::masked).collect();
+        Self { adapter: self.adapter.masked(), fallbacks, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -17,6 +17,8 @@ pub const COMMENTS_MAX: usize = 60_000;
 pub const BACKGROUND_MAX: usize = 1_000;
 /// The most colleagues, children, blockers or earlier comments that are listed.
 pub const LISTED_MAX: usize = 20;
+/// How many runs of a lost session are told to the next.
+pub const HANDOVER_RUNS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Brief {
@@ -84,6 +86,9 @@ pub struct Task {
     /// The newest unread comments that fit, oldest first.
     pub unread_comments: Vec<Note>,
     pub previous: Option<Previous>,
+    /// What the agent did in a provider session that cannot be continued, oldest first.
+    #[serde(default)]
+    pub handover: Vec<Excerpt>,
     /// The issue's own branch, if it has a worktree.
     #[serde(default)]
     pub branch: Option<String>,

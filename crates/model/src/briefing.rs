@@ -138,6 +138,10 @@ fn news(brief: &Brief, task: &Task) -> Vec<String> {
         (true, false) => None,
     };
     [
+        section(
+            "From your earlier session, which could not be continued",
+            task.handover.iter().map(|it| format!("- {}", one_line(it))),
+        ),
         section("The last run", task.previous.iter().flat_map(last_run)),
         section("What it was waiting for", blockers.chain(waiting)),
         section("Finished blockers", task.finished_blockers.iter().map(outcome)),
@@ -167,6 +171,9 @@ fn last_run(run: &Previous) -> Vec<String> {
              After {} like it, the issue goes to a person.",
             text::count(run.tries_left, "more run"),
         )],
+        (Verdict::Delivered, _) => {
+            vec!["It handed you the task. Check what has been done since.".to_owned()]
+        }
         (Verdict::Completed | Verdict::Advanced | Verdict::Waiting | Verdict::Answered, _) => {
             vec![]
         }

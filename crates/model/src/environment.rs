@@ -11,7 +11,7 @@ pub const MASK: &str = "***REDACTED***";
 
 /// A plain value can be written, and read back only as [`MASK`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Environment(BTreeMap<String, Spelling>);
+pub struct Environment(BTreeMap<String, Variable>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -23,7 +23,17 @@ enum Value {
 /// A value that may be written as a bare string.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Written")]
-struct Spelling(Value);
+pub struct Variable(Value);
+
+impl Variable {
+    /// Absent while it is bound to a secret that has not been opened.
+    pub fn plain(&self) -> Option<&str> {
+        match &self.0 {
+            Value::Plain { value } => Some(value),
+            Value::SecretRef(_) => None,
+        }
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(
@@ -35,7 +45,7 @@ enum Written {
     Typed(Value),
 }
 
-impl From<Written> for Spelling {
+impl From<Written> for Variable {
     fn from(written: Written) -> Self {
         match written {
             Written::Bare(value) => Self(Value::Plain { value }),
@@ -45,16 +55,32 @@ impl From<Written> for Spelling {
 }
 
 impl Environment {
+    pub(crate) fn of(variables: impl Iterator<Item = (String, Variable)>) -> Self {
+        Self(variables.collect())
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&Variable> {
+        self.0.get(name)
+    }
+
+    pub(crate) fn variables_mut(&mut self) -> impl Iterator<Item = (&String, &mut Variable)> {
+        self.0.iter_mut()
+    }
+
+    /// The chosen variables, each with its value or its secret's id.
+    pub(crate) fn spelt_out(&self, chosen: impl Fn(&str) -> bool) -> Vec<(&str, String)> {
+        let plain = self.iter().map(|(name, value)| (name, value.to_owned()));
+        let bound = self.secret_refs().map(|(name, it)| (name, it.secret_id.to_string()));
+        plain.chain(bound).filter(|(name, _)| chosen(name)).collect()
+    }
+
     /// The plain variables.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().filter_map(|(name, Spelling(value))| match value {
-            Value::Plain { value } => Some((name.as_str(), value.as_str())),
-            Value::SecretRef(_) => None,
-        })
+        self.0.iter().filter_map(|(name, value)| Some((name.as_str(), value.plain()?)))
     }
 
     pub fn secret_refs(&self) -> impl Iterator<Item = (&str, SecretRef)> {
-        self.0.iter().filter_map(|(name, Spelling(value))| match value {
+        self.0.iter().filter_map(|(name, Variable(value))| match value {
             Value::Plain { .. } => None,
             Value::SecretRef(reference) => Some((name.as_str(), *reference)),
         })
@@ -65,11 +91,11 @@ impl Environment {
     }
 
     pub fn set(&mut self, name: String, value: String) {
-        self.0.insert(name, Spelling(Value::Plain { value }));
+        self.0.insert(name, Variable(Value::Plain { value }));
     }
 
     pub fn bind(&mut self, name: String, secret: SecretRef) {
-        self.0.insert(name, Spelling(Value::SecretRef(secret)));
+        self.0.insert(name, Variable(Value::SecretRef(secret)));
     }
 
     pub fn remove(&mut self, name: &str) -> bool {

@@ -49,6 +49,7 @@ actions! {
         OutageRaised = "company.outage_raised",
         OutageLifted = "company.outage_lifted",
         MasterKeyRotated = "company.master_key_rotated",
+        PriceChanged = "company.price_changed",
     }
     Goal {
         GoalCreated = "goal.created",
@@ -127,6 +128,8 @@ actions! {
         RunAdopted = "run.adopted",
         RunStopping = "run.stopping",
         SessionDropped = "run.session_dropped",
+        RunFellBack = "run.fell_back",
+        RunCalledBack = "run.called_back",
         RunFinished = "run.finished",
     }
     Wakeup {

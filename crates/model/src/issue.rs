@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{AgentId, CompanyId, GoalId, IssueId, IssueKey, ProjectId, UserId};
-use crate::progress::{Escalation, Tally};
+use crate::id::{AgentId, CompanyId, GoalId, IssueId, IssueKey, ProjectId, RunId, UserId};
+use crate::progress::{Escalation, EscalationCause, Tally};
 use crate::{actor::Actor, text, time::Timestamp, words};
 use crate::{delivery::Delivery, worktree::WorkspaceMode};
 
@@ -115,6 +115,11 @@ impl Issue {
         }
     }
 
+    /// Whether its own record says what it waits for.
+    pub fn names_a_wait(&self) -> bool {
+        self.status == IssueStatus::InReview || self.unblock.is_some() || self.monitor_at.is_some()
+    }
+
     /// The person to whom the issue goes when automation cannot move it.
     pub fn responsible(&self) -> UserId {
         let person = self.assignee_user_id.as_ref().or(self.created_by.person());
@@ -132,6 +137,14 @@ impl Issue {
         match &self.halt {
             Some(Halt::Escalated(escalation)) => Some(escalation),
             Some(Halt::Stopped { .. }) | None => None,
+        }
+    }
+
+    /// The run whose remote agent may still be working on it.
+    pub fn unconfirmed_stop(&self) -> Option<RunId> {
+        match self.escalation()?.cause {
+            EscalationCause::StopUnconfirmed(run) => Some(run),
+            _ => None,
         }
     }
 

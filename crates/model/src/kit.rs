@@ -42,8 +42,8 @@ impl Policy {
             silence_sec: launch.silence_sec.or(Some(SILENCE_SEC)).filter(|limit| *limit > 0),
             grace_sec: launch.grace_sec.unwrap_or(GRACE_SEC),
             allowed_tools: match &config.options {
-                AdapterOptions::Process(_) => None,
-                AdapterOptions::ClaudeLocal(options) => options.allowed_tools.clone(),
+                AdapterOptions::ClaudeLocal(_, own) => own.allowed_tools.clone(),
+                _ => None,
             },
             sandbox: launch.sandbox.unwrap_or(false),
             read_paths: launch.read_paths.clone(),

@@ -19,6 +19,8 @@ pub struct Limits {
     pub retry_max: Duration,
     /// The wait that makes up for one level of priority.
     pub priority_aging: Duration,
+    /// The time between two starts when a quota has been reset.
+    pub resume_gap: Duration,
     /// Runs at once on this node.
     pub node_runs: u32,
 }
@@ -34,6 +36,7 @@ impl Default for Limits {
             retry_base: Duration::from_secs(10),
             retry_max: Duration::from_secs(3600),
             priority_aging: Duration::from_secs(600),
+            resume_gap: Duration::from_secs(5),
             node_runs: 1_000,
         }
     }

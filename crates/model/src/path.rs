@@ -34,6 +34,11 @@ pub enum Path {
         on: IssueId,
         link: Link,
     },
+    /// The agent has the task, and works on it out of sight.
+    Awaiting {
+        agent: AgentId,
+        until: Timestamp,
+    },
     Held(Hold),
     WithPerson {
         user: UserId,
@@ -85,7 +90,7 @@ impl Path {
             Self::Running { .. } => PathKind::Running,
             Self::Queued { .. } => PathKind::Queued,
             Self::Scheduled { .. } => PathKind::Scheduled,
-            Self::Waiting { .. } => PathKind::Waiting,
+            Self::Waiting { .. } | Self::Awaiting { .. } => PathKind::Waiting,
             Self::Held(_) => PathKind::Held,
             Self::WithPerson { .. } => PathKind::WithPerson,
             Self::Resting(_) => PathKind::Resting,
@@ -158,6 +163,8 @@ pub fn next_path(facts: &PathFacts<'_>, limits: &Limits) -> Result<Path, Gap> {
             facts.queued.iter().any(|q| q.run == run && q.job == Job::Agent)
         }
         Ok(Path::Scheduled { what, .. }) => what == Schedule::Retry,
+        // The last task that was handed over gets its whole time too.
+        Err(Gap::Wake { last: Some(LastRun { sequel: Sequel::Await { .. }, .. }), .. }) => false,
         Ok(Path::Resting(Rest::TakesNoWakeups(_)))
         | Err(Gap::Wake { .. } | Gap::BlockerCancelled { .. }) => true,
         Ok(_) | Err(Gap::Escalate(_)) => false,
@@ -233,7 +240,10 @@ fn with_agent(facts: &PathFacts<'_>, owner: AgentId) -> Result<Path, Gap> {
     let last = issue.tally.last;
     let with_person = |ask| Ok(Path::WithPerson { user: issue.responsible(), ask });
     if let Some(at) = facts.retry_at {
-        Ok(Path::Scheduled { agent: owner, at, what: Schedule::Retry })
+        Ok(match last.map(|last| last.sequel) {
+            Some(Sequel::Await { .. }) => Path::Awaiting { agent: owner, until: at },
+            _ => Path::Scheduled { agent: owner, at, what: Schedule::Retry },
+        })
     } else if let Some(blocker) = facts.cancelled_blocker.filter(|_| facts.owner_takes_wakeups) {
         Err(if issue.tally.told_of == Some(blocker) {
             Gap::Escalate(EscalationCause::CancelledBlocker(blocker))

@@ -65,7 +65,9 @@ words! {
         Waiting,
         /// It replied to a person's comment or to a mention.
         Answered,
-        NoProgress,
+        /// It handed the task to an agent that does not say how it ends.
+Delivered,
+NoProgress,
         Failed,
         Stopped,
     }
@@ -78,6 +80,7 @@ impl Verdict {
             Self::Advanced => "Made progress",
             Self::Waiting => "Recorded a wait",
             Self::Answered => "Answered",
+            Self::Delivered => "Delivered, with no word of the outcome",
             Self::NoProgress => "No progress",
             Self::Failed => "Failed",
             Self::Stopped => "Stopped",
@@ -92,6 +95,8 @@ pub struct RunFacts {
     pub failure: Option<FailureKind>,
     pub effects: Vec<EffectKind>,
     pub changed_files: bool,
+    /// The end of the time that an agent has for a task that it was only handed.
+    pub awaited_until: Option<Timestamp>,
     /// The agent was the issue's owner, and not a visitor.
     pub owner: bool,
     pub asked_by_person: bool,
@@ -122,6 +127,8 @@ impl RunFacts {
             Verdict::Advanced
         } else if did(EffectKind::Commented) && (self.asked_by_person || self.mentioned) {
             Verdict::Answered
+        } else if self.awaited_until.is_some() {
+            Verdict::Delivered
         } else {
             Verdict::NoProgress
         }
@@ -165,6 +172,10 @@ pub enum Sequel {
     },
     /// It was cut short, at no cost in attempts.
     Continue,
+    /// Its agent works on out of sight.
+    Await {
+        until: Timestamp,
+    },
     /// It answered a person, whose turn it now is.
     Rest,
 }
@@ -182,10 +193,11 @@ impl Tally {
             self.exchanges += u32::from(facts.asked_by_agent && !facts.asked_by_person);
         }
         self.unattended_runs += u32::from(!free);
-        let sequel = match verdict {
+        let sequel = match (verdict, facts.awaited_until) {
             _ if free => Sequel::Continue,
-            Verdict::Failed => Sequel::Retry { at: retry_at(self.idle_runs) },
-            Verdict::Answered if facts.asked_by_person => Sequel::Rest,
+            (Verdict::Failed, _) => Sequel::Retry { at: retry_at(self.idle_runs) },
+            (Verdict::Answered, _) if facts.asked_by_person => Sequel::Rest,
+            (_, Some(until)) => Sequel::Await { until },
             _ => Sequel::FollowUp,
         };
         if facts.owner {
@@ -251,6 +263,8 @@ pub enum EscalationCause {
     DeliveryFailed {
         error: String,
     },
+    /// This run's remote agent may still be working.
+    StopUnconfirmed(RunId),
     CancelledBlocker(IssueId),
     /// The issue waits for the first of these, and the last of them waits for the issue.
     Deadlock {
@@ -270,6 +284,7 @@ mod tests {
             failure: None,
             effects: effects.to_vec(),
             changed_files: false,
+            awaited_until: None,
             owner: true,
             asked_by_person: false,
             mentioned: false,

@@ -40,6 +40,8 @@ pub enum Refusal {
     PauseHold(Box<Ownership>),
     #[error("{0} was stopped or escalated, and only a person can resume it")]
     IssueHalted(IssueKey),
+    #[error("a remote agent may still be working on {0}")]
+    StopUnconfirmed(IssueKey),
     #[error("{issue} has open children, such as {child}")]
     OpenChildren { issue: IssueKey, child: IssueKey },
     #[error("another issue's run is working in the folder of {0}")]
@@ -146,6 +148,7 @@ impl Refusal {
             | FolderBusy(_)
             | NeedsOwnRun(_)
             | IssueHalted(_)
+            | StopUnconfirmed(_)
             | LockReleased(_)
             | RunSuperseded
             | RunNotLive
@@ -216,6 +219,10 @@ impl Refusal {
             WaitingOnPerson(_) => "leave it; its owner is woken when the person answers".into(),
             PauseHold(state) => either(format!("see `bulldog why {}`", state.issue), end_turn),
             IssueHalted(issue) => either(format!("run `bulldog resume {issue}`"), end_turn),
+            StopUnconfirmed(issue) => either(
+                format!("make sure that it has stopped, then run `bulldog resume {issue}`"),
+                end_turn,
+            ),
             AgentPaused(name) => either(format!("run `bulldog agent resume {name:?}`"), end_turn),
             CompanyPaused => either("run `bulldog resume --all`".into(), end_turn),
             LockReleased(_) | RunSuperseded | RunNotLive => "end your turn".into(),

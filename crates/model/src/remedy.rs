@@ -8,6 +8,8 @@ pub enum Remedy {
     Stop(Target),
     /// Lifts a stop or an escalation, and resets the counts.
     Resume(Target),
+    /// Resumes, on the person's word that a remote agent is no longer working.
+    ConfirmStop(Target),
     /// Runs the owner now, without waiting for a back-off or a monitor.
     Retry(Target),
     /// Makes the issue critical, which moves it up the queue.
@@ -58,6 +60,7 @@ impl Remedy {
         match self {
             Self::Stop(issue) => format!("Stop {}", issue.key),
             Self::Resume(issue) => format!("Resume {}", issue.key),
+            Self::ConfirmStop(issue) => format!("Once the agent has stopped, resume {}", issue.key),
             Self::Retry(issue) => format!("Run {} now", issue.key),
             Self::Prioritize(issue) => format!("Make {} critical", issue.key),
             Self::Reply(issue) => format!("Reply on {}", issue.key),
@@ -80,7 +83,9 @@ impl Remedy {
     pub fn command(&self) -> String {
         match self {
             Self::Stop(issue) => format!("bulldog stop {}", issue.key),
-            Self::Resume(issue) => format!("bulldog resume {}", issue.key),
+            Self::Resume(issue) | Self::ConfirmStop(issue) => {
+                format!("bulldog resume {}", issue.key)
+            }
             Self::Retry(issue) => format!("bulldog retry {}", issue.key),
             Self::Prioritize(issue) => {
                 format!("bulldog issue edit {} --priority critical", issue.key)

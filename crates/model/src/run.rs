@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::adapter::{AdapterKind, Level};
 use crate::failure::{Failure, FailureKind};
 use crate::id::{AgentId, CompanyId, IssueId, RunId, UserId};
 use crate::progress::{Effect, Verdict};
 use crate::spool::{Ending, Exit, Output};
 use crate::wakeup::{Trigger, WakeReason, WakeSource};
-use crate::{adapter::AdapterKind, time::Timestamp, words};
+use crate::{callback::Callback, session::Meter, time::Timestamp, words};
 use crate::{delivery::Job, delivery::Landing, kit::Kit, worktree::TreeState};
 
 words! {
@@ -56,6 +57,8 @@ pub struct Run {
     pub reports_offset: u64,
     /// Set once the run has been told to stop.
     pub stop: Option<StopCause>,
+    /// The newest word from a remote agent, for its adapter.
+    pub callback: Option<Callback>,
     pub effects: Vec<Effect>,
     pub survival: Option<Survival>,
     /// Present once a run that was claimed has ended.
@@ -63,6 +66,8 @@ pub struct Run {
     pub created_at: Timestamp,
     /// Its place in the queue. A run that goes on from an interrupted one keeps that one's.
     pub waiting_since: Timestamp,
+    /// Set while it is queued and must not start yet, so that a crowd starts one by one.
+    pub not_before: Option<Timestamp>,
     pub claimed_at: Option<Timestamp>,
     pub prepared_at: Option<Timestamp>,
     pub invoked_at: Option<Timestamp>,
@@ -95,6 +100,9 @@ impl Run {
 pub struct AdapterIdentity {
     pub kind: AdapterKind,
     pub revision: u32,
+    pub level: Level,
+    /// Which of the agent's fallback runtimes it is, from 0.
+    pub fallback: Option<usize>,
 }
 
 /// Where a run works.
@@ -135,6 +143,15 @@ pub struct Runtime {
     pub tool_version: Option<String>,
     /// The commit at which the run found its git work tree.
     pub start_commit: Option<String>,
+    /// What the run's provider session had consumed before it.
+    pub meter_before: Meter,
+    pub meter: Meter,
+    /// The tool's own figures behind the booked usage.
+    pub usage_evidence: Option<serde_json::Value>,
+    /// A remote agent may be working on the run. Once the run has ended, its stop is unconfirmed.
+    pub remote_live: bool,
+    /// The hash of the ended run's token, which can now only confirm that stop.
+    pub confirmer: Option<String>,
 }
 
 words! {
@@ -218,7 +235,7 @@ words! {
 /// The status that a run ends with. Work that finished before a stop reached it still counts.
 pub fn final_status(ending: &Ending, stop: Option<StopCause>) -> RunStatus {
     match (ending, stop) {
-        (Ending::Completed, _) => RunStatus::Succeeded,
+        (Ending::Completed | Ending::Delivered { .. }, _) => RunStatus::Succeeded,
         (Ending::Stopped, _) | (Ending::Failed(_), Some(_)) => RunStatus::Cancelled,
         (Ending::Failed(failure), None) => match failure.kind {
             FailureKind::Timeout => RunStatus::TimedOut,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{delivery::Landing, worktree::TreeState};
-use crate::{failure::Failure, time::Timestamp, usage::Usage, words};
+use crate::{failure::Failure, time::Timestamp, usage::Reading, words};
 
 pub const VERSION: u32 = 1;
 
@@ -52,6 +52,20 @@ pub enum TranscriptEntry {
         output: String,
         failed: bool,
     },
+    /// A change to a file by the call `id`, as a unified diff.
+    Diff {
+        id: String,
+        path: String,
+        patch: String,
+    },
+    /// The tool's totals so far, as it gave them.
+    #[serde(rename_all = "camelCase")]
+    Usage {
+        input_tokens: u64,
+        cached_input_tokens: u64,
+        output_tokens: u64,
+        cost_usd: Option<f64>,
+    },
     /// Output that the adapter does not interpret.
     Output {
         stream: Stream,
@@ -79,7 +93,17 @@ pub enum Report {
     Session {
         id: String,
     },
-    Usage(Usage),
+    Usage(Reading),
+    /// The size of the conversation at the model's last reply.
+    Context {
+        tokens: u64,
+    },
+    /// The agent says more than its adapter's level promises.
+    Instrumented,
+    /// Whether a remote agent may be working on the run.
+    Remote {
+        live: bool,
+    },
     /// The worktree is made and ready for use.
     Provisioned,
     /// The branch has been cut from this commit of its target, or has taken it in.
@@ -142,6 +166,10 @@ impl RunResult {
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     Completed,
+    /// The agent has been handed its task, and will not say how that ends. It has this long.
+    Delivered {
+        wait_sec: u32,
+    },
     /// It was ended because the server asked.
     Stopped,
     Failed(Failure),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::id::{AgentId, CompanyId, IssueId, ProjectId, RunId, SpendId};
-use crate::time::Timestamp;
+use crate::{time::Timestamp, words};
 
 /// Money, in millionths of a US dollar.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,6 +44,72 @@ pub struct Usage {
     pub cost: Option<Micros>,
 }
 
+impl Usage {
+    pub fn tokens(&self) -> u64 {
+        self.input_tokens
+            .saturating_add(self.cached_input_tokens)
+            .saturating_add(self.output_tokens)
+    }
+}
+
+/// What a tool says that it has consumed so far.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reading {
+    pub usage: Usage,
+    pub tokens_cover: Cover,
+    pub cost_covers: Cover,
+    /// The tool's own figures, kept as evidence.
+    pub raw: Option<serde_json::Value>,
+}
+
+words! {
+    #[derive(Default)]
+    pub enum Cover {
+        #[default] Run,
+        /// The provider session, with all of its earlier runs.
+        Session,
+    }
+}
+
+impl From<Usage> for Reading {
+    fn from(usage: Usage) -> Self {
+        Self { usage, ..Self::default() }
+    }
+}
+
+impl Reading {
+    /// The run's own part, given the session's last reading before the run. A total that has
+    /// fallen was started again, so all of it is the run's.
+    pub fn of_run(&self, before: &Usage) -> Usage {
+        let mut own = self.usage.clone();
+        if self.tokens_cover == Cover::Session && own.tokens() >= before.tokens() {
+            own.input_tokens = own.input_tokens.saturating_sub(before.input_tokens);
+            own.cached_input_tokens =
+                own.cached_input_tokens.saturating_sub(before.cached_input_tokens);
+            own.output_tokens = own.output_tokens.saturating_sub(before.output_tokens);
+        }
+        if self.cost_covers == Cover::Session
+            && let Some((now, then)) = own.cost.zip(before.cost).filter(|(now, then)| now >= then)
+        {
+            own.cost = Some(Micros(now.0.saturating_sub(then.0)));
+        }
+        own
+    }
+
+    /// The session's totals after this reading. What it does not cover stays as it was.
+    pub fn of_session(&self, before: &Usage) -> Usage {
+        let tokens = if self.tokens_cover == Cover::Session { &self.usage } else { before };
+        let cost = self.usage.cost.filter(|_| self.cost_covers == Cover::Session);
+        Usage { cost: cost.or(before.cost), ..tokens.clone() }
+    }
+}
+
+words! {
+    /// Where a cost comes from.
+    pub enum CostBasis { Reported, Estimated, Unknown }
+}
+
 /// Booked usage.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spend {
@@ -59,7 +125,19 @@ pub struct Spend {
     pub cached_input_tokens: u64,
     pub output_tokens: u64,
     pub cost: Option<Micros>,
+    /// The cost is from the price table.
+    pub estimated: bool,
     pub occurred_at: Timestamp,
+}
+
+impl Spend {
+    pub fn basis(&self) -> CostBasis {
+        match self.cost {
+            None => CostBasis::Unknown,
+            Some(_) if self.estimated => CostBasis::Estimated,
+            Some(_) => CostBasis::Reported,
+        }
+    }
 }
 
 /// A sum of [`Spend`].
@@ -71,4 +149,26 @@ pub struct Totals {
     pub cost: Micros,
     /// How many of the bookings had no price, and so add nothing to `cost`.
     pub unpriced: u64,
+    /// The part of `cost` that is from the price table.
+    pub estimated: Micros,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn running_totals_become_each_runs_own() {
+        let usage = |n| Usage { input_tokens: n, cost: Some(Micros(n as i64)), ..Usage::default() };
+        let (tokens_cover, cost_covers) = (Cover::Session, Cover::Session);
+        let mut session = Usage::default();
+        // The last total has fallen: the tool has started to count again.
+        for (total, own) in [(100, 100), (250, 150), (250, 0), (400, 150), (30, 30)] {
+            let reading = Reading { usage: usage(total), tokens_cover, cost_covers, raw: None };
+            assert_eq!(reading.of_run(&session), usage(own));
+            session = reading.of_session(&session);
+        }
+        let per_run = Reading::from(usage(70));
+        assert_eq!((per_run.of_run(&session), per_run.of_session(&session)), (usage(70), session));
+    }
 }

@@ -14,6 +14,8 @@ words! {
         /// The last run was cut short through no fault of its own.
         IssueContinuationNeeded,
         RetryFailedRun,
+/// The agent was handed the task, and its time for it has passed.
+AgentDeadlinePassed,
         OnDemand,
         /// The run has no agent in it, and no wakeup.
         Delivery,
@@ -45,6 +47,7 @@ impl WakeReason {
             FinishSuccessfulRunHandoff
             | IssueContinuationNeeded
             | RetryFailedRun
+            | AgentDeadlinePassed
             | IssueResumed
             | IssueStatusChanged
             | IssueCommented
@@ -70,6 +73,7 @@ impl WakeReason {
             FinishSuccessfulRunHandoff => "the last run left the issue open with no next step",
             IssueContinuationNeeded => "the work was cut short and can go on",
             RetryFailedRun => "the last run failed",
+            AgentDeadlinePassed => "the time for the task passed with no next step",
             OnDemand => "a run was requested",
             Delivery => "the issue's work is to be checked or put away",
             ChangesRequested => "a review asks for changes",
@@ -104,7 +108,9 @@ words! {
     /// How a wakeup was closed.
     pub enum WakeOutcome {
         Delivered,
-        /// The agent takes no wakeups.
+        /// It was a deadline, and the agent gave the issue a next step in time.
+Answered,
+/// The agent takes no wakeups.
         Skipped,
         IssueClosed,
         Reassigned,

@@ -307,6 +307,7 @@ CREATE TABLE runs (
     stop TEXT,
     reports_offset BIGINT NOT NULL,
     waiting_since BIGINT NOT NULL,
+    not_before BIGINT,
     created_at BIGINT NOT NULL,
     claimed_at BIGINT,
     prepared_at BIGINT,
@@ -321,6 +322,7 @@ CREATE TABLE runs (
     session_before TEXT,
     session_after TEXT,
     survival TEXT,
+    callback TEXT,
     effects TEXT NOT NULL,
     outcome TEXT
 );
@@ -331,6 +333,8 @@ CREATE INDEX runs_by_end ON runs (agent_id, finished_at, seq) WHERE outcome IS N
 CREATE INDEX running_runs ON runs (company_id, agent_id, job) WHERE status = 'running';
 CREATE INDEX running_runs_by_node ON runs (node, stop) WHERE status = 'running';
 CREATE INDEX queued_runs ON runs (company_id, agent_id) WHERE status = 'queued';
+CREATE INDEX staggered_runs ON runs (not_before) WHERE status = 'queued' AND not_before IS NOT NULL;
+CREATE INDEX called_back_runs ON runs (node) WHERE callback IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_token ON runs (token_hash) WHERE token_hash IS NOT NULL;
 CREATE UNIQUE INDEX one_queued_run ON runs (issue_id, agent_id, job) WHERE status = 'queued';
 CREATE UNIQUE INDEX one_queued_run_without_issue ON runs (agent_id)
@@ -399,7 +403,9 @@ CREATE TABLE sessions (
     issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
     company_id UUID NOT NULL,
     adapter TEXT NOT NULL,
+    home TEXT NOT NULL,
     cwd TEXT NOT NULL,
+    meter TEXT NOT NULL,
     provider_id TEXT NOT NULL,
     task_digest TEXT NOT NULL,
     last_run_id UUID NOT NULL,
@@ -421,10 +427,23 @@ CREATE TABLE spend (
     cached_input_tokens BIGINT NOT NULL,
     output_tokens BIGINT NOT NULL,
     cost BIGINT,
+    estimated BIGINT NOT NULL,
     occurred_at BIGINT NOT NULL
 );
 CREATE INDEX spend_by_company ON spend (company_id, occurred_at);
 CREATE INDEX spend_by_agent ON spend (agent_id, occurred_at);
+
+CREATE TABLE prices (
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    model TEXT NOT NULL,
+    price TEXT NOT NULL,
+    PRIMARY KEY (company_id, model)
+);
+
+CREATE TABLE plugins (
+    name TEXT NOT NULL PRIMARY KEY,
+    plugin TEXT NOT NULL
+);
 
 CREATE TABLE worktrees (
     issue_id UUID NOT NULL PRIMARY KEY REFERENCES issues ON DELETE CASCADE,

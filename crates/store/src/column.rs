@@ -7,7 +7,9 @@ use bulldog_model::{
     actor, adapter, agent, brief, checkout, company, event, goal, hold, issue, outage, path,
     progress, project, run, time::Timestamp, usage::Micros, wakeup, work_product,
 };
-use bulldog_model::{bundle, delivery, environment, kit, worktree};
+use bulldog_model::{
+    bundle, callback, delivery, environment, kit, plugin, price, session, worktree,
+};
 use uuid::Uuid;
 
 use crate::{Error, Result};
@@ -124,7 +126,8 @@ columns!(
     issue::Halt, issue::Monitor, issue::Unblock, outage::OutageScope, path::Path, progress::Tally,
     run::AdapterIdentity, run::Outcome, run::Place, run::Runtime, run::Survival, wakeup::Cause,
     serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<hold::Cancelled>, bundle::Files,
-    delivery::Delivery, kit::Kit, worktree::Repository, worktree::WorkPolicy
+    delivery::Delivery, kit::Kit, worktree::Repository, worktree::WorkPolicy, callback::Callback,
+    plugin::Plugin, price::Price, session::Meter
     as Text:
     |own| Value::Text(serde_json::to_string(own).expect("records have only string keys").into()),
     |cell| serde_json::from_str(&cell).map_err(Error::unreadable)

@@ -49,7 +49,7 @@ where
 
 pub type Queue = Receiver<Box<dyn Job>>;
 
-/// Threads that share one queue, each with a connection of its own.
+/// Threads that share one queue, each with its own way to the database.
 pub struct Workers {
     queue: Option<Sender<Box<dyn Job>>>,
     threads: Vec<JoinHandle<()>>,

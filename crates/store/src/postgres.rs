@@ -1,5 +1,6 @@
 //! PostgreSQL: one transaction per job, on connections that are made when needed.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{borrow::Cow, cell::RefCell, collections::HashMap, thread, time::Duration};
 
 use postgres::types::{ToSql, Type};
@@ -28,15 +29,16 @@ pub fn open(url: &str) -> Result<(Workers, Workers)> {
     // The client has a runtime of its own, which cannot be driven from inside the caller's.
     thread::scope(|scope| scope.spawn(|| migrate(&config)).join())
         .map_err(|_| Error::Panicked)??;
-    let pool = |count, begin| vec![(config.clone(), begin); count];
+    let pool = Arc::new(Pool { config, idle: Mutex::default() });
+    let workers = |count, begin| vec![(Arc::clone(&pool), begin); count];
     let snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
     Ok((
         Workers::spawn(
             "store-writer",
-            pool(WRITERS, "BEGIN ISOLATION LEVEL READ COMMITTED"),
+            workers(WRITERS, "BEGIN ISOLATION LEVEL READ COMMITTED"),
             serve,
         )?,
-        Workers::spawn("store-reader", pool(READERS, snapshot), serve)?,
+        Workers::spawn("store-reader", workers(READERS, snapshot), serve)?,
     ))
 }
 
@@ -47,30 +49,44 @@ fn migrate(config: &Config) -> Result<()> {
     Ok(())
 }
 
-fn serve((config, begin): (Config, &'static str), queue: Queue) {
-    let mut connection = None;
+fn serve((pool, begin): (Arc<Pool>, &'static str), queue: Queue) {
     for mut job in queue {
-        let ended = transact(&config, begin, &mut connection, job.as_mut());
+        let ended = pool.transact(begin, job.as_mut());
         job.finish(ended);
     }
 }
 
-/// The connection is kept only if the transaction ends cleanly.
-fn transact(config: &Config, begin: &str, kept: &mut Option<Tx>, job: &mut dyn Job) -> Result<()> {
-    // A kept connection may have died while idle. Nothing has run yet, so another is safe.
-    let tx = match kept.take().filter(|tx| tx.execute(begin, &[]).is_ok()) {
-        Some(tx) => tx,
-        None => {
-            let mut client = config.connect(NoTls)?;
-            client.batch_execute(SESSION_SETTINGS)?;
-            client.batch_execute(begin)?;
-            Tx::new(Session { client: client.into(), statements: RefCell::default() })
-        }
-    };
-    let keep = job.run(&tx);
-    tx.execute(if keep { "COMMIT" } else { "ROLLBACK" }, &[])?;
-    *kept = Some(tx);
-    Ok(())
+struct Pool {
+    config: Config,
+    /// The last one used is taken first, so a quiet server prepares its statements on only a few.
+    idle: Mutex<Vec<Tx>>,
+}
+
+impl Pool {
+    /// The connection is kept only if the transaction ends cleanly.
+    fn transact(&self, begin: &str, job: &mut dyn Job) -> Result<()> {
+        let kept = self.idle().pop();
+        // A kept connection may have died while idle. Nothing has run yet, so another is safe.
+        let tx = match kept.filter(|tx| tx.execute(begin, &[]).is_ok()) {
+            Some(tx) => tx,
+            None => self.connect(begin)?,
+        };
+        let keep = job.run(&tx);
+        tx.execute(if keep { "COMMIT" } else { "ROLLBACK" }, &[])?;
+        self.idle().push(tx);
+        Ok(())
+    }
+
+    fn connect(&self, begin: &str) -> Result<Tx> {
+        let mut client = self.config.connect(NoTls)?;
+        client.batch_execute(SESSION_SETTINGS)?;
+        client.batch_execute(begin)?;
+        Ok(Tx::new(Session { client: client.into(), statements: RefCell::default() }))
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Tx>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 struct Session {

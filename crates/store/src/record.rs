@@ -174,7 +174,8 @@ record!(TreeHold, "hold", in tree_holds by HoldId {
 record!(Run, "run", in runs by RunId {
     id, company_id, agent_id, issue_id, seq, status, job, reason, source, trigger_detail, responsible,
     retry_of, node, adapter, place, locked_folder, token_hash, runtime, kit, session_before,
-    session_after, reports_offset, stop, effects, survival, outcome, created_at, waiting_since, claimed_at,
+    session_after, reports_offset, stop, callback, effects, survival, outcome, created_at,
+    waiting_since, not_before, claimed_at,
     prepared_at, invoked_at, exited_at, finished_at, updated_at,
 });
 record!(Lock, in issue_locks by IssueId {
@@ -188,11 +189,12 @@ record!(Outage, "outage", in outages by OutageId {
     id, company_id, scope, cause, message, run_id, agent_id, since, until,
 });
 record!(Session, in sessions by AgentId {
-    agent_id, issue_id, company_id, adapter, cwd, provider_id, task_digest, last_run_id, updated_at,
+    agent_id, issue_id, company_id, adapter, home, cwd, provider_id, task_digest, meter,
+    last_run_id, updated_at,
 });
 record!(Spend, in spend by SpendId {
     id, company_id, agent_id, issue_id, project_id, run_id, provider, model, input_tokens,
-    cached_input_tokens, output_tokens, cost, occurred_at,
+    cached_input_tokens, output_tokens, cost, estimated, occurred_at,
 });
 record!(Worktree, "worktree", in worktrees by IssueId {
     issue_id, company_id, project_id, repository, path, branch, base, state, fork_commit, head_commit,

@@ -9,7 +9,7 @@ pub enum Dialect {
     Postgres,
 }
 
-pub trait Backend {
+pub trait Backend: Send {
     fn dialect(&self) -> Dialect;
 
     /// Runs a statement whose parameters are written `?1`, `?2`, and hands over each row.

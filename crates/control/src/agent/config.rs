@@ -1,7 +1,7 @@
 //! Creating an agent and changing its settings.
 
 use super::equipment::{self, Instructions, SyncMode};
-use crate::secret::binding;
+use super::runtime::{self, Written};
 use bulldog_model::adapter::{AdapterConfig, AdapterKind, Settings};
 use bulldog_model::agent::{
     self, Agent, AgentConfig, ConfigRevision, OnSuccess, Permissions, Role, Standing,
@@ -28,6 +28,8 @@ pub struct AgentChange {
     /// Merged into the present settings by top-level key. A null removes one.
     pub adapter_settings: Settings,
     pub replace_adapter_settings: bool,
+    /// Replaces the whole list.
+    pub fallbacks: Option<Vec<Written>>,
     pub timer_enabled: Option<bool>,
     pub interval_sec: Option<u32>,
     pub wake_on_demand: Option<bool>,
@@ -150,8 +152,8 @@ pub fn revisions(q: &Query<'_>, id: AgentId, page: Page) -> Result<Paged<ConfigR
         q.require_board("read another agent's settings")?;
     }
     q.tx.config_revisions(id, page)?.try_map(|mut revision| {
-        revision.config_before.adapter = revision.config_before.adapter.masked();
-        revision.config_after.adapter = revision.config_after.adapter.masked();
+        revision.config_before = revision.config_before.masked();
+        revision.config_after = revision.config_after.masked();
         Ok(revision)
     })
 }
@@ -175,10 +177,14 @@ pub(super) fn revise(
     if agent.config == before.config {
         return Ok(());
     }
-    if agent.config.adapter != before.config.adapter {
+    if agent.config.runtimes().ne(before.config.runtimes()) {
         agent.adapter_revision += 1;
         // The change may be the mend, so what the old settings held gets another try.
-        outage::lift_scopes(cx, &[OutageScope::Agent(agent.id), before.account()])?;
+        let changed =
+            before.config.runtimes().filter(|old| agent.config.runtimes().all(|new| new != *old));
+        let scopes =
+            changed.map(|old| before.account_of(old)).chain([OutageScope::Agent(agent.id)]);
+        outage::lift_scopes(cx, &scopes.collect::<Vec<_>>())?;
     }
     cx.tx.update(&agent)?;
     let seq = cx.record(Action::AgentUpdated, agent.id.0, json!({"name": agent.name()}))?;
@@ -202,6 +208,9 @@ fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()
     if q.actor.is_agent() {
         if let Some(setting) = config.adapter.board_only_change(&old.adapter) {
             return Err(Refusal::BoardOnly(format!("set an adapter's `{setting}`").into()).into());
+        }
+        if config.fallbacks != old.fallbacks {
+            q.require_board("set an agent's fallback runtimes")?;
         }
         if config.monthly_budget != old.monthly_budget {
             q.require_board("change a budget")?;
@@ -245,9 +254,11 @@ fn changed(
     old: &AgentConfig,
     change: AgentChange,
 ) -> Result<(AgentConfig, Vec<String>)> {
-    let (adapter, ignored) = changed_adapter(&old.adapter, &change)?;
+    let (adapter, ignored) = changed_adapter(q, &old.adapter, &change)?;
     let mut config = AgentConfig { adapter, ..old.clone() };
-    binding::check(q, "adapter_config.env", &config.adapter.launch.env, &old.adapter.launch.env)?;
+    set_checked(&mut config.fallbacks, change.fallbacks, |list| {
+        runtime::read_fallbacks(q, &list, &old.fallbacks)
+    })?;
     set_checked(&mut config.skills, change.desired_skills, |names| {
         equipment::synced(q, Vec::new(), SyncMode::Replace, &names)
     })?;
@@ -278,19 +289,21 @@ fn changed(
 }
 
 fn changed_adapter(
+    q: &Query<'_>,
     old: &AdapterConfig,
     change: &AgentChange,
-) -> Result<(AdapterConfig, Vec<String>), Refusal> {
+) -> Result<(AdapterConfig, Vec<String>)> {
     let kind = change.adapter_kind.unwrap_or(old.kind());
     let mut settings =
         if change.replace_adapter_settings { Settings::new() } else { old.settings() };
     if kind != old.kind() {
-        // One runtime's program is no use to another.
-        settings.remove("command");
+        // What names one runtime's program, or its model, is no use to another.
+        settings.retain(|key, _| {
+            !["command", "args", "extraArgs", "model", "mode", "url"].contains(&key.as_str())
+        });
     }
     settings.extend(change.adapter_settings.clone());
-    let (mut adapter, mut ignored) = AdapterConfig::read(kind, &settings)?;
-    adapter.launch.env.unmask("adapter_config.env", &old.launch.env)?;
+    let (adapter, mut ignored) = runtime::read(q, &Written { kind, settings }, old)?;
     ignored.retain(|key| change.adapter_settings.contains_key(key));
     Ok((adapter, ignored))
 }

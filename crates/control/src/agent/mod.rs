@@ -3,6 +3,7 @@
 pub mod config;
 pub mod equipment;
 pub mod key;
+pub mod runtime;
 pub mod session;
 pub mod standing;
 
@@ -36,7 +37,7 @@ fn view(q: &Query<'_>, mut agent: Agent) -> Result<AgentView> {
     let last = q.tx.finished_runs_of(agent.id, 1)?.pop();
     let running = q.tx.running_count_of(q.company.id, agent.id)? > 0;
     let failed = last.as_ref().is_some_and(|run| run.status.is_failure());
-    agent.config.adapter = agent.config.adapter.masked();
+    agent.config = agent.config.masked();
     Ok(AgentView {
         settings_visible: may_see_settings(q, agent.id)?,
         status: AgentStatus::of(agent.standing, running, failed),

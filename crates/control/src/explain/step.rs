@@ -29,6 +29,18 @@ impl Explainer<'_> {
             Path::Queued { run, .. } => self.queued_run(&self.q.get(*run)?),
             Path::Scheduled { agent, at, what } => self.scheduled(issue, *agent, *at, *what),
             Path::Waiting { on, link } => self.waiting(issue, *on, *link),
+            Path::Awaiting { agent, until } => {
+                let (key, when) = (&issue.key, until.in_words());
+                let clause = |name: &str| {
+                    format!("{name} has been handed {key}, and has until {when} to move it")
+                };
+                let step = self.for_agent(
+                    *agent,
+                    clause,
+                    vec![Retry(target(issue)), Assign(target(issue))],
+                )?;
+                Ok(Step { due_at: Some(*until), ..step })
+            }
             Path::Held(Hold::Stopped) => Ok(stopped(issue)),
             Path::Held(hold) => {
                 let mut step = self.hold(*hold)?;
@@ -313,6 +325,13 @@ impl Explainer<'_> {
                 format!("it could not be delivered ({error})"),
                 vec![Resume(it.clone()), Finish(it)],
             ),
+            EscalationCause::StopUnconfirmed(run) => {
+                let name = agent::name(self.q, self.q.get::<Run>(*run)?.agent_id)?;
+                (
+                    format!("{name} did not confirm that it has stopped, and may still be working"),
+                    vec![ConfirmStop(it)],
+                )
+            }
             EscalationCause::CancelledBlocker(blocker) => {
                 let blocker = self.target(*blocker)?;
                 (

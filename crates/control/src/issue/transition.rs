@@ -5,7 +5,7 @@
 use bulldog_model::issue::{Issue, IssueStatus, Party};
 use bulldog_model::progress::{EffectKind, Tally};
 use bulldog_model::wakeup::{WakeOutcome, WakeReason};
-use bulldog_model::{event::Action, id::IssueId, run::StopCause};
+use bulldog_model::{event::Action, id::IssueId, refusal::Refusal, run::StopCause};
 use serde_json::{Map, Value, json};
 
 use crate::wakeup::{self, Wake};
@@ -49,6 +49,9 @@ pub fn commit(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result
 }
 
 pub fn save(cx: &mut Command<'_>, issue: &mut Issue) -> Result<()> {
+    if issue.unconfirmed_stop().is_some() && issue.status != IssueStatus::Blocked {
+        return Err(Refusal::StopUnconfirmed(issue.key.clone()).into());
+    }
     issue.updated_at = cx.now;
     cx.touch([issue.id]);
     Ok(cx.tx.update(issue)?)

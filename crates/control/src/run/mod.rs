@@ -8,7 +8,7 @@ mod view;
 use bulldog_model::{event::Action, issue::Issue, run::Run};
 use serde_json::json;
 
-pub(crate) use self::queue::{enqueue, enqueue_job, withdraw};
+pub(crate) use self::queue::{enqueue, enqueue_job, let_start, withdraw};
 pub use self::stop::cancel;
 pub(crate) use self::stop::{stop, stop_all};
 pub use self::view::{RunDetail, RunView, active_on, detail, get, issues, list};

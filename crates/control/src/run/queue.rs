@@ -98,11 +98,13 @@ fn blank(
         session_after: None,
         reports_offset: 0,
         stop: None,
+        callback: None,
         effects: Vec::new(),
         survival: None,
         outcome: None,
         created_at: cx.now,
         waiting_since: cx.now,
+        not_before: None,
         claimed_at: None,
         prepared_at: None,
         invoked_at: None,
@@ -110,6 +112,15 @@ fn blank(
         finished_at: None,
         updated_at: cx.now,
     }
+}
+
+/// Ends the time for which a queued run was kept back.
+pub(crate) fn let_start(cx: &mut Command<'_>, mut run: Run) -> Result<()> {
+    if run.not_before.take().is_some() {
+        save(cx, &mut run)?;
+        cx.stir();
+    }
+    Ok(())
 }
 
 /// The caller has closed the run's wakeups, or taken them off it.

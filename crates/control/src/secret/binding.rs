@@ -37,8 +37,19 @@ pub struct Opened {
     pub values: Vec<String>,
 }
 
-/// Opens the bound secrets for a run, and logs each use. The inner error is the run's failure.
-pub fn open(cx: &mut Command<'_>, run: &Run, env: &Environment) -> Result<Result<Opened, Failure>> {
+impl Opened {
+    /// Puts each use in the audit log.
+    pub fn log(&self, cx: &mut Command<'_>, run: &Run) -> Result<()> {
+        for used in &self.uses {
+            let details = json!({"runId": run.id, "agentId": run.agent_id, "variable": used.variable, "version": used.version});
+            cx.record(Action::SecretUsed, used.secret_id.0, details)?;
+        }
+        Ok(())
+    }
+}
+
+/// Opens the bound secrets. The inner error is the failure of a run that needs them.
+pub fn open(q: &Query<'_>, env: &Environment) -> Result<Result<Opened, Failure>> {
     let mut opened = Opened { env: env.clone(), uses: Vec::new(), values: Vec::new() };
     for (variable, bound) in env.secret_refs() {
         let fail = |why: String| {
@@ -47,11 +58,11 @@ pub fn open(cx: &mut Command<'_>, run: &Run, env: &Environment) -> Result<Result
                 format!("The secret in {variable} {why}"),
             )))
         };
-        let sealed = version(cx, bound)?
-            .map(|number| cx.tx.sealed_value(bound.secret_id, number))
+        let sealed = version(q, bound)?
+            .map(|number| q.tx.sealed_value(bound.secret_id, number))
             .transpose()?;
         let Some(sealed) = sealed.flatten() else { return fail("has been deleted".to_owned()) };
-        let value = match cx.keyring().open(&sealed) {
+        let value = match q.keyring().open(&sealed) {
             Ok(value) => value,
             Err(why) => return fail(format!("cannot be opened: {why}")),
         };
@@ -62,10 +73,6 @@ pub fn open(cx: &mut Command<'_>, run: &Run, env: &Environment) -> Result<Result
             variable: variable.to_owned(),
             version: sealed.version,
         });
-    }
-    for used in &opened.uses {
-        let details = json!({"runId": run.id, "agentId": run.agent_id, "variable": used.variable, "version": used.version});
-        cx.record(Action::SecretUsed, used.secret_id.0, details)?;
     }
     Ok(Ok(opened))
 }
@@ -104,7 +111,9 @@ pub fn mask_for(q: &Query<'_>, issue: IssueId) -> Result<impl Fn(String) -> Stri
 fn mask_of(q: &Query<'_>, runs: &[Run]) -> Result<impl Fn(String) -> String + Send + use<>> {
     let mut known = BTreeSet::from_iter(q.config().provider_keys.clone());
     for agent in BTreeSet::from_iter(runs.iter().map(|run| run.agent_id)) {
-        known.extend(values(q, &q.get::<Agent>(agent)?.config.adapter.launch.env)?);
+        for runtime in q.get::<Agent>(agent)?.config.runtimes() {
+            known.extend(values(q, &runtime.bindings())?);
+        }
     }
     let uses = runs.iter().flat_map(|run| &run.kit).flat_map(|kit| &kit.secrets);
     for (secret, version) in BTreeSet::from_iter(uses.map(|used| (used.secret_id, used.version))) {

@@ -143,7 +143,9 @@ pub fn bindings(q: &Query<'_>, id: SecretId) -> Result<Vec<Binding>> {
         }
     };
     for agent in q.tx.agents(q.company.id, Page::ALL)?.items {
-        look(BindingHolder::Agent(agent.id), agent.name(), &agent.config.adapter.launch.env);
+        for runtime in agent.config.runtimes() {
+            look(BindingHolder::Agent(agent.id), agent.name(), &runtime.bindings());
+        }
     }
     for project in q.tx.projects(q.company.id, Page::ALL)?.items {
         look(BindingHolder::Project(project.id), &project.name, &project.env);

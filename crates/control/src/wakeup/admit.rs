@@ -76,6 +76,9 @@ fn still_addressed(cx: &Command<'_>, issue: &Issue, mut wakeup: Wakeup) -> Resul
     let outcome = match issue.status.is_closed() {
         true if !wakeup.is_mention() => WakeOutcome::IssueClosed,
         true if runaway() => WakeOutcome::LimitReached,
+        false if wakeup.reason == WakeReason::AgentDeadlinePassed && issue.names_a_wait() => {
+            WakeOutcome::Answered
+        }
         _ => return Ok(Some(wakeup)),
     };
     close(cx, wakeup, outcome).map(|()| None)

@@ -105,6 +105,7 @@ impl Rig {
             home: Home::new("/nonexistent".into()),
             node: "node".to_owned(),
             limits,
+            public_url: None,
             secrets_key: None,
             provider_keys: Vec::new(),
         };

@@ -11,6 +11,7 @@ mod issue_parts;
 mod issues;
 mod library;
 mod paths;
+mod plugins;
 mod projects;
 mod runs;
 mod search;

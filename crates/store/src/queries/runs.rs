@@ -5,7 +5,7 @@ use std::time::Duration;
 use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId};
 use bulldog_model::run::{Run, RunStatus};
 use bulldog_model::{brief::Brief, checkout::Holder, checkout::Lock, issue::Priority};
-use bulldog_model::{delivery::Job, worktree::Repository};
+use bulldog_model::{callback::Callback, delivery::Job, worktree::Repository};
 
 use crate::{Page, Paged, Result, Tx, tx::Conditions};
 
@@ -77,6 +77,14 @@ impl Tx {
         self.first("WHERE agent_id = ?1 AND status = 'queued' AND issue_id IS NULL", &[&agent])
     }
 
+    /// The longest in the queue first.
+    pub fn queued_runs(&self, company: CompanyId) -> Result<Vec<Run>> {
+        self.select(
+            "WHERE company_id = ?1 AND status = 'queued' ORDER BY waiting_since, seq",
+            &[&company],
+        )
+    }
+
     pub fn issues_with_queued_runs(&self, company: CompanyId) -> Result<Vec<IssueId>> {
         let sql = "SELECT issue_id FROM runs
                    WHERE company_id = ?1 AND status = 'queued' AND issue_id IS NOT NULL";
@@ -125,6 +133,11 @@ impl Tx {
     pub fn stopping_on(&self, node: &str) -> Result<Vec<RunId>> {
         let sql = "SELECT id FROM runs WHERE node = ?1 AND status = 'running' AND stop IS NOT NULL";
         self.column(sql, &[&node])
+    }
+
+    pub fn callbacks_on(&self, node: &str) -> Result<Vec<(RunId, Callback)>> {
+        let sql = "SELECT id, callback FROM runs WHERE node = ?1 AND callback IS NOT NULL";
+        self.rows(sql, &[&node], |row| Ok((row.take()?, row.take()?)))
     }
 
     pub fn folder_user(&self, node: &str, folder: &str) -> Result<Option<RunId>> {

@@ -1,6 +1,7 @@
 //! Booked usage.
 
 use bulldog_model::id::{AgentId, CompanyId, RunId};
+use bulldog_model::price::{Price, Prices};
 use bulldog_model::time::Timestamp;
 use bulldog_model::usage::{Spend, Totals};
 
@@ -19,10 +20,32 @@ impl Tx {
         self.totals("agent_id = ?1 AND occurred_at >= ?2", &[&agent, &since])
     }
 
+    pub fn unpriced_spend(&self, company: CompanyId) -> Result<Vec<Spend>> {
+        self.select("WHERE company_id = ?1 AND cost IS NULL AND model IS NOT NULL", &[&company])
+    }
+
+    pub fn prices(&self, company: CompanyId) -> Result<Prices> {
+        let sql = "SELECT model, price FROM prices WHERE company_id = ?1";
+        Ok(self.rows(sql, &[&company], |row| Ok((row.take()?, row.take()?)))?.into_iter().collect())
+    }
+
+    pub fn set_price(&self, company: CompanyId, model: &str, price: &Price) -> Result<()> {
+        self.execute(
+            "INSERT INTO prices (company_id, model, price) VALUES (?1, ?2, ?3)
+             ON CONFLICT (company_id, model) DO UPDATE SET price = ?3",
+            &[&company, &model, price],
+        )
+    }
+
+    pub fn delete_price(&self, company: CompanyId, model: &str) -> Result<()> {
+        self.execute("DELETE FROM prices WHERE company_id = ?1 AND model = ?2", &[&company, &model])
+    }
+
     fn totals(&self, condition: &str, params: Params<'_>) -> Result<Totals> {
-        let sums = ["input_tokens", "cached_input_tokens", "output_tokens", "cost"]
-            .map(|column| format!("CAST(COALESCE(SUM({column}), 0) AS BIGINT)"))
-            .join(", ");
+        let sums =
+            ["input_tokens", "cached_input_tokens", "output_tokens", "cost", "cost * estimated"]
+                .map(|column| format!("CAST(COALESCE(SUM({column}), 0) AS BIGINT)"))
+                .join(", ");
         let sql = format!("SELECT {sums}, COUNT(*) - COUNT(cost) FROM spend WHERE {condition}");
         let totals = self.rows(&sql, params, |row| {
             Ok(Totals {
@@ -30,6 +53,7 @@ impl Tx {
                 cached_input_tokens: row.take()?,
                 output_tokens: row.take()?,
                 cost: row.take()?,
+                estimated: row.take()?,
                 unpriced: row.take()?,
             })
         })?;

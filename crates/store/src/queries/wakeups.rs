@@ -15,6 +15,8 @@ pub enum Due {
     /// A wakeup of the agent that is for no issue.
     AgentWakeup(AgentId),
     Timer(AgentId),
+    /// A queued run that was kept back for a while.
+    Run(RunId),
 }
 
 impl Tx {
@@ -46,6 +48,7 @@ impl Tx {
                 UNION ALL SELECT MIN(monitor_at) FROM issues WHERE monitor_at IS NOT NULL
                 UNION ALL SELECT MIN(delivery_at) FROM issues WHERE delivery_at IS NOT NULL
                 UNION ALL SELECT MIN(due_at) FROM wakeups WHERE due_at IS NOT NULL AND outcome IS NULL
+                UNION ALL SELECT MIN(not_before) FROM runs WHERE status = 'queued' AND not_before IS NOT NULL
                 UNION ALL SELECT MIN(next_timer_at) FROM agents WHERE next_timer_at IS NOT NULL
             ) soonest",
             &[],
@@ -62,6 +65,8 @@ impl Tx {
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Issue(row.take()?))))?);
         let sql = "SELECT company_id, id FROM agents WHERE next_timer_at <= ?1";
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Timer(row.take()?))))?);
+        let sql = "SELECT company_id, id FROM runs WHERE status = 'queued' AND not_before <= ?1";
+        due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Run(row.take()?))))?);
         let sql = "SELECT company_id, agent_id, issue_id FROM wakeups
                    WHERE due_at <= ?1 AND outcome IS NULL";
         due.extend(self.rows(sql, &[&now], |row| {

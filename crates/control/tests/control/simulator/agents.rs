@@ -127,12 +127,15 @@ impl Simulation {
             };
             let retry_at = self.one_in(2).then(|| self.soon());
             Ending::Failed(Failure { retry_at, ..Failure::new(kind, "It went wrong") })
+        } else if process.habit != Habit::Diligent && self.one_in(8) {
+            Ending::Delivered { wait_sec: 40 }
         } else {
             Ending::Completed
         };
         let erratic = process.habit == Habit::Erratic;
         RunResult {
-            briefed: ending == Ending::Completed || self.one_in(2),
+            briefed: matches!(ending, Ending::Completed | Ending::Delivered { .. })
+                || self.one_in(2),
             changed_files: erratic && self.one_in(5),
             output: Output {
                 final_message: (erratic && self.one_in(3)).then(|| "Bye".to_owned()),

@@ -67,7 +67,7 @@ impl Oracle {
             Ending::Failed(failure) => {
                 matches!(failure.kind, FailureKind::Crash | FailureKind::Timeout)
             }
-            ending => *ending == Ending::Completed,
+            ending => *ending != Ending::Stopped,
         };
         let count = self.fruitless.entry(task.issue.id).or_default();
         *count = if process.wrote || result.changed_files || !own_fault { 0 } else { *count + 1 };
@@ -76,7 +76,9 @@ impl Oracle {
     fn saw_event(&mut self, event: &Event, before: &[IssueView]) {
         let id = |key: &str| event.details[key].as_str().and_then(|id| id.parse().ok());
         let issue = IssueId(event.entity_id);
-        let routine = ["retry_failed_run", "finish_successful_run_handoff"].map(Some);
+        let routine =
+            ["retry_failed_run", "finish_successful_run_handoff", "agent_deadline_passed"]
+                .map(Some);
         match event.action {
             Action::CheckedOut if !event.actor.is_person() => {}
             Action::WakeupRequested if routine.contains(&event.details["reason"].as_str()) => {}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bulldog_control::agent::config::{self, AgentChange};
-use bulldog_control::agent::standing;
+use bulldog_control::agent::{runtime::Written, standing};
 use bulldog_control::comment::{self, NewComment};
 use bulldog_control::company::{self, CompanyChange};
 use bulldog_control::issue::{self, IssueChange, IssueUpdate, blocker};
@@ -232,6 +232,9 @@ impl Simulation {
                 name: Some(name.to_owned()),
                 reports_to: Some(self.agents.last().copied().filter(|_| self.one_in(2))),
                 adapter_kind: Some(self.any(&[AdapterKind::Process, AdapterKind::ClaudeLocal])),
+                fallbacks: self
+                    .one_in(3)
+                    .then(|| vec![Written { kind: AdapterKind::CodexLocal, ..Default::default() }]),
                 max_concurrent_runs: Some(self.dice.random_range(1..4)),
                 timer_enabled: Some(self.one_in(4)),
                 interval_sec: Some(15),
@@ -345,13 +348,13 @@ impl Simulation {
         let path = &paths[self.dice.random_range(0..paths.len())];
         assert!(!path.remedies.is_empty(), "no remedy for: {}", path.summary);
         assert!(
-            path.kind != PathKind::Waiting || path.root.is_some(),
+            path.kind != PathKind::Waiting || path.root.is_some() || path.due_at.is_some(),
             "no root for: {}",
             path.summary
         );
         let deed = match path.remedies[self.dice.random_range(0..path.remedies.len())].clone() {
             Remedy::Stop(it) => Deed::Stop(it.id),
-            Remedy::Resume(it) => Deed::Resume(it.id),
+            Remedy::Resume(it) | Remedy::ConfirmStop(it) => Deed::Resume(it.id),
             Remedy::Retry(it) => Deed::Retry(it.id),
             Remedy::Prioritize(it) => Deed::Prioritize(it.id),
             Remedy::Reply(it) => {

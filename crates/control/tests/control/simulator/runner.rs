@@ -8,11 +8,11 @@ use bulldog_control::{Credential, lifecycle};
 use bulldog_model::id::RunId;
 use bulldog_model::run::{Fate, Survival};
 use bulldog_model::spool::{Report, RunResult};
-use bulldog_model::time::Timestamp;
+use bulldog_model::{delivery::Job, time::Timestamp};
 use bulldog_store::Startable;
 use rand::RngExt;
 
-use super::{Simulation, agents::Process};
+use super::{Phase, Simulation, agents::Process};
 
 #[derive(Default)]
 pub struct FakeRunner {
@@ -141,13 +141,19 @@ impl Simulation {
         let index = self.runner.results.iter().position(|(process, _)| process.run == run).unwrap();
         let (process, result) = self.runner.results.remove(index);
         self.story.push(format!("run {run} is finalized"));
+        let live = process.job == Job::Agent && self.phase != Phase::Morning && self.one_in(15);
         // A server that died before it heard the answer would say all of this twice.
         for _ in 0..1 + usize::from(self.one_in(5)) {
             let (branch, base, commit) =
                 ("work".to_owned(), "main".to_owned(), "c0ffee".to_owned());
             let session = Report::Session { id: run.to_string() };
             let (reports, result) = (
-                vec![Report::Forked { branch, base, commit }, Report::Provisioned, session],
+                vec![
+                    Report::Forked { branch, base, commit },
+                    Report::Provisioned,
+                    session,
+                    Report::Remote { live },
+                ],
                 result.clone(),
             );
             self.rig.system(move |cx| lifecycle::report(cx, run, reports, 1));
