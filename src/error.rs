@@ -50,21 +50,32 @@ impl Error {
         }
     }
 
+    /// The cause and the hint, if it has anything to say.
+    pub fn into_words(self) -> Option<(String, String)> {
+        match self {
+            Self::Failed { message, hint } | Self::Missing { message, hint } => {
+                Some((message, hint))
+            }
+            Self::Refused(refusal) => Some((refusal.error, refusal.hint)),
+            Self::Unsuccessful | Self::Interrupted | Self::PipeClosed => None,
+        }
+    }
+
     /// Prints the error, and gives the status with which to exit.
     pub fn report(self) -> ExitCode {
         // Ctrl-C also reaches a command's children, and their deaths are no news.
         let error = if interrupt::is_pending() { Self::Interrupted } else { self };
-        let (message, hint) = match error {
-            Self::Failed { message, hint } | Self::Missing { message, hint } => (message, hint),
-            Self::Refused(refusal) => (refusal.error, refusal.hint),
-            Self::Unsuccessful => return ExitCode::FAILURE,
+        let status = match error {
             // What a shell reports for a program that SIGINT or SIGPIPE ended.
-            Self::Interrupted => return ExitCode::from(130),
-            Self::PipeClosed => return ExitCode::from(141),
+            Self::Interrupted => ExitCode::from(130),
+            Self::PipeClosed => ExitCode::from(141),
+            _ => ExitCode::FAILURE,
         };
-        terminal::remark_in(Style::Bad, format!("error: {message}"));
-        terminal::remark(format!("hint: {hint}"));
-        ExitCode::FAILURE
+        if let Some((message, hint)) = error.into_words() {
+            terminal::remark_in(Style::Bad, format!("error: {message}"));
+            terminal::remark(format!("hint: {hint}"));
+        }
+        status
     }
 }
 

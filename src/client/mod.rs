@@ -6,8 +6,10 @@ mod reference;
 
 use std::time::{Duration, Instant};
 
+use bulldog_api::mcp;
 use reqwest::{Method, StatusCode};
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
 use uuid::Uuid;
 
 pub use self::records::{Owner, Roster};
@@ -45,9 +47,10 @@ pub struct Page<T> {
 
 struct Request<'a> {
     method: Method,
-    path: &'a str,
+    /// From the server's root.
+    path: String,
     query: Query<'a>,
-    body: Option<serde_json::Value>,
+    body: Option<Value>,
     /// The same for every attempt, so that a write takes effect once.
     idempotency_key: Uuid,
 }
@@ -137,6 +140,17 @@ impl Client {
         self.send(&Request::new(Method::DELETE, path))?.read()
     }
 
+    pub fn mcp<T: DeserializeOwned>(&self, within: mcp::Defaults, message: Value) -> Result<T> {
+        let ids = [
+            ("companyId", within.company_id.map(|id| id.0)),
+            ("projectId", within.project_id.map(|id| id.0)),
+        ];
+        let query: Vec<_> =
+            ids.into_iter().filter_map(|(name, id)| Some((name, id?.to_string()))).collect();
+        let (path, body) = (mcp::PATH.to_owned(), Some(message));
+        self.send(&Request { path, query: &query, body, ..Request::new(Method::POST, "") })?.read()
+    }
+
     fn write<T: DeserializeOwned>(
         &self,
         method: Method,
@@ -184,8 +198,10 @@ impl Client {
     }
 
     fn build(&self, url: &str, request: &Request<'_>) -> Result<reqwest::blocking::Request> {
-        let url = format!("{url}/api{}", request.path);
+        let url = format!("{url}{}", request.path);
         let mut call = self.http.request(request.method.clone(), url).query(request.query);
+        // MCP insists on both, though the answer is always JSON.
+        call = call.header("Accept", "application/json, text/event-stream");
         if let Some(key) = self.endpoint.key()? {
             call = call.bearer_auth(key.token);
             if let Some(run) = key.run {
@@ -202,8 +218,9 @@ impl Client {
     }
 }
 
-impl<'a> Request<'a> {
-    fn new(method: Method, path: &'a str) -> Self {
+impl Request<'_> {
+    fn new(method: Method, path: &str) -> Self {
+        let path = format!("/api{path}");
         Self { method, path, query: &[], body: None, idempotency_key: Uuid::new_v4() }
     }
 }

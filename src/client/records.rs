@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bulldog_api::wire;
 use bulldog_model::company::CompanyStatus;
 use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId, UserId};
-use bulldog_model::{delivery::Job, text};
+use bulldog_model::{delivery::Job, issue::Party, text};
 
 use super::{Client, IssueRef, Page, with_jobs};
 use crate::error::{Error, Result};
@@ -112,6 +112,10 @@ impl Owner {
         }
     }
 
+    pub fn party(&self) -> Party {
+        self.agent().map_or(Party::Person(UserId::operator()), Party::Agent)
+    }
+
     pub fn user(&self) -> Option<UserId> {
         matches!(self, Self::You).then(UserId::operator)
     }
@@ -185,6 +189,10 @@ impl Client {
     pub fn owner(&self, company: CompanyId, name: &str) -> Result<Owner> {
         let agent = if name == "me" { self.own_agent()? } else { Some(self.agent(company, name)?) };
         Ok(agent.map_or(Owner::You, |agent| Owner::Agent(agent.into())))
+    }
+
+    pub fn adapters(&self) -> Result<Vec<wire::Adapter>> {
+        self.all("/adapters", &[])
     }
 
     pub fn projects(&self, company: CompanyId) -> Result<Vec<wire::Project>> {

@@ -52,7 +52,10 @@ fn print_status(status: &Status) -> Result {
         .with("Open issues", counts(paths))
         .with("Done", dashboard.tasks.done)
         .with("Agents", counts(agents))
-        .with("This month", phrase::cost(costs.month_spend_usd, costs.unpriced_runs));
+        .with(
+            "This month",
+            phrase::cost(costs.month_spend_usd, costs.month_estimated_usd, costs.unpriced_runs),
+        );
     terminal::print(terminal::indent(&fields.to_string()))?;
 
     let running: Vec<_> = live_runs.iter().filter(|run| run.status == RunStatus::Running).collect();

@@ -1,5 +1,6 @@
 //! The command line. Each command's arguments are declared beside its code.
 
+mod adapter;
 mod agent;
 mod attach;
 mod attention;
@@ -7,7 +8,9 @@ mod demo;
 mod doctor;
 mod init;
 mod issue;
+mod mcp;
 mod page;
+mod price;
 mod project;
 mod review;
 mod run;
@@ -114,6 +117,14 @@ enum Command {
     /// Import skills, and give them to agents
     #[command(subcommand)]
     Skill(skill::Command),
+    /// List the ways to run an agent, and add and test plugins
+    #[command(subcommand)]
+    Adapter(adapter::Command),
+    /// List and set the prices from which costs are estimated
+    #[command(subcommand)]
+    Price(price::Command),
+    /// Serve Bulldog's MCP tools on stdin and stdout, to an assistant that starts this command
+    Mcp,
     /// Set up a company, a project for this repository, and agents for your coding tools
     Init(init::Init),
     /// Watch script agents work together, with no key and in a throwaway home
@@ -167,6 +178,9 @@ impl Command {
             Self::Workspace(command) => command.run(&globals.session()?),
             Self::Secret(command) => command.run(&globals.session()?),
             Self::Skill(command) => command.run(&globals.session()?),
+            Self::Adapter(command) => command.run(globals),
+            Self::Price(command) => command.run(&globals.session()?),
+            Self::Mcp => mcp::serve(globals.session()?.client),
             Self::Init(init) => init.run(&globals.session()?),
             Self::Demo(demo) => demo.run(globals.format()),
             Self::Serve(serve) => serve.run(globals.home()?),

@@ -34,7 +34,7 @@ pub struct Retry {
 impl Retry {
     pub fn run(self, session: &Session) -> Result {
         let issue = act_on(session, &self.key, "retry")?;
-        session.format.confirm(&issue, view::path::standing(&issue))
+        session.format.confirm(&issue, issue.standing())
     }
 }
 

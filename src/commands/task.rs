@@ -71,7 +71,7 @@ impl Task {
         let filed = format!("{key} is with {}: {}", agent.config.name, issue.title);
         if view::path::is_at_rest(&issue) {
             return format.show(&issue, |issue| {
-                terminal::print(format!("{filed}\n{}", view::path::standing(issue)))?;
+                terminal::print(format!("{filed}\n{}", issue.standing()))?;
                 view::path::print_remedies(client, issue)
             });
         }

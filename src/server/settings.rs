@@ -63,6 +63,11 @@ pub struct LimitSettings {
     #[arg(default_value = seconds(Limits::default().priority_aging))]
     priority_aging: Duration,
 
+    /// The time between the starts of held runs, once a usage limit has been reset
+    #[arg(long, env = "BULLDOG_RESUME_GAP", value_name = "TIME", value_parser = parse_duration)]
+    #[arg(default_value = seconds(Limits::default().resume_gap))]
+    resume_gap: Duration,
+
     /// Runs at once on this server
     #[arg(long, env = "BULLDOG_NODE_RUNS", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = Limits::default().node_runs)]
@@ -80,6 +85,7 @@ impl From<&LimitSettings> for Limits {
             retry_base: settings.retry_base,
             retry_max: settings.retry_max,
             priority_aging: settings.priority_aging,
+            resume_gap: settings.resume_gap,
             node_runs: settings.node_runs,
         }
     }

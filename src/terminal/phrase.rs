@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use bulldog_model::{text, time::Timestamp};
+use bulldog_model::{text, time::Timestamp, usage::Micros};
 
 /// `0.4s`, `12s`, `3m 5s`, `2h 10m`, `4d 1h`.
 pub fn duration(time: Duration) -> String {
@@ -37,13 +37,22 @@ pub fn dollars(amount: f64) -> String {
     }
 }
 
-/// What some runs cost, of which `unpriced` did not say.
-pub fn cost(known: f64, unpriced: u64) -> String {
-    match (known, unpriced) {
-        (_, 0) => dollars(known),
-        (0.0, _) => "unknown".to_owned(),
-        _ => format!("{} and {} of unknown cost", dollars(known), text::count(unpriced, "run")),
+/// What some runs cost: the `known` sum, of which a part is `estimated`, and runs with no price.
+pub fn cost(known: f64, estimated: f64, unpriced: u64) -> String {
+    let amounts = [(known - estimated, "reported"), (estimated, "estimated")];
+    let amounts = amounts.iter().filter(|(amount, _)| Micros::from_dollars(*amount).0 > 0);
+    let amounts: Vec<_> = amounts.map(|(it, basis)| format!("{} {basis}", dollars(*it))).collect();
+    match (amounts.join(", "), unpriced) {
+        (none, 0) if none.is_empty() => dollars(0.0),
+        (none, _) if none.is_empty() => "unknown".to_owned(),
+        (some, 0) => some,
+        (some, _) => format!("{some} and {} of unknown cost", text::count(unpriced, "run")),
     }
+}
+
+/// No tokens at all means that the agent gave only a cost.
+pub fn tokens(fresh: u64, cached: u64, out: u64) -> Option<String> {
+    ([fresh, cached, out] != [0; 3]).then(|| format!("{fresh} in, {cached} cached, {out} out"))
 }
 
 pub fn commit(id: &str) -> &str {
@@ -61,15 +70,15 @@ mod tests {
 
     #[test]
     fn a_cost_that_is_small_or_unknown_never_reads_as_free() {
-        for (known, unpriced, want) in [
-            (-0.0, 0, "$0.00"),
-            (1.5, 0, "$1.50"),
-            (0.001224, 0, "$0.0012"),
-            (0.000004, 0, "$0.000004"),
-            (0.0, 2, "unknown"),
-            (0.25, 1, "$0.25 and 1 run of unknown cost"),
+        for (known, estimated, unpriced, want) in [
+            (-0.0, 0.0, 0, "$0.00"),
+            (1.5, 0.0, 0, "$1.50 reported"),
+            (0.001224, 0.001224, 0, "$0.0012 estimated"),
+            (0.000004, 0.0, 0, "$0.000004 reported"),
+            (0.0, 0.0, 2, "unknown"),
+            (0.75, 0.5, 1, "$0.25 reported, $0.50 estimated and 1 run of unknown cost"),
         ] {
-            assert_eq!(cost(known, unpriced), want);
+            assert_eq!(cost(known, estimated, unpriced), want);
         }
     }
 

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use bulldog_api::wire;
-use bulldog_model::{adapter::AdapterConfig, environment::Environment};
+use bulldog_model::adapter::{AdapterConfig, Settings};
+use bulldog_model::environment::Environment;
+use serde_json::Value;
 
 use crate::client::Roster;
 use crate::error::{Error, Result};
@@ -12,6 +14,20 @@ use crate::terminal::{self, Fields, Style, Table, phrase};
 /// Its settings as the API shows them, with the values of its variables masked.
 pub fn settings(agent: &wire::Agent) -> Option<AdapterConfig> {
     Some(AdapterConfig::read(agent.config.adapter_type, &agent.config.adapter_config).ok()?.0)
+}
+
+/// Its own settings, then its fallbacks'.
+pub fn runtimes(agent: &wire::Agent) -> impl Iterator<Item = AdapterConfig> {
+    let fallbacks = agent.config.fallback_runtimes.iter().filter_map(|it| {
+        Some(AdapterConfig::read(it.adapter_type.parse().ok()?, &it.adapter_config).ok()?.0)
+    });
+    settings(agent).into_iter().chain(fallbacks)
+}
+
+/// Its adapter's type, or its plugin's name.
+pub fn adapter(agent: &wire::Agent) -> String {
+    let plugin = agent.config.adapter_config.get("plugin").and_then(Value::as_str);
+    plugin.map_or_else(|| agent.config.adapter_type.to_string(), str::to_owned)
 }
 
 /// The plain ones are masked. Sent back like that, they keep their values.
@@ -26,7 +42,7 @@ pub fn table(agents: &[wire::Agent]) -> Table<5> {
         [
             agent.url_key.clone(),
             agent.status.to_string(),
-            agent.config.adapter_type.to_string(),
+            adapter(agent),
             agent.config.title.clone().unwrap_or_else(|| agent.config.role.to_string()),
             agent.last_heartbeat_at.map_or("-".to_owned(), phrase::ago),
         ]
@@ -38,8 +54,9 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
     let config = &agent.config;
     let heartbeat = config.runtime_config.heartbeat.clone().unwrap_or_default();
     let every = heartbeat.interval_sec.filter(|_| heartbeat.enabled == Some(true));
-    let settings = config.adapter_config.iter().filter(|(name, _)| *name != "env");
-    let settings = settings.map(|(name, value)| format!("{name}={value}"));
+    let fallbacks = config.fallback_runtimes.iter().enumerate().map(|(place, it)| {
+        format!("{}. {} {}", place + 1, it.adapter_type, in_words(&it.adapter_config).join(" "))
+    });
     terminal::print_in(Style::Heading, &config.name)?;
     let fields = Fields::new()
         .with("Id", agent.id)
@@ -49,8 +66,9 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
         .with_some("Reports to", config.reports_to.map(|manager| roster.name(manager)))
         .with_some("Does", config.capabilities.as_ref())
         .with("Adapter", config.adapter_type)
-        .with_each("Settings", settings)
+        .with_each("Settings", in_words(&config.adapter_config))
         .with_each("Variables", variable_names(&variables(agent)?))
+        .with_each("Fallbacks", fallbacks)
         .with_some("Runs at a time", heartbeat.max_concurrent_runs)
         .with_some("Wakes on demand", heartbeat.wake_on_demand)
         .with_some(
@@ -60,6 +78,20 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
         .with_some("On success", config.runtime_config.on_success)
         .with_some("Last run", agent.last_heartbeat_at.map(phrase::ago));
     terminal::print(terminal::indent(&fields.to_string()))
+}
+
+/// A credential is shown as masked, or as a secret.
+fn in_words(settings: &Settings) -> Vec<String> {
+    fn shown(value: &Value) -> Value {
+        match (value["type"].as_str(), value) {
+            (Some("plain"), _) => value["value"].clone(),
+            (Some("secret_ref"), _) => "a secret".into(),
+            (_, Value::Object(fields)) => fields.iter().map(|(key, it)| (key, shown(it))).collect(),
+            _ => value.clone(),
+        }
+    }
+    let plain = settings.iter().filter(|(name, _)| *name != "env");
+    plain.map(|(name, value)| format!("{name}={}", shown(value))).collect()
 }
 
 pub fn variable_names(env: &Environment) -> impl Iterator<Item = String> {

@@ -1,6 +1,7 @@
 //! Records in the form in which a person reads them.
 
 pub mod agent;
+pub mod check;
 pub mod delivery;
 pub mod diff;
 pub mod file;

@@ -5,17 +5,9 @@ use bulldog_model::{id::CompanyId, path::PathKind};
 
 use crate::client::Client;
 use crate::error::Result;
-use crate::terminal::{self, Fields, phrase};
+use crate::terminal::{self, Fields};
 
 pub const REMEDIES: &str = "What you can do";
-
-/// One sentence on where the issue stands.
-pub fn standing(issue: &wire::Issue) -> String {
-    match &issue.next_path {
-        Some(path) => path.summary.clone(),
-        None => format!("{} is {}.", issue.identifier, phrase::spoken(issue.status)),
-    }
-}
 
 pub fn needs_somebody(kind: PathKind) -> bool {
     match kind {
@@ -39,7 +31,7 @@ pub fn print_remedies(client: &Client, issue: &wire::Issue) -> Result {
 
 /// Where the issue stands after a change, and what is left to do if it still cannot move.
 pub fn print_standing(client: &Client, issue: &wire::Issue, done: &str) -> Result {
-    terminal::print(format!("{done} {}", standing(issue)))?;
+    terminal::print(format!("{done} {}", issue.standing()))?;
     if is_at_rest(issue) { print_remedies(client, issue) } else { Ok(()) }
 }
 

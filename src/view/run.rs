@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use bulldog_api::wire;
+use bulldog_model::adapter::{AdapterKind, Level};
 use bulldog_model::id::RunId;
 use bulldog_model::run::{RunStatus, Survival};
-use bulldog_model::{delivery::Job, kit::Kit, text};
+use bulldog_model::{delivery::Job, kit::Kit, text, usage::CostBasis};
 
 use crate::error::Result;
 use crate::terminal::{self, Fields, Style, Table, phrase};
@@ -33,13 +34,18 @@ pub fn elapsed(run: &wire::Run) -> Option<Duration> {
 
 /// What these runs cost. Only an agent that has started costs anything.
 pub fn cost<'a>(runs: impl IntoIterator<Item = &'a wire::Run>) -> String {
-    let prices: Vec<_> = runs
-        .into_iter()
-        .filter(|run| may_cost(run))
-        .map(|run| run.usage_json.as_ref()?.cost_usd)
-        .collect();
-    let unpriced = prices.iter().filter(|price| price.is_none()).count();
-    phrase::cost(prices.into_iter().flatten().sum(), unpriced as u64)
+    let (mut known, mut estimated, mut unpriced) = (0.0, 0.0, 0);
+    for run in runs.into_iter().filter(|run| may_cost(run)) {
+        let priced = run.usage_json.as_ref().and_then(|it| Some((it.cost_usd?, it.cost_basis)));
+        match priced {
+            Some((cost, CostBasis::Estimated)) => {
+                (known, estimated) = (known + cost, estimated + cost)
+            }
+            Some((cost, _)) => known += cost,
+            None => unpriced += 1,
+        }
+    }
+    phrase::cost(known, estimated, unpriced)
 }
 
 fn may_cost(run: &wire::Run) -> bool {
@@ -49,7 +55,10 @@ fn may_cost(run: &wire::Run) -> bool {
 /// `Ada`, or `(verify)` for a step that has no agent in it.
 fn worker(run: &wire::Run) -> String {
     match run.job {
-        Job::Agent => run.agent_name.clone(),
+        Job::Agent => match run.runtime.fallback.and(run.runtime.adapter_type) {
+            Some(kind) => format!("{} (fallback: {})", run.agent_name, kind.name()),
+            None => run.agent_name.clone(),
+        },
         job => format!("({})", phrase::spoken(job)),
     }
 }
@@ -65,6 +74,15 @@ pub fn title(run: &wire::Run) -> String {
 /// Only an agent is woken.
 pub fn wake_reason(run: &wire::Run) -> Option<&'static str> {
     (run.job == Job::Agent).then(|| run.context_snapshot.wake_reason.in_words())
+}
+
+/// `Codex 0.177.3 (fallback 1), instrumented`.
+fn runtime(run: &wire::Run) -> Option<String> {
+    let runtime = Some(&run.runtime).filter(|_| run.job == Job::Agent)?;
+    let version = runtime.tool_version.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+    let fallback = runtime.fallback.map(|it| format!(" (fallback {})", it + 1)).unwrap_or_default();
+    let (name, level) = (runtime.adapter_type?.name(), phrase::spoken(runtime.level?));
+    Some(format!("{name}{version}{fallback}, {level}"))
 }
 
 /// One sentence for the end of a transcript.
@@ -96,7 +114,10 @@ pub fn table(runs: &[wire::Run]) -> Table<7> {
 /// Runs that are at work now.
 pub fn live_table<'a>(runs: impl IntoIterator<Item = &'a wire::Run>) -> Table<4> {
     let row = |run: &wire::Run| {
-        let output = run.last_output_at.map_or("none yet".to_owned(), phrase::ago);
+        let output = match run.runtime.level {
+            Some(Level::Callable) => "not reported".to_owned(),
+            _ => run.last_output_at.map_or("none yet".to_owned(), phrase::ago),
+        };
         [
             short_id(run.id),
             title(run),
@@ -115,20 +136,28 @@ pub fn print(run: &wire::Run) -> Result {
         .with("Run", run.id)
         .with_some("Woken because", wake_reason(run))
         .with_some("Waits because", run.gate_reason.as_ref())
+        .with_some("Runtime", runtime(run))
         .with_some("Retry of", run.retry_of_run_id.map(short_id))
         .with_some("Started", run.started_at.map(|at| at.in_words()))
         .with_some("Took", elapsed(run).map(phrase::duration))
         .with_some("Last output", run.last_output_at.map(phrase::ago))
         .with_some("Exit", run.signal.clone().or(run.exit_code.map(|code| code.to_string())))
         .with_some("Error", run.error.as_ref())
+        .with_some(
+            "Stop",
+            run.stop_unconfirmed.then_some("not confirmed: the agent may still be working"),
+        )
         .with_each("Evidence", evidence)
         .with_each("Denied", &run.permission_denials)
         .with_some("Survived", run.survived.map(survival))
-        .with_some("Tokens", run.usage_json.as_ref().map(tokens))
+        .with_some("Tokens", run.usage_json.as_ref().and_then(tokens))
+        .with_some("Model", run.usage_json.as_ref().and_then(|it| it.model.as_ref()))
+        .with_some("Context", run.runtime.context_tokens.map(|it| text::count(it, "token")))
         .with_some("Cost", may_cost(run).then(|| cost([run])))
         .with_some("Session", run.session_id_after.as_ref());
     let fields = run.git.iter().fold(fields, with_commits);
-    let fields = run.kit.iter().fold(fields, with_kit);
+    let is_local = !run.runtime.adapter_type.is_some_and(AdapterKind::is_remote);
+    let fields = run.kit.iter().fold(fields, |fields, kit| with_kit(fields, kit, is_local));
     terminal::print(terminal::indent(&fields.to_string()))?;
     terminal::section("Final message", run.final_message.as_deref().unwrap_or_default())
 }
@@ -142,12 +171,12 @@ fn with_commits(fields: Fields, git: &wire::RunGit) -> Fields {
         .with_each("Uncommitted", git.uncommitted.iter().chain(&more))
 }
 
-fn with_kit(fields: Fields, kit: &Kit) -> Fields {
+fn with_kit(fields: Fields, kit: &Kit, is_local: bool) -> Fields {
     let versioned = |name: &str, version: u32| format!("{name}, version {version}");
     let time = |seconds: u32| phrase::duration(Duration::from_secs(seconds.into()));
     let policy = &kit.policy;
     fields
-        .with("Sandbox", if policy.sandbox { "on" } else { "off" })
+        .with_some("Sandbox", is_local.then_some(if policy.sandbox { "on" } else { "off" }))
         .with_each("May also read", &policy.read_paths)
         .with_each("May also write", &policy.write_paths)
         .with_some("Time limit", policy.timeout_sec.map(time))
@@ -157,10 +186,8 @@ fn with_kit(fields: Fields, kit: &Kit) -> Fields {
         .with_each("Secrets", kit.secrets.iter().map(|it| versioned(&it.variable, it.version)))
 }
 
-fn tokens(usage: &wire::Usage) -> String {
-    let model = usage.model.as_ref().map(|model| format!(", with {model}")).unwrap_or_default();
-    let (fresh, cached) = (usage.input_tokens, usage.cached_input_tokens);
-    format!("{fresh} in, {cached} cached, {} out{model}", usage.output_tokens)
+fn tokens(usage: &wire::Usage) -> Option<String> {
+    phrase::tokens(usage.input_tokens, usage.cached_input_tokens, usage.output_tokens)
 }
 
 fn survival(Survival { process, session, workspace }: Survival) -> String {

@@ -3,7 +3,7 @@
 use bulldog_model::{spool::TranscriptEntry, text};
 
 use crate::error::Result;
-use crate::terminal::{self, Style};
+use crate::terminal::{self, Style, phrase};
 
 /// How much of a tool's output is shown when only the thread of the work matters.
 const GLIMPSE_LINES: usize = 4;
@@ -27,12 +27,27 @@ pub fn print(entry: &TranscriptEntry, detail: Detail) -> Result {
         TranscriptEntry::ToolResult { output, failed, .. } => {
             (Style::Faint, aside(if *failed { "  !" } else { "  |" }, output, detail))
         }
+        TranscriptEntry::Diff { path, patch, .. } => {
+            (Style::Faint, format!("  {path}\n{}", aside("  |", hunks(patch), detail)))
+        }
+        TranscriptEntry::Usage { .. } if detail == Detail::Glimpse => return Ok(()),
+        TranscriptEntry::Usage { input_tokens, cached_input_tokens, output_tokens, cost_usd } => {
+            let tokens = phrase::tokens(*input_tokens, *cached_input_tokens, *output_tokens);
+            let totals: Vec<_> = tokens.into_iter().chain(cost_usd.map(phrase::dollars)).collect();
+            (Style::Faint, format!("[Reported so far: {}]", totals.join("; ")))
+        }
         TranscriptEntry::Notice { text } => (Style::Plain, format!("[{text}]")),
     };
     if lines.trim().is_empty() {
         return Ok(());
     }
     terminal::print_in(style, terminal::indent(&terminal::inert(&lines)))
+}
+
+/// A patch without the lines that only name its file.
+fn hunks(patch: &str) -> &str {
+    let first = patch.find("\n@@").filter(|_| !patch.starts_with("@@"));
+    first.map_or(patch, |end_of_heading| &patch[end_of_heading + 1..])
 }
 
 fn aside(margin: &str, whole: &str, detail: Detail) -> String {

@@ -87,7 +87,7 @@ impl Story {
             self.untold.extend(timeline);
             self.spinner.clone().suspend(|| self.tell_all(tree))?;
         }
-        self.spinner.set_message(terminal::inert(&view::path::standing(&tree.root)));
+        self.spinner.set_message(terminal::inert(&tree.root.standing()));
         self.spinner.tick();
         Ok(news)
     }

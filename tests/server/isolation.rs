@@ -31,8 +31,9 @@ fn no_route_reads_or_changes_another_companys_records() {
                 own.run.api.send(&route.method, &format!("{path}?path=notes.md"), body.clone())
             }
         };
-        // A document's key is a name that each issue may use, and the stream has a test of its own.
-        let ids = route.collections().into_iter().filter(|it| *it != "documents");
+        // These go by names that belong to no one company, and the stream has a test of its own.
+        let named = ["documents", "prices", "adapters"];
+        let ids = route.collections().into_iter().filter(|it| !named.contains(it));
         for swapped in ids.filter(|_| !route.template.ends_with("/ws")) {
             for rest in [&own, &other] {
                 assert_as_if_missing(&other.id(swapped), |id| {

@@ -30,6 +30,8 @@ pub enum ApiError {
     TooLarge,
     /// The run was told to stop, and its processes are not gone yet.
     StillStopping,
+    /// The issue was not finished, since a person has said this. It now counts as read.
+    Unread(Vec<wire::Comment>),
     /// Git cannot show the issue's work, for this reason.
     NoDiff(String),
     /// The fault is the server's. The cause has been logged, and is not for callers.
@@ -94,12 +96,12 @@ impl ApiError {
             Self::NoRoute => StatusCode::NOT_FOUND,
             Self::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::StillStopping | Self::NoDiff(_) => StatusCode::CONFLICT,
+            Self::StillStopping | Self::Unread(_) | Self::NoDiff(_) => StatusCode::CONFLICT,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 
-    fn body(&self, for_person: bool) -> wire::Error {
+    pub fn body(&self, for_person: bool) -> wire::Error {
         const SEE_ROUTES: &str = "the routes are listed at /api/openapi.json";
         match self {
             Self::Refused(refusal, field) => refused(refusal, field.as_deref(), for_person),
@@ -132,6 +134,14 @@ impl ApiError {
                 "the run was told to stop, and has not ended yet",
                 "the stop stands; repeat the request to wait longer",
             ),
+            Self::Unread(comments) => wire::Error {
+                details: Some(ErrorDetails::Unread { comments: comments.clone() }),
+                ..wire::Error::new(
+                    "unread_comments",
+                    "the issue is still open: a person has commented since this run began",
+                    "act on these comments, then finish again",
+                )
+            },
             Self::NoDiff(why) => wire::Error::new(
                 "worktree_unreadable",
                 why.clone(),

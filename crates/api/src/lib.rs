@@ -7,6 +7,7 @@ mod error;
 mod extract;
 mod intake;
 mod live;
+pub mod mcp;
 mod openapi;
 mod output;
 mod reply;
@@ -17,7 +18,7 @@ pub mod wire;
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
-use axum::{Json, Router, middleware, response::IntoResponse, routing::get};
+use axum::{Json, Router, middleware, response::IntoResponse, routing::get, routing::post};
 use bulldog_control::Control;
 use tokio::sync::Notify;
 use utoipa::openapi::OpenApi;
@@ -33,7 +34,7 @@ pub struct ApiConfig {
     pub shutdown: Arc<Notify>,
 }
 
-/// Every route, under `/api`.
+/// Every route under `/api`, and `/mcp`.
 pub fn router(control: Control, config: ApiConfig) -> Router {
     let (open, guarded, mut document) = assemble();
     let inputs = Inputs::new(&mut document);
@@ -43,6 +44,7 @@ pub fn router(control: Control, config: ApiConfig) -> Router {
         .route("/api/openapi.json", get(async move || Json(&*document).into_response()))
         .method_not_allowed_fallback(async || ApiError::WrongMethod);
     guarded
+        .route(mcp::PATH, post(mcp::serve))
         .fallback(async || ApiError::NoRoute)
         .method_not_allowed_fallback(async || ApiError::WrongMethod)
         // The intake has a limit of its own, whose refusal is JSON.

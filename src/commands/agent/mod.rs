@@ -2,6 +2,8 @@
 
 mod details;
 mod instructions;
+mod runtime;
+mod test;
 
 use std::path::PathBuf;
 
@@ -22,7 +24,8 @@ pub enum Command {
     List,
     /// Show an agent and its settings
     Show { name: String },
-    /// Add an agent: a coding tool, or any command
+    /// Add an agent: a coding tool, a remote agent, a plugin or any command
+    #[command(visible_alias = "add")]
     Create {
         name: String,
         #[command(flatten)]
@@ -37,6 +40,8 @@ pub enum Command {
         #[command(flatten)]
         details: Details,
     },
+    /// Check its command, version, sign-in and folder, or its address, without spending
+    Test { name: String },
     /// Print what an agent is always told, or replace it
     Instructions {
         name: String,
@@ -87,6 +92,7 @@ impl Command {
                 let change = wire::AgentFields { name: rename, ..change };
                 show(client.patch(&format!("/agents/{}", agent.id), &change)?)
             }
+            Self::Test { name } => test::run(session, &named(&name)?),
             Self::Instructions { name, source: None } => {
                 instructions::show(session, &named(&name)?)
             }

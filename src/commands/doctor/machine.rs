@@ -1,8 +1,9 @@
 //! Coding tools, agents' commands, git, the sandbox and disk, as this shell finds them.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::{path::Path, thread};
 
+use bulldog_adapters::{Check, CheckStatus};
 use bulldog_api::wire;
 use bulldog_model::{
     adapter::AdapterConfig, delivery::DeliveryPolicy, home::Home, worktree::WorkPolicy,
@@ -10,7 +11,7 @@ use bulldog_model::{
 use bulldog_runner::sandbox;
 use bulldog_runner::tools::{self, SignIn, Tool};
 
-use super::check::{Check, Health};
+use super::finding;
 use crate::view;
 
 const MEGABYTE: u64 = 1 << 20;
@@ -29,20 +30,15 @@ pub struct Needs {
 pub fn checks(home: &Home, Needs { agents, policies }: &Needs) -> Vec<Check> {
     let agents: Vec<_> =
         agents.iter().filter_map(|agent| Some((agent, view::agent::settings(agent)?))).collect();
-    let mut checks = Vec::new();
-    for tool in Tool::all() {
-        let needed = agents.iter().any(|(_, settings)| {
-            let launch = &settings.launch;
-            settings.kind() == tool.kind() && launch.command.is_none() && launch.env.is_empty()
-        });
-        checks.push(coding_tool(&tool, if needed { Health::Breach } else { Health::Warning }));
-    }
+    let runtimes: Vec<_> =
+        agents.iter().flat_map(|(agent, _)| view::agent::runtimes(agent)).collect();
+    let mut checks = coding_tools(&runtimes);
     checks.extend(agents.iter().filter_map(|(agent, settings)| missing_command(agent, settings)));
-    if agents.iter().any(|(_, settings)| settings.launch.sandbox == Some(true)) {
+    if runtimes.iter().any(|settings| settings.launch.sandbox == Some(true)) {
         checks.push(sandbox(home));
     }
     let has_worktrees = policies.iter().any(|policy| policy.isolated);
-    checks.push(git(if has_worktrees { Health::Breach } else { Health::Warning }));
+    checks.push(git(if has_worktrees { CheckStatus::Fail } else { CheckStatus::Warn }));
     if policies.iter().any(|policy| policy.delivery == DeliveryPolicy::PullRequest) {
         checks.push(gh());
     }
@@ -51,22 +47,43 @@ pub fn checks(home: &Home, Needs { agents, policies }: &Needs) -> Vec<Check> {
     checks
 }
 
-fn coding_tool(tool: &Tool, if_unusable: Health) -> Check {
+/// Those that are installed or needed, side by side, since some take seconds to start.
+fn coding_tools(runtimes: &[AdapterConfig]) -> Vec<Check> {
+    let is_needed = |tool: &Tool| {
+        let as_installed =
+            |it: &&AdapterConfig| it.launch.command.is_none() && it.launch.env.is_empty();
+        runtimes.iter().filter(as_installed).any(|it| it.kind() == tool.kind())
+    };
+    let (present, absent): (Vec<_>, Vec<_>) =
+        Tool::all().into_iter().partition(|tool| is_needed(tool) || tool.locate().is_ok());
+    if present.is_empty() {
+        let names: Vec<_> = absent.iter().map(Tool::name).collect();
+        let hint = format!("install one of {}", names.join(", "));
+        return vec![finding(CheckStatus::Warn, "coding tools", "none is on the PATH", hint)];
+    }
+    thread::scope(|scope| {
+        let ask = |tool| {
+            let if_unusable = if is_needed(tool) { CheckStatus::Fail } else { CheckStatus::Warn };
+            scope.spawn(move || coding_tool(tool, if_unusable))
+        };
+        let asked: Vec<_> = present.iter().map(ask).collect();
+        asked.into_iter().filter_map(|answer| answer.join().ok()).collect()
+    })
+}
+
+fn coding_tool(tool: &Tool, if_unusable: CheckStatus) -> Check {
     let name = tool.name();
     let state = || Ok::<_, tools::ToolError>((tool.locate()?, tool.version()?, tool.sign_in()?));
     match state() {
         Ok((path, version, SignIn::SignedIn { account })) => {
             let payer = format!("in this shell it is paid for by {account}");
-            Check::ok(name, format!("{version} at {}; {payer}", path.display()))
+            Check::pass(name, format!("{version} at {}; {payer}", path.display()))
         }
-        Ok((_, version, SignIn::SignedOut { hint })) => Check::bad(
-            if_unusable,
-            name,
-            format!("{version} is not signed in, in this shell"),
-            hint,
-        ),
+        Ok((_, version, SignIn::SignedOut { hint })) => {
+            finding(if_unusable, name, format!("{version} is not signed in, in this shell"), hint)
+        }
         Err(error) => {
-            Check::bad(if_unusable, name, error.to_string(), format!("install {name} on the PATH"))
+            finding(if_unusable, name, error.to_string(), format!("install {name} on the PATH"))
         }
     }
 }
@@ -82,39 +99,39 @@ fn missing_command(agent: &wire::Agent, settings: &AdapterConfig) -> Option<Chec
     };
     let error = tools::locate_command(settings).err().filter(|_| !depends_on_run)?;
     let hint = format!("install it, or run `bulldog agent edit {} -- COMMAND`", agent.url_key);
-    Some(Check::bad(Health::Breach, &agent.url_key, error.to_string(), hint))
+    Some(Check::fail(&agent.url_key, error.to_string(), hint))
 }
 
 fn sandbox(home: &Home) -> Check {
     match sandbox::trial(home) {
-        Ok(()) => Check::ok("sandbox", "a trial commit works under bubblewrap"),
+        Ok(()) => Check::pass("sandbox", "a trial commit works under bubblewrap"),
         Err(reason) => {
             let hint = "mend that, or run `bulldog agent edit NAME --sandbox false`";
-            Check::bad(Health::Breach, "sandbox", reason, hint)
+            Check::fail("sandbox", reason, hint)
         }
     }
 }
 
-fn git(if_unusable: Health) -> Check {
+fn git(if_unusable: CheckStatus) -> Check {
     let [major, minor] = GIT_NEEDED;
     let hint = format!("install git {major}.{minor} or later, for worktrees and to tell progress");
     let Some(version) = bulldog_git::folder::git_version() else {
-        return Check::bad(if_unusable, "git", "cannot be run", hint);
+        return finding(if_unusable, "git", "cannot be run", hint);
     };
     if version.split('.').map_while(|number| number.parse::<u32>().ok()).lt(GIT_NEEDED) {
-        return Check::bad(if_unusable, "git", format!("{version} is too old"), hint);
+        return finding(if_unusable, "git", format!("{version} is too old"), hint);
     }
-    Check::ok("git", version)
+    Check::pass("git", version)
 }
 
 fn gh() -> Check {
     match which::which("gh") {
         Ok(path) => {
-            Check::ok("gh", format!("at {}; `gh auth status` shows its sign-in", path.display()))
+            Check::pass("gh", format!("at {}; `gh auth status` shows its sign-in", path.display()))
         }
         Err(_) => {
             let hint = "install it and run `gh auth login`; a project delivers by pull request";
-            Check::bad(Health::Breach, "gh", "is not on the PATH", hint)
+            Check::fail("gh", "is not on the PATH", hint)
         }
     }
 }
@@ -124,11 +141,11 @@ fn disk(home: &Path) -> Option<Check> {
     let disk = home.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok())?;
     let free = disk.f_bavail.saturating_mul(disk.f_frsize);
     let detail = format!("{} free for {}", indicatif::HumanBytes(free), home.display());
-    let low = |health| Check::bad(health, "disk", &detail, "free some space");
+    let low = |status| finding(status, "disk", &detail, "free some space");
     Some(match free {
-        ..DISK_NEEDED => low(Health::Breach),
-        DISK_NEEDED..DISK_WANTED => low(Health::Warning),
-        _ => Check::ok("disk", &detail),
+        ..DISK_NEEDED => low(CheckStatus::Fail),
+        DISK_NEEDED..DISK_WANTED => low(CheckStatus::Warn),
+        _ => Check::pass("disk", &detail),
     })
 }
 
@@ -137,6 +154,6 @@ fn exposed_token(home: &Home) -> Option<Check> {
     let open_to_others = path.metadata().ok()?.permissions().mode() & 0o077 != 0;
     open_to_others.then(|| {
         let detail = format!("{} is open to other users", path.display());
-        Check::bad(Health::Breach, "board token", detail, "delete it and restart the server")
+        Check::fail("board token", detail, "delete it and restart the server")
     })
 }

@@ -1,20 +1,20 @@
 //! `bulldog doctor`: the invariants, and what the server and its agents need from this machine.
 
-mod check;
 mod machine;
 
+use bulldog_adapters::{Check, CheckStatus};
 use bulldog_api::wire;
 use bulldog_control::{Credential, audit};
 use bulldog_model::{agent::AgentStatus, home::Home, limits::Limits, text};
 use clap::Args;
 
-use self::check::{Check, Health};
 use self::machine::Needs;
 use super::Session;
 use crate::client::Client;
 use crate::error::{Error, Explain, Result};
 use crate::server::presence::{self, Announcement};
 use crate::server::{records, settings::Database};
+use crate::view;
 
 #[derive(Args)]
 pub struct Doctor {
@@ -37,32 +37,36 @@ impl Doctor {
         // What another machine has installed cannot be seen from this one.
         checks.extend(home.into_iter().flat_map(|home| machine::checks(home, &needs)));
 
-        session.format.show(&checks, |checks| checks.iter().try_for_each(Check::print))?;
-        let breached = checks.iter().any(|check| check.health == Health::Breach);
+        session.format.show(&checks, |checks| checks.iter().try_for_each(view::check::print))?;
+        let breached = checks.iter().any(|check| check.status == CheckStatus::Fail);
         if breached { Err(Error::Unsuccessful) } else { Ok(()) }
     }
 
     fn without_server(&self, home: &Home) -> Result<Vec<Check>> {
-        let server = Check::ok("server", format!("none is running on {}", home.root().display()));
+        let server = Check::pass("server", format!("none is running on {}", home.root().display()));
         if self.database.postgres_url().is_none() {
             if Announcement::last(home).is_some_and(|last| last.postgres) {
                 return Err(records::elsewhere());
             }
             if !home.database().exists() {
-                return Ok(vec![server, Check::ok("invariants", "there are no records yet")]);
+                return Ok(vec![server, Check::pass("invariants", "there are no records yet")]);
             }
         }
         presence::create(home)?;
-        let control = records::open(home, &self.database, Limits::default())?;
+        let control = records::open(home, &self.database, Limits::default(), None)?;
         let audit = control.instance_query(Credential::Operator, audit::run).wait();
         let audit = audit.explain("the audit failed", "check the database")?;
         Ok([server].into_iter().chain(invariants(&audit.into())).collect())
     }
 }
 
+fn finding(status: CheckStatus, name: &str, detail: impl ToString, hint: impl ToString) -> Check {
+    Check { status, ..Check::fail(name, detail, hint) }
+}
+
 fn with_server(client: &Client) -> Result<Vec<Check>> {
     let audit = client.get("/audit")?;
-    let server = Check::ok("server", format!("answers at {}", client.endpoint().url()?));
+    let server = Check::pass("server", format!("answers at {}", client.endpoint().url()?));
     Ok([server].into_iter().chain(invariants(&audit)).chain(outages(client)?).collect())
 }
 
@@ -73,14 +77,14 @@ fn outages(client: &Client) -> Result<Vec<Check>> {
         open.extend(client.all(&format!("/companies/{}/outages", company.id), &[])?);
     }
     let check = |outage: wire::Outage| {
-        let (health, hint) = match outage.until {
-            Some(end) => (Health::Warning, format!("it lifts by itself at {}", end.in_words())),
+        let (status, hint) = match outage.until {
+            Some(end) => (CheckStatus::Warn, format!("it lifts by itself at {}", end.in_words())),
             None => (
-                Health::Breach,
+                CheckStatus::Fail,
                 format!("mend it, then run `bulldog resume --outage {}`", outage.id),
             ),
         };
-        Check::bad(health, "outage", text::gist(&outage.message, 500), hint)
+        finding(status, "outage", text::gist(&outage.message, 500), hint)
     };
     Ok(open.into_iter().map(check).collect())
 }
@@ -99,15 +103,15 @@ fn invariants(audit: &wire::Audit) -> Vec<Check> {
     let report = "this is a bug in Bulldog; please report it with the server's log";
     let breach = |finding: &wire::Finding| {
         let name = format!("invariant {}", finding.invariant);
-        Check::bad(Health::Breach, &name, format!("{}: {}", finding.name, finding.detail), report)
+        Check::fail(&name, format!("{}: {}", finding.name, finding.detail), report)
     };
     let mut checks: Vec<_> = audit.findings.iter().map(breach).collect();
     if checks.is_empty() {
-        checks.push(Check::ok("invariants", "all hold"));
+        checks.push(Check::pass("invariants", "all hold"));
     }
     if audit.repaired > 0 {
         let detail = format!("the server has had to repair {} since it started", audit.repaired);
-        checks.push(Check::bad(Health::Warning, "invariants", detail, report));
+        checks.push(finding(CheckStatus::Warn, "invariants", detail, report));
     }
     checks
 }
@@ -115,9 +119,7 @@ fn invariants(audit: &wire::Audit) -> Vec<Check> {
 /// Records that cannot be audited are a finding, and no reason to skip the other checks.
 fn unaudited(error: Error) -> Result<Vec<Check>> {
     match error {
-        Error::Failed { message, hint } => {
-            Ok(vec![Check::bad(Health::Breach, "invariants", message, hint)])
-        }
+        Error::Failed { message, hint } => Ok(vec![Check::fail("invariants", message, hint)]),
         other => Err(other),
     }
 }

@@ -8,7 +8,7 @@ use std::fs::File;
 use bulldog_api::wire;
 use bulldog_model::{agent::Role, home::Home, id::CompanyId, project::ProjectStatus};
 use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
-use bulldog_runner::{sandbox, tools::Tool};
+use bulldog_runner::{sandbox, tools::SignIn, tools::Tool};
 use clap::Args;
 use serde::Serialize;
 
@@ -109,8 +109,8 @@ fn qualify(server: Ensured, setup: &Setup) {
 pub fn get_an_agent() -> String {
     let tools: Vec<_> = Tool::all().iter().map(Tool::name).collect();
     format!(
-        "install {} and run `bulldog init`, or add a script with `bulldog agent create`",
-        tools.join(" or ")
+        "install a coding tool ({}) and run `bulldog init`, or add a script with `bulldog agent create`",
+        tools.join(", ")
     )
 }
 
@@ -132,15 +132,24 @@ fn set_up(client: &Client, home: &Home, here: &Here, wishes: &Init) -> Result<Se
     let company = client.get(&format!("/companies/{}", project.company_id))?;
 
     let mut agents = client.roster(project.company_id)?.0;
-    let mut tools = Tool::all();
-    tools.retain(|tool| {
-        tool.locate().is_ok() && agents.iter().all(|it| it.config.adapter_type != tool.kind())
-    });
+    let tools = unused_tools(&agents);
     let no_sandbox_because = if tools.is_empty() { None } else { sandbox::trial(home).err() };
     for tool in &tools {
         agents.push(hire(client, project.company_id, tool, no_sandbox_because.is_none())?);
     }
     Ok(Setup { company, project, agents, in_repository: here.is_repository(), no_sandbox_because })
+}
+
+/// The installed coding tools that no agent runs. One that is signed in comes first, since a task
+/// goes to the oldest.
+fn unused_tools(agents: &[wire::Agent]) -> Vec<Tool> {
+    let mut tools = Tool::all();
+    // Other programs are named `pi` or `agent` too, and seldom answer with a version.
+    tools.retain(|tool| {
+        agents.iter().all(|it| it.config.adapter_type != tool.kind()) && tool.version().is_ok()
+    });
+    tools.sort_by_cached_key(|tool| !matches!(tool.sign_in(), Ok(SignIn::SignedIn { .. })));
+    tools
 }
 
 fn project_here(client: &Client, here: &Here) -> Result<Option<wire::Project>> {

@@ -138,7 +138,7 @@ impl Cancel {
         let status = Some(IssueStatus::Cancelled);
         let change = wire::IssuePatch { status, comment, ..Default::default() };
         let issue = session.client.change_issue(session.client.issue(&issue)?.issue.id, &change)?;
-        session.format.confirm(&issue, view::path::standing(&issue))
+        session.format.confirm(&issue, issue.standing())
     }
 }
 
@@ -206,5 +206,5 @@ impl Unhold {
 }
 
 fn confirm(session: &Session, issue: &wire::Issue, done: &str) -> Result {
-    session.format.confirm(issue, format!("{done}. {}", view::path::standing(issue)))
+    session.format.confirm(issue, format!("{done}. {}", issue.standing()))
 }

@@ -2,7 +2,6 @@
 
 mod change;
 mod document;
-mod mention;
 mod read;
 mod subject;
 mod turn;

@@ -1,19 +1,15 @@
 //! The commands with which an agent says what happens next. People may use them too.
 
-use crate::commands::workspace;
 use bulldog_api::wire;
 use bulldog_model::id::IssueId;
-use bulldog_model::issue::{IssueStatus, Priority};
-use bulldog_model::{text, time::Timestamp};
+use bulldog_model::{comment::link_mentions, issue::Priority, text};
 use clap::Args;
 
-use super::mention;
 use super::subject::{self, KeyAndText};
 use crate::client::{Client, IssueRef};
-use crate::commands::{Session, task};
+use crate::commands::{Session, task, workspace};
 use crate::error::{Error, Result};
 use crate::input::{self, Text};
-use crate::server::settings::some_time;
 use crate::terminal::{self, phrase};
 use crate::view;
 
@@ -48,7 +44,7 @@ impl Comment {
         let roster = session.client.roster(issue.company_id)?;
         let agents: Vec<_> = roster.0.iter().map(|it| (it.url_key.as_str(), it.id)).collect();
         let new = wire::NewComment {
-            body: mention::link_all(&body, &agents),
+            body: link_mentions(&body, &agents),
             reopen: self.reopen,
             interrupt: self.interrupt,
             ..Default::default()
@@ -83,7 +79,7 @@ impl Done {
             let next = "Now end your turn; you are woken if its checks fail.";
             return answer(session, &issue, format!("{key} is handed in."), next.to_owned());
         }
-        session.format.confirm(&issue, view::path::standing(&issue))?;
+        session.format.confirm(&issue, issue.standing())?;
         workspace::remark_if_unmerged(&issue);
         Ok(())
     }
@@ -121,13 +117,7 @@ impl Assign {
         let name = name.as_ref().map_or("", Text::as_typed);
 
         let owner = client.owner(issue.company_id, name)?;
-        let change = wire::IssuePatch {
-            assignee_agent_id: Some(owner.agent()),
-            assignee_user_id: Some(owner.user()),
-            status: (issue.status == IssueStatus::Backlog).then_some(IssueStatus::Todo),
-            comment: input::read_optional(why)?,
-            ..Default::default()
-        };
+        let change = wire::IssuePatch::hand_over(&issue, owner.party(), input::read_optional(why)?);
         let issue = client.change_issue(issue.id, &change)?;
         session
             .format
@@ -173,14 +163,10 @@ impl Delegate {
             input::read_optional(title)?.unwrap_or_default(),
             input::read_optional(self.description)?,
         )?;
-        let new = wire::NewChild {
-            title: Some(title),
-            description: Some(description),
-            priority: self.priority.or(Some(parent.priority)),
-            assignee_agent_id: Some(Some(agent.id)),
-            blocked_by_issue_ids: Some(client.issue_ids(&self.after)?),
-            ..Default::default()
-        };
+        let mut new =
+            wire::NewChild::delegated(&parent, title, agent.id, client.issue_ids(&self.after)?);
+        new.description = Some(description);
+        new.priority = self.priority.or(new.priority);
         let child: wire::Issue = client.post(&format!("/issues/{}/children", parent.id), &new)?;
         let done = format!("{} is with {}.", child.identifier, agent.config.name);
         answer(session, &child, done, format!("After the last part, {WOKEN}."))
@@ -218,18 +204,8 @@ fn ask_a_person(client: &Client, issue: IssueId, question: Option<String>) -> Re
         let hint = "run `bulldog issue block \"your question\"`, or name an issue with `--on KEY`";
         Error::new("nothing was named to wait for", hint)
     })?;
-    // An agent may name only itself. The question reaches a person all the same.
-    let owner = client
-        .own_agent()?
-        .map_or(wire::UnblockOwner::Board, |me| wire::UnblockOwner::Agent(me.id));
-    let action = question.clone();
-    let change = wire::IssuePatch {
-        status: Some(IssueStatus::Blocked),
-        unblock_descriptor: Some(Some(wire::UnblockDescriptor { owner, action })),
-        comment: Some(question),
-        ..Default::default()
-    };
-    client.change_issue(issue, &change)
+    let asker = client.own_agent()?.map(|me| me.id);
+    client.change_issue(issue, &wire::IssuePatch::ask_a_person(asker, question))
 }
 
 #[derive(Args)]
@@ -249,27 +225,15 @@ impl Wait {
     pub fn run(self, session: &Session) -> Result {
         let words = [Some(self.key), self.time, self.text];
         let (issue, [time, notes]) = subject::split(words, subject::is_key)?;
-        let due = due_at(time.as_ref().map_or("", Text::as_typed), phrase::now())?;
-        let monitor = wire::Monitor::at(due, input::read_optional(notes)?);
-        let policy = wire::ExecutionPolicy { monitor: Some(Some(monitor)), stages: None };
+        let time = time.as_ref().map_or("", Text::as_typed);
+        let due = wire::Monitor::due_at(time, phrase::now()).ok_or_else(|| {
+            let hint = format!("give {}", wire::Monitor::TIME_FORMS);
+            Error::new(format!("{:?} is not a time to come", text::gist(time, 60)), hint)
+        })?;
         let issue = session.client.issue(&issue)?.issue;
-        // It is still `blocked` after a question has been answered.
-        let goes_on = matches!(issue.status, IssueStatus::Todo | IssueStatus::Blocked);
-        let change = wire::IssuePatch {
-            status: goes_on.then_some(IssueStatus::InProgress),
-            execution_policy: Some(Some(policy)),
-            ..Default::default()
-        };
+        let change = wire::IssuePatch::wait_until(&issue, due, input::read_optional(notes)?);
         let issue = session.client.change_issue(issue.id, &change)?;
         let done = format!("{} waits until {}.", issue.identifier, due.in_words());
         answer(session, &issue, done, format!("Now {WOKEN}."))
     }
-}
-
-fn due_at(time: &str, now: Timestamp) -> Result<Timestamp> {
-    let due = time.parse().ok().or_else(|| Some(now + some_time(time).ok()?));
-    due.filter(|due| *due > now).ok_or_else(|| {
-        let hint = "give a length such as 30m or 2h, or a moment such as 2026-03-01T09:00Z";
-        Error::new(format!("{:?} is not a time to come", text::gist(time, 60)), hint)
-    })
 }

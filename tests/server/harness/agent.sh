@@ -7,6 +7,9 @@ if [[ ${1:-} == --version ]]; then
     exit
 fi
 
+# Any other question about the tool, such as its sign-in, is no run.
+[[ -n ${PAPERCLIP_RUN_ID:-} ]] || exit
+
 DESK=${0%/*}
 SEAT=$DESK/$PAPERCLIP_RUN_ID
 

@@ -2,13 +2,15 @@
 
 mod agent;
 mod api;
-mod claude;
 mod cli;
 mod company;
 mod database;
 mod issue;
+mod model;
+mod mcp;
 mod process;
 mod project;
+mod real_tool;
 mod routes;
 mod run;
 mod server;
@@ -21,8 +23,10 @@ use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
-pub use self::agent::FINISH;
-pub use self::claude::{MockModel, pinned_bubblewrap, transcript};
+pub use self::agent::{FINISH, emit};
+pub use self::model::{MockModel, transcript};
+pub use self::real_tool::{RealTool, Team, pinned};
+pub use self::mcp::Mcp;
 pub use self::project::{Checkout, Project};
 pub use self::routes::{Furnished, Route};
 pub use self::stand_in::{Pause, StandIn};
@@ -165,6 +169,6 @@ pub fn merged(base: Value, more: Value) -> Value {
 }
 
 /// A file of this repository.
-fn repository(path: &str) -> std::path::PathBuf {
+pub fn repository(path: &str) -> std::path::PathBuf {
     std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

@@ -160,6 +160,8 @@ impl Furnished {
             ("execution-workspaces", id(company.get("/execution-workspaces")[0].take())),
             ("secrets", id(company.post("/secrets", json!({"name": name, "value": "made up"})))),
             ("skills", skill),
+            ("prices", name.to_owned()),
+            ("adapters", name.to_owned()),
         ]);
     }
 
@@ -175,6 +177,13 @@ impl Furnished {
             _ if route.method == "GET" => return Value::Null,
             "sync" => json!({"mode": "add", "desiredSkills": []}),
             "secrets" | "rotate" => json!({"value": "made up"}),
+            "{model}" => json!({"input": 1, "cachedInput": 1, "output": 1}),
+            "test" => json!({"adapterType": "process"}),
+            "adapters" => {
+                let manifest =
+                    json!({"protocol": 1, "name": "new", "version": "1", "level": "callable"});
+                json!({"command": "/bin/true", "manifest": manifest})
+            }
             "skills" => json!({"replace": true}),
             "{executionWorkspaceId}" => json!({"status": "archived"}),
             _ => json!({}),

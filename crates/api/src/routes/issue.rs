@@ -9,10 +9,9 @@ use serde::Deserialize;
 use utoipa::{IntoParams, IntoResponses};
 
 use super::prelude::*;
+use crate::error::ApiError;
 use crate::reply::{CreatedOrFound, Documented, Rendered, Shape};
-use crate::wire::{
-    self, Activity, Comment, Done, ErrorDetails, FiledIssue, HeartbeatContext, Issue,
-};
+use crate::wire::{Activity, Comment, Done, FiledIssue, HeartbeatContext, Issue};
 use crate::wire::{IssueDetail, IssuePatch, IssueSearch, NewBlockers, NewChild};
 use crate::wire::{NewIssue, PLAN_KEY, Patched, UpdatedIssue};
 
@@ -123,13 +122,7 @@ impl Shape<Self> for Finishing {
         match outcome {
             Self::Done(issue) => Rendered::json(StatusCode::OK, &issue),
             Self::Unread(comments) => {
-                let refusal = wire::Error::new(
-                    "unread_comments",
-                    "the issue is still open: a person has commented since this run began",
-                    "act on these comments, then finish again",
-                );
-                let details = Some(ErrorDetails::Unread { comments });
-                Rendered::json(StatusCode::CONFLICT, &wire::Error { details, ..refusal })
+                Rendered::json(StatusCode::CONFLICT, &ApiError::Unread(comments).body(false))
             }
         }
     }
@@ -153,10 +146,7 @@ async fn finish_issue(
 ) -> Answer<Finishing> {
     call.command(issue, |cx, id| match issue::finish(cx, id, done.comment.flatten())? {
         Finished::Done(updated) => Ok(Finishing::Done(Box::new(updated.issue.into()))),
-        Finished::Unread(comments) => {
-            let comments = comments.into_iter().map(|comment| Comment::new(cx, comment));
-            comments.collect::<Result<_, _>>().map(Finishing::Unread)
-        }
+        Finished::Unread(comments) => Comment::all(cx, comments).map(Finishing::Unread),
     })
     .await
 }

@@ -3,9 +3,11 @@
 //! A handler's doc comment, arguments and return type are its entry in the OpenAPI document. Who
 //! may call it is decided in `control`.
 
+mod adapter;
 mod agent;
 mod attachment;
 mod attention;
+mod callback;
 mod checkout;
 mod comment;
 mod company;
@@ -17,6 +19,7 @@ mod instance;
 mod issue;
 mod key;
 mod label;
+mod price;
 mod project;
 mod run;
 mod run_output;
@@ -43,9 +46,11 @@ mod prelude {
 /// The routes that need a caller.
 pub fn guarded() -> Routes {
     let all = [
+        adapter::routes(),
         agent::routes(),
         attachment::routes(),
         attention::routes(),
+        callback::routes(),
         checkout::routes(),
         comment::routes(),
         company::routes(),
@@ -57,6 +62,7 @@ pub fn guarded() -> Routes {
         issue::routes(),
         key::routes(),
         label::routes(),
+        price::routes(),
         project::routes(),
         run::routes(),
         run_output::routes(),

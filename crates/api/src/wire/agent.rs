@@ -7,7 +7,7 @@ use bulldog_model::id::{AgentId, CompanyId, KeyId, RevisionId, SkillId, UserId};
 use bulldog_model::time::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Heartbeat, RuntimeConfig};
+use super::{AgentRuntime, Heartbeat, MonthlySpend, RuntimeConfig};
 
 objects! {
     pub struct Agent {
@@ -20,7 +20,8 @@ objects! {
         pub status: AgentStatus,
         pub pause_reason: Option<PauseReason>,
         pub paused_at: Option<Timestamp>,
-        pub spent_monthly_cents: i64,
+        #[serde(flatten)]
+        pub month: MonthlySpend,
         pub last_heartbeat_at: Option<Timestamp>,
         pub created_at: Timestamp,
         pub updated_at: Timestamp,
@@ -37,6 +38,8 @@ objects! {
         pub adapter_type: AdapterKind,
         /// Plain values in `env` are masked. A peer sees this, and `runtimeConfig`, as `{}`.
         pub adapter_config: Map<String, Value>,
+        /// Masked and hidden as `adapterConfig` is.
+        pub fallback_runtimes: Vec<AgentRuntime>,
         pub runtime_config: RuntimeConfig,
         pub skill_ids: Vec<SkillId>,
         /// Zero is no limit.
@@ -113,7 +116,8 @@ impl From<AgentView> for Agent {
         let agent = view.agent;
         let mut config = AgentConfig::from(agent.config);
         if !view.settings_visible {
-            (config.adapter_config, config.runtime_config) = Default::default();
+            (config.adapter_config, config.fallback_runtimes, config.runtime_config) =
+                Default::default();
         }
         let agent::Permissions { can_create_agents, can_create_skills, can_assign_tasks } =
             agent.permissions;
@@ -126,7 +130,7 @@ impl From<AgentView> for Agent {
             status: view.status,
             pause_reason: agent.paused_at.map(|_| PauseReason::Manual),
             paused_at: agent.paused_at,
-            spent_monthly_cents: view.month.cost.cents(),
+            month: view.month.into(),
             last_heartbeat_at: view.last_heartbeat_at,
             created_at: agent.created_at,
             updated_at: agent.updated_at,
@@ -153,6 +157,7 @@ impl From<agent::AgentConfig> for AgentConfig {
             capabilities: config.capabilities,
             adapter_type: config.adapter.kind(),
             adapter_config: config.adapter.settings(),
+            fallback_runtimes: super::all(config.fallbacks),
             runtime_config: RuntimeConfig {
                 heartbeat: Some(heartbeat),
                 on_success: Some(config.on_success),

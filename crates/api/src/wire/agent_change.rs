@@ -1,13 +1,13 @@
 //! Requests that create or change an agent.
 
 use bulldog_control::agent::config::{AgentChange, PermissionsChange};
-use bulldog_model::adapter::{AdapterKind, Settings};
 use bulldog_model::agent::{OnSuccess, Role};
 use bulldog_model::{id::AgentId, usage::Micros};
 use serde_json::{Map, Value};
 
-use super::{NewInstructions, refuse_if};
-use crate::error::{ApiError, Result};
+use super::adapter::{adapter_kind, supported_settings};
+use super::{AgentRuntime, NewInstructions, refuse_if};
+use crate::error::Result;
 
 requests! {
     pub struct AgentFields {
@@ -23,6 +23,8 @@ requests! {
         /// Merged into the present settings by top-level key. A null removes one.
         pub adapter_config: Option<Map<String, Value>>,
         pub replace_adapter_config: Option<bool>,
+        /// Tried in order while the account of each earlier runtime is held. Replaces the whole list.
+        pub fallback_runtimes: Option<Vec<AgentRuntime>>,
         pub runtime_config: Option<RuntimeConfig>,
         pub budget_monthly_cents: Option<u32>,
         pub permissions: Option<PermissionFields>,
@@ -80,6 +82,10 @@ impl AgentFields {
             adapter_kind: self.adapter_type.map(adapter_kind).transpose()?,
             adapter_settings: supported_settings(self.adapter_config.unwrap_or_default())?,
             replace_adapter_settings: self.replace_adapter_config == Some(true),
+            fallbacks: self
+                .fallback_runtimes
+                .map(|all| all.into_iter().map(AgentRuntime::into_written).collect())
+                .transpose()?,
             timer_enabled: heartbeat.enabled,
             interval_sec: heartbeat.interval_sec,
             wake_on_demand: heartbeat.wake_on_demand,
@@ -93,29 +99,6 @@ impl AgentFields {
             instructions: self.instructions_bundle.flatten().map(Into::into),
         })
     }
-}
-
-fn adapter_kind(name: String) -> Result<AdapterKind> {
-    super::word(&name).map_err(|unknown| ApiError::unsupported("adapterType", unknown))
-}
-
-/// An agent must not run with fewer bounds than its settings ask for.
-fn supported_settings(settings: Settings) -> Result<Settings> {
-    let set = |key| settings.get(key).filter(|value| !value.is_null() && *value != "");
-    let isolated = set("workspaceStrategy").is_some_and(|it| it["type"] != "project_primary");
-    refuse_if(
-        isolated,
-        "adapterConfig.workspaceStrategy",
-        "worktrees for one agent; they are a project's policy",
-    )?;
-    let scoped = set("filesystemScope").is_some();
-    refuse_if(scoped, "adapterConfig.filesystemScope", "such scope; it confines with `sandbox`")?;
-    refuse_if(
-        set("networkScope").is_some(),
-        "adapterConfig.networkScope",
-        "limits on the network",
-    )?;
-    Ok(settings)
 }
 
 impl Heartbeat {

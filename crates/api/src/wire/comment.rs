@@ -53,6 +53,10 @@ impl Comment {
             updated_at: comment.created_at,
         })
     }
+
+    pub(crate) fn all(q: &Query<'_>, all: Vec<comment::Comment>) -> control::Result<Vec<Self>> {
+        all.into_iter().map(|comment| Self::new(q, comment)).collect()
+    }
 }
 
 impl From<NewComment> for control::comment::NewComment {

@@ -12,7 +12,8 @@ objects! {
         pub issue_prefix: String,
         /// Zero is no limit.
         pub budget_monthly_cents: i64,
-        pub spent_monthly_cents: i64,
+        #[serde(flatten)]
+        pub month: super::MonthlySpend,
         pub require_board_approval_for_new_agents: bool,
         pub max_concurrent_runs: u32,
         pub created_at: Timestamp,
@@ -41,7 +42,7 @@ impl From<CompanyView> for Company {
             status: company.status,
             issue_prefix: company.issue_prefix,
             budget_monthly_cents: company.monthly_budget.cents(),
-            spent_monthly_cents: month.cost.cents(),
+            month: month.into(),
             require_board_approval_for_new_agents: company.hires_need_approval,
             max_concurrent_runs: company.max_concurrent_runs,
             created_at: company.created_at,

@@ -38,6 +38,8 @@ objects! {
     pub struct Costs {
         pub month_spend_cents: i64,
         pub month_spend_usd: f64,
+        /// The part of the spend that is from the price table. The rest was reported.
+        pub month_estimated_usd: f64,
         /// Runs whose price is unknown, and so is missing from the spend.
         pub unpriced_runs: u64,
         pub month_budget_cents: i64,
@@ -77,6 +79,7 @@ impl From<control::Dashboard> for Dashboard {
             costs: Costs {
                 month_spend_cents: month.cost.cents(),
                 month_spend_usd: spend,
+                month_estimated_usd: month.estimated.dollars(),
                 unpriced_runs: month.unpriced,
                 month_budget_cents: monthly_budget.cents(),
                 month_utilization_percent: (used * 10_000.0).round() / 100.0,

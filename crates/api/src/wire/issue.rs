@@ -135,6 +135,16 @@ words! {
     pub enum Deduplication { IdempotencyKey }
 }
 
+impl Issue {
+    /// One sentence on where it stands.
+    pub fn standing(&self) -> String {
+        match &self.next_path {
+            Some(path) => path.summary.clone(),
+            None => format!("{} is {}.", self.identifier, self.status),
+        }
+    }
+}
+
 impl From<IssueView> for Issue {
     fn from(IssueView { issue, labels, holder, worktree, next_path }: IssueView) -> Self {
         let closed_as = |status| issue.closed_at.filter(|_| issue.status == status);

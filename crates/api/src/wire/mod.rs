@@ -41,6 +41,7 @@ macro_rules! words {
 }
 
 mod activity;
+mod adapter;
 mod agent;
 mod agent_change;
 mod attachment;
@@ -62,14 +63,15 @@ mod label;
 mod live;
 mod next_path;
 mod outage;
+mod price;
 mod project;
 mod run;
-mod run_context;
 mod run_output;
 mod secret;
 mod session;
 mod skill;
 mod tree_hold;
+mod turn;
 mod wakeup;
 mod work_policy;
 mod work_product;
@@ -80,12 +82,14 @@ use serde::de::{self, DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+pub use bulldog_model::context_snapshot::{ContextSnapshot, ExecutionMode, StrategyType};
+
 pub(crate) use self::issue_search::{Direction, IssueSearch};
 pub use self::{
-    activity::*, agent::*, agent_change::*, attachment::*, bundle::*, checkout::*, comment::*,
-    company::*, dashboard::*, delivery::*, document::*, error::*, goal::*, instance::*, issue::*,
-    issue_change::*, issue_edit::*, label::*, live::*, next_path::*, outage::*, project::*, run::*,
-    run_context::*, run_output::*, secret::*, session::*, skill::*, tree_hold::*, wakeup::*,
+    activity::*, adapter::*, agent::*, agent_change::*, attachment::*, bundle::*, checkout::*,
+    comment::*, company::*, dashboard::*, delivery::*, document::*, error::*, goal::*, instance::*,
+    issue::*, issue_change::*, issue_edit::*, label::*, live::*, next_path::*, outage::*, price::*,
+    project::*, run::*, run_output::*, secret::*, session::*, skill::*, tree_hold::*, wakeup::*,
     work_policy::*, work_product::*,
 };
 use crate::error::{ApiError, Result};

@@ -187,7 +187,7 @@ fn request(company: CompanyId, remedy: &remedy::Remedy) -> (&'static str, String
     let edit = |issue: &Target, change| ("PATCH", format!("/issues/{}", issue.id), change);
     match remedy {
         Stop(issue) => post(format!("/issues/{}/stop", issue.id)),
-        Resume(issue) => post(format!("/issues/{}/resume", issue.id)),
+        Resume(issue) | ConfirmStop(issue) => post(format!("/issues/{}/resume", issue.id)),
         Retry(issue) => post(format!("/issues/{}/retry", issue.id)),
         Merge(issue) => post(format!("/issues/{}/merge", issue.id)),
         Reply(issue) => post(format!("/issues/{}/comments", issue.id)),

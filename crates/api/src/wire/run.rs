@@ -12,9 +12,9 @@ use bulldog_model::issue::{IssueStatus, IssueSummary};
 use bulldog_model::progress::{Effect, EffectKind, Verdict};
 use bulldog_model::run::{self, RunStatus, StopCause, Survival};
 use bulldog_model::wakeup::{Trigger, WakeSource};
-use bulldog_model::{adapter::AdapterKind, failure::FailureKind, spool::Output};
+use bulldog_model::{adapter::AdapterKind, adapter::Level, failure::FailureKind, spool::Output};
 use bulldog_model::{delivery::Job, delivery::Landing, kit::Kit, worktree::TreeState};
-use bulldog_model::{time::Timestamp, usage::Spend};
+use bulldog_model::{time::Timestamp, usage::CostBasis, usage::Spend};
 use serde_json::Value;
 
 use super::ContextSnapshot;
@@ -33,6 +33,8 @@ objects! {
         pub status: RunStatus,
         /// It was told to stop, and its processes are not gone yet.
         pub stopping: bool,
+        /// It has ended, and its remote agent may still be working.
+        pub stop_unconfirmed: bool,
         /// For a queued run, one sentence on why it has not started.
         pub gate_reason: Option<String>,
         pub invocation_source: WakeSource,
@@ -56,10 +58,13 @@ objects! {
         pub kit: Option<Kit>,
         pub final_message: Option<String>,
         pub permission_denials: Vec<String>,
-        /// This and the two excerpts are null in lists.
+        /// This, the two excerpts and `usageEvidence` are null in lists.
         pub result_json: Option<RunResult>,
         pub stdout_excerpt: Option<String>,
         pub stderr_excerpt: Option<String>,
+        /// The agent's own figures, from which `usageJson` was worked out.
+        pub usage_evidence: Option<Value>,
+        /// Null if the agent reported nothing, so that its cost is unknown.
         pub usage_json: Option<Usage>,
         pub session_id_before: Option<String>,
         pub session_id_after: Option<String>,
@@ -102,6 +107,7 @@ objects! {
         pub output_tokens: u64,
         /// Null is unknown, which is not the same as free.
         pub cost_usd: Option<f64>,
+        pub cost_basis: CostBasis,
     }
 
     pub struct RunEffect {
@@ -126,6 +132,12 @@ objects! {
         pub tool_version: Option<String>,
         pub adapter_type: Option<AdapterKind>,
         pub adapter_revision: Option<u32>,
+        /// How much can be known about the run.
+        pub level: Option<Level>,
+        /// The place in `fallbackRuntimes` of the runtime that it had. Null is the agent's own.
+        pub fallback: Option<usize>,
+        /// The size of the conversation at the model's last reply, if the agent said.
+        pub context_tokens: Option<u64>,
     }
 
     /// A run in the list of an issue's runs.
@@ -176,6 +188,7 @@ impl Run {
             job: run.job,
             status: run.status,
             stopping: run.stop.is_some() && !run.status.is_terminal(),
+            stop_unconfirmed: run.runtime.remote_live && run.status.is_terminal(),
             gate_reason,
             invocation_source: run.source,
             trigger_detail: run.trigger_detail,
@@ -198,6 +211,7 @@ impl Run {
             result_json: None,
             stdout_excerpt: None,
             stderr_excerpt: None,
+            usage_evidence: None,
             usage_json: spend.map(Into::into),
             last_output_at: written.and_then(|log| log.modified().ok()).map(Into::into),
             last_effect: run.effects.last().map(|&Effect { kind, issue, at }| RunEffect {
@@ -227,10 +241,17 @@ impl Run {
             RunResult { stdout: stdout_tail, stderr: stderr_tail, data }
         });
         Self {
-            context_snapshot: ContextSnapshot::in_full(&q.config().home, &detail),
+            context_snapshot: ContextSnapshot::in_full(
+                &q.config().home,
+                &detail.view.run,
+                detail.view.worktree.as_ref(),
+                &detail.wakes,
+                detail.brief.as_ref(),
+            ),
             stdout_excerpt: result.as_ref().map(|result| result.stdout.clone()),
             stderr_excerpt: result.as_ref().map(|result| result.stderr.clone()),
             result_json: result,
+            usage_evidence: detail.view.run.runtime.usage_evidence.clone(),
             ..Self::new(q, detail.view)
         }
     }
@@ -281,7 +302,7 @@ impl From<Verdict> for Liveness {
         match verdict {
             Verdict::Completed => Self::Completed,
             Verdict::Advanced | Verdict::Answered => Self::Advanced,
-            Verdict::Waiting => Self::Blocked,
+            Verdict::Waiting | Verdict::Delivered => Self::Blocked,
             Verdict::NoProgress | Verdict::Stopped => Self::NeedsFollowup,
             Verdict::Failed => Self::Failed,
         }
@@ -291,6 +312,7 @@ impl From<Verdict> for Liveness {
 impl From<Spend> for Usage {
     fn from(spend: Spend) -> Self {
         Self {
+            cost_basis: spend.basis(),
             provider: spend.provider,
             model: spend.model,
             input_tokens: spend.input_tokens,
@@ -324,6 +346,9 @@ impl From<&run::Run> for Runtime {
             tool_version: run.runtime.tool_version.clone(),
             adapter_type: run.adapter.map(|adapter| adapter.kind),
             adapter_revision: run.adapter.map(|adapter| adapter.revision),
+            level: run.adapter.map(|adapter| adapter.level),
+            fallback: run.adapter.and_then(|adapter| adapter.fallback),
+            context_tokens: Some(run.runtime.meter.context_tokens).filter(|tokens| *tokens > 0),
         }
     }
 }

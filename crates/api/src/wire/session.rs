@@ -13,6 +13,8 @@ objects! {
         pub total_cached_input_tokens: u64,
         pub total_output_tokens: u64,
         pub total_cost_cents: i64,
+        /// The part of the total that is from the price table. The rest was reported.
+        pub estimated_cost_cents: i64,
         /// Runs whose price is unknown, and so is missing from the total.
         pub unpriced_runs: u64,
     }
@@ -58,6 +60,7 @@ impl From<control::RuntimeState> for RuntimeState {
             total_cached_input_tokens: lifetime.cached_input_tokens,
             total_output_tokens: lifetime.output_tokens,
             total_cost_cents: lifetime.cost.cents(),
+            estimated_cost_cents: lifetime.estimated.cents(),
             unpriced_runs: lifetime.unpriced,
         }
     }

@@ -1,5 +1,6 @@
 //! Where a project's issues are worked on, and how their work is checked and delivered.
 
+use bulldog_model::context_snapshot::{ExecutionMode, StrategyType, spelled};
 use bulldog_model::delivery::DeliveryPolicy;
 use bulldog_model::worktree::{WorkPolicy, WorkspaceMode};
 
@@ -43,17 +44,6 @@ requests! {
         /// Refused if it has more than a `type`.
         pub workspace_strategy: Option<Option<WorkspaceStrategy>>,
     }
-}
-
-words! {
-    /// `operator_branch` is refused, and `adapter_default` makes no choice.
-    pub enum ExecutionMode {
-        SharedWorkspace, IsolatedWorkspace, OperatorBranch,
-        #[serde(alias = "inherit", alias = "agent_default")] AdapterDefault,
-    }
-
-    /// The last two are refused.
-    pub enum StrategyType { ProjectPrimary, GitWorktree, AdapterManaged, CloudSandbox }
 }
 
 impl ExecutionWorkspacePolicy {
@@ -146,15 +136,6 @@ impl From<WorkspaceMode> for ExecutionWorkspaceSettings {
     fn from(mode: WorkspaceMode) -> Self {
         let (mode, _) = spelled(mode == WorkspaceMode::IsolatedWorkspace);
         Self { mode: Some(Some(mode)), workspace_strategy: None }
-    }
-}
-
-/// Paperclip says in two words whether work is in a worktree.
-pub(super) fn spelled(isolated: bool) -> (ExecutionMode, StrategyType) {
-    if isolated {
-        (ExecutionMode::IsolatedWorkspace, StrategyType::GitWorktree)
-    } else {
-        (ExecutionMode::SharedWorkspace, StrategyType::ProjectPrimary)
     }
 }
 

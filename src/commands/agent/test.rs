@@ -1,0 +1,26 @@
+//! `bulldog agent test`: could the agent run? The server checks, and nothing is spent.
+
+use bulldog_adapters::CheckStatus;
+use bulldog_api::wire;
+
+use crate::commands::Session;
+use crate::error::{Error, Result};
+use crate::terminal::{self, Style};
+use crate::view;
+
+pub fn run(session: &Session, agent: &wire::Agent) -> Result {
+    let test: wire::AgentTest = session.client.act(&format!("/agents/{}/test", agent.id))?;
+    session.format.show(&test, |test| {
+        for checks in test.checks.chunk_by(|one, other| one.fallback == other.fallback) {
+            let wire::RuntimeCheck { adapter_type, fallback, .. } = &checks[0];
+            let heading = match fallback {
+                None => format!("{}, on {}", agent.config.name, view::agent::adapter(agent)),
+                Some(place) => format!("\nFallback {}, on {adapter_type}", place + 1),
+            };
+            terminal::print_in(Style::Heading, heading)?;
+            checks.iter().try_for_each(|it| view::check::print(&it.check))?;
+        }
+        Ok(())
+    })?;
+    if test.status == CheckStatus::Fail { Err(Error::Unsuccessful) } else { Ok(()) }
+}
