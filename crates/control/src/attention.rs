@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use bulldog_model::id::{IssueId, IssueKey};
 use bulldog_model::path::{Path, PathKind, StoredPath};
 use bulldog_model::remedy::{Remedy, Target};
+use bulldog_model::{approval::ApprovalStatus, decision::Pending, interaction::Interaction};
 use bulldog_model::{hold::Hold, issue::Issue, outage::OutageScope, time::Timestamp};
 
 use crate::explain::{Explainer, Responsible};
@@ -34,6 +35,7 @@ pub struct AttentionRow {
 enum Cause {
     Issue(IssueId),
     Hold(Hold),
+    Decision(Pending),
 }
 
 struct Group {
@@ -58,14 +60,16 @@ pub(crate) fn count(q: &Query<'_>) -> Result<usize> {
 fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
     let of_kind = |kind| q.tx.paths_of_kind(q.company.id, kind);
     let mut waiters = BTreeMap::<IssueId, Vec<IssueId>>::new();
-    for StoredPath { issue_id, path, .. } in of_kind(PathKind::Waiting)? {
-        if let Some(on) = path.waits_on() {
-            waiters.entry(on).or_default().push(issue_id);
-        }
-    }
     let mut roots =
         [of_kind(PathKind::Escalated)?, of_kind(PathKind::Held)?, of_kind(PathKind::WithPerson)?]
             .concat();
+    for stored in of_kind(PathKind::Waiting)? {
+        match stored.path {
+            Path::Waiting { on, .. } => waiters.entry(on).or_default().push(stored.issue_id),
+            Path::Deciding(_) => roots.push(stored),
+            _ => {}
+        }
+    }
     // Resting work needs nobody, unless other work is waiting for it.
     for awaited in waiters.keys() {
         roots.extend(
@@ -83,8 +87,14 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
         );
         groups.insert(cause, Group { cause, kind, since: outage.since, held: Vec::new() });
     }
+    for (pending, since) in undecided(q)? {
+        let cause = Cause::Decision(pending);
+        groups.insert(cause, Group { cause, kind: PathKind::Waiting, since, held: Vec::new() });
+    }
     for StoredPath { issue_id, path, since, .. } in roots {
         let cause = match path {
+            Path::Deciding(pending) => Cause::Decision(pending),
+            Path::Held(Hold::Hire(approval)) => Cause::Decision(Pending::Approval(approval)),
             Path::Held(hold) if hold != Hold::Stopped => Cause::Hold(hold),
             _ => Cause::Issue(issue_id),
         };
@@ -106,10 +116,29 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
     Ok(groups.into_values().collect())
 }
 
+/// A request needs a person even while no issue waits for it.
+fn undecided(q: &Query<'_>) -> Result<Vec<(Pending, Timestamp)>> {
+    let approvals = q.tx.approvals(q.company.id, Some(ApprovalStatus::Pending), Page::ALL)?.items;
+    let approvals = approvals.into_iter().map(|it| (Pending::Approval(it.id), it.updated_at));
+    let asked = q.tx.pending_interactions(q.company.id)?.into_iter();
+    Ok(approvals.chain(asked.map(|it| (Pending::Interaction(it.id), it.created_at))).collect())
+}
+
 fn row(explainer: &mut Explainer<'_>, group: Group) -> Result<AttentionRow> {
     let q = explainer.q;
     let (step, issue, evidence) = match group.cause {
         Cause::Hold(hold) => (explainer.hold(hold)?, None, Vec::new()),
+        Cause::Decision(pending) => {
+            let issue = match pending {
+                Pending::Interaction(id) => Some(q.get::<Interaction>(id)?.issue_id),
+                Pending::Approval(id) => q.tx.issues_of_approval(id)?.first().copied(),
+            };
+            (
+                explainer.pending(pending)?,
+                issue.map(|id| explainer.target(id)).transpose()?,
+                Vec::new(),
+            )
+        }
         Cause::Issue(id) => {
             let issue: Issue = q.get(id)?;
             (

@@ -12,7 +12,7 @@ use bulldog_model::run::{Run, RunStatus};
 use bulldog_model::{time::Timestamp, wakeup::Wakeup};
 
 use crate::{Command, Control, Credential, Instance, Page, Query, Result, RunFilter};
-use crate::{idempotency, lock, settle, wakeup};
+use crate::{budget::ledger, idempotency, lock, settle, wakeup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Invariant {
@@ -106,6 +106,7 @@ pub fn repair(cx: &mut Command<'_>, company: CompanyId) -> Result<()> {
             None => wakeup::admit_without_issue(cx, agent)?,
         }
     }
+    ledger::recount_all(cx, |_| true)?;
     cx.touch([cx.tx.open_issues(company)?, cx.tx.closed_issues_with_paths(company)?].concat());
     cx.touch_queued_issues()
 }
@@ -129,6 +130,7 @@ impl<'a> Auditor<'a> {
         auditor.runs()?;
         auditor.wakeups()?;
         auditor.paths()?;
+        auditor.budgets()?;
         let (count, last) = (q.tx.event_count(q.company.id)?, q.tx.last_event_seq(q.company.id)?);
         auditor.require(u64::from(count) == last, Invariant::WritesAreDurable, || {
             format!("the event log has {count} events but its last is number {last}")
@@ -188,6 +190,19 @@ impl<'a> Auditor<'a> {
         for id in tx.ended_runs_with_tokens(self.q.company.id)? {
             self.require(false, Invariant::OnlyLiveRunsHaveAuthority, || {
                 format!("run {id} is not running but has a token")
+            });
+        }
+        Ok(())
+    }
+
+    fn budgets(&mut self) -> Result<()> {
+        for budget in self.q.tx.budgets(self.q.company.id, Page::ALL)?.items {
+            let sum = ledger::sum(self.q, &budget)?;
+            self.require(sum == budget.used, Invariant::RecordsTellTheTruth, || {
+                format!(
+                    "budget {} has used {}, but its records add up to {sum}",
+                    budget.id, budget.used
+                )
             });
         }
         Ok(())

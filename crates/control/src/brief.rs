@@ -6,7 +6,7 @@ use bulldog_model::brief::{
 use bulldog_model::issue::{Issue, IssueStatus, IssueSummary};
 use bulldog_model::wakeup::{WakeReason, Wakeup};
 use bulldog_model::{agent::Agent, checkout::Grip, comment::Comment, project::Project};
-use bulldog_model::{run::Run, session::Session, text};
+use bulldog_model::{id::GoalId, run::Run, session::Session, text};
 
 use crate::{Page, Query, Result, agent, comment, goal, issue, worktree};
 
@@ -19,12 +19,18 @@ pub fn build(
     wakeups: &[Wakeup],
     session: Option<&Session>,
 ) -> Result<Brief> {
-    let others = q.tx.agents(q.company.id, LISTED)?.items;
+    let mut others = q.tx.agents(q.company.id, LISTED)?.items;
+    others.retain(|other| other.id != agent.id && other.config.reports_to != Some(agent.id));
+    let reports =
+        q.tx.reports_of(agent.id)?.into_iter().take(brief::REPORTS_MAX).map(|it| report(q, &it));
+    let company_goal = if issue.is_none() { q.tx.company_goal(q.company.id)? } else { None };
     Ok(Brief {
         company: q.company.name.clone(),
         agent: colleague(agent),
         manager: agent.config.reports_to.map(|manager| agent::name(q, manager)).transpose()?,
-        colleagues: others.iter().filter(|other| other.id != agent.id).map(colleague).collect(),
+        colleagues: others.iter().map(colleague).collect(),
+        reports: reports.collect::<Result<_>>()?,
+        goals: goals(q, company_goal)?,
         wakes: wakeups.iter().map(Wake::from).collect(),
         task: issue.map(|issue| task(q, agent, issue, wakeups, session)).transpose()?,
         resumed: session.is_some(),
@@ -34,6 +40,7 @@ pub fn build(
 fn colleague(agent: &Agent) -> Colleague {
     let config = &agent.config;
     Colleague {
+        issues: Vec::new(),
         id: agent.id,
         name: config.name.clone(),
         url_key: agent.url_key.clone(),
@@ -44,6 +51,18 @@ fn colleague(agent: &Agent) -> Colleague {
             .as_ref()
             .map(|whole| text::gist(whole, brief::BACKGROUND_MAX)),
     }
+}
+
+fn report(q: &Query<'_>, agent: &Agent) -> Result<Colleague> {
+    let issues = q.tx.inbox(agent.id, Page::first(3))?.items.iter().map(Issue::summary).collect();
+    Ok(Colleague { issues, ..colleague(agent) })
+}
+
+fn goals(q: &Query<'_>, first: Option<GoalId>) -> Result<Vec<Background>> {
+    Ok(goal::lineage(q, first)?
+        .into_iter()
+        .map(|it| background(it.title, it.description))
+        .collect())
 }
 
 fn task(
@@ -80,10 +99,8 @@ fn task(
         owner: issue.assignee_agent_id == Some(agent.id),
         checked_out: q.tx.holder(issue.id)?.is_some_and(|holder| holder.grip == Grip::CheckedOut),
         project: q.get_some::<Project>(issue.project_id)?.map(|project| project.name),
-        goals: goal::lineage(q, issue.goal_id)?
-            .into_iter()
-            .map(|it| background(it.title, it.description))
-            .collect(),
+        goals: goals(q, issue.goal_id)?,
+        review: issue.review.clone(),
         ancestors,
         unresolved_blockers: unresolved,
         children: outcomes(q, q.tx.children(issue.id, LISTED.limit)?.into_iter().rev())?,

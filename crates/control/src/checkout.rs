@@ -66,7 +66,7 @@ fn take(cx: &mut Command<'_>, mut issue: Issue, agent: AgentId) -> Result<()> {
         halt::lift(cx, &mut issue)?;
     }
     issue.assign(Some(Party::Agent(agent)));
-    issue.move_to(IssueStatus::InProgress, cx.now);
+    issue.take_up(cx.now);
     transition::save(cx, &mut issue)?;
     match cx.actor.run() {
         Some(run) => {
@@ -86,6 +86,8 @@ fn refusal(q: &Query<'_>, issue: &Issue, agent: &Agent, obstacle: Obstacle) -> R
         Obstacle::Held(Hold::Stopped) => Refusal::IssueHalted(issue.key.clone()),
         Obstacle::Held(Hold::Tree { .. } | Hold::Outage(_)) => Refusal::PauseHold(state),
         Obstacle::Held(Hold::AgentPaused(_)) => Refusal::AgentPaused(agent.name().to_owned()),
+        Obstacle::Held(Hold::Hire(_)) => Refusal::AgentAwaitsApproval(agent.name().to_owned()),
+        Obstacle::Held(Hold::Budget(id)) => gate::over_budget(q, id)?,
         Obstacle::Held(Hold::CompanyPaused) => Refusal::CompanyPaused,
         Obstacle::Blockers => Refusal::UnresolvedBlockers {
             issue: issue.key.clone(),

@@ -2,15 +2,18 @@
 
 use bulldog_model::company::{self, Company, CompanyStatus};
 use bulldog_model::usage::{Micros, Totals};
+use bulldog_model::{budget::BudgetScope, hours::WorkingHours, id::UserId};
 use bulldog_model::{event::Action, id::CompanyId, refusal::Refusal, run::StopCause, text};
 use serde_json::json;
 
+use crate::budget::{self, Funds};
 use crate::{Clearable, Command, Instance, Page, Paged, Query, Result, run, set, set_checked};
 
 #[derive(Clone, Debug)]
 pub struct CompanyView {
     pub company: Company,
     pub month: Totals,
+    pub funds: Funds,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -20,6 +23,7 @@ pub struct CompanyChange {
     pub description: Clearable<String>,
     pub status: Option<CompanyStatus>,
     pub monthly_budget: Option<Micros>,
+    pub working_hours: Clearable<WorkingHours>,
     pub hires_need_approval: Option<bool>,
     pub max_concurrent_runs: Option<u32>,
 }
@@ -34,16 +38,18 @@ pub fn create(instance: &Instance<'_>, change: CompanyChange) -> Result<CompanyV
         description: None,
         status: CompanyStatus::Active,
         last_issue_number: 0,
-        monthly_budget: Micros(0),
+        working_hours: None,
         hires_need_approval: false,
         max_concurrent_runs: company::DEFAULT_MAX_CONCURRENT_RUNS,
         created_at: instance.now,
         updated_at: instance.now,
     };
+    let monthly_budget = change.monthly_budget;
     apply(&mut company, change)?;
     instance.tx.insert(&company)?;
     instance.command(company, |cx| {
         cx.record(Action::CompanyCreated, cx.company.id.0, json!({"name": cx.company.name}))?;
+        budget::set_monthly(cx, BudgetScope::Company, cx.company.id.0, monthly_budget)?;
         get(cx, cx.company.id)
     })
 }
@@ -68,24 +74,34 @@ pub fn list(instance: &Instance<'_>, page: Page) -> Result<Paged<CompanyView>> {
 pub fn get(q: &Query<'_>, id: CompanyId) -> Result<CompanyView> {
     Ok(CompanyView {
         company: q.company.clone(),
+        funds: budget::funds(q, id.0)?,
         month: q.tx.company_spend(id, q.now.start_of_month())?,
     })
+}
+
+/// The person who answers for what is nobody else's.
+pub(crate) fn owner(_: &Query<'_>) -> Result<UserId> {
+    Ok(UserId::operator())
 }
 
 /// Pausing or archiving stops the company's runs and holds its work until it is active again.
 pub fn update(cx: &mut Command<'_>, id: CompanyId, change: CompanyChange) -> Result<CompanyView> {
     cx.require_board_or_ceo("change the company")?;
+    budget::set_monthly(cx, BudgetScope::Company, id.0, change.monthly_budget)?;
     let mut company = Company { updated_at: cx.now, ..cx.company.clone() };
     apply(&mut company, change)?;
     let rules = |it: &Company| {
-        (it.status, it.monthly_budget, it.hires_need_approval, it.max_concurrent_runs)
+        (it.status, it.working_hours.clone(), it.hires_need_approval, it.max_concurrent_runs)
     };
     if rules(&company) != rules(&cx.company) {
-        cx.require_board("change the company's status, budget or limits")?;
+        cx.require_board("change the company's status, hours or limits")?;
     }
     let (before, status) = (cx.company.status, company.status);
     cx.tx.update(&company)?;
     cx.record(Action::CompanyUpdated, id.0, json!({"name": company.name, "status": status}))?;
+    if company.working_hours != cx.company.working_hours {
+        cx.tx.queued_runs(id)?.into_iter().try_for_each(|queued| run::let_start(cx, queued))?;
+    }
     cx.query.company = company;
     if status != before {
         if status != CompanyStatus::Active {
@@ -102,7 +118,9 @@ fn apply(company: &mut Company, change: CompanyChange) -> Result<(), Refusal> {
         text::optional_prose("description", it)
     })?;
     set(&mut company.status, change.status);
-    set(&mut company.monthly_budget, change.monthly_budget);
+    set_checked(&mut company.working_hours, change.working_hours, |it| {
+        it.map(WorkingHours::check).transpose()
+    })?;
     set(&mut company.hires_need_approval, change.hires_need_approval);
     set_checked(&mut company.max_concurrent_runs, change.max_concurrent_runs, |runs| {
         (runs > 0)

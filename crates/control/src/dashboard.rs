@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use bulldog_model::usage::{Micros, Totals};
-use bulldog_model::{agent::AgentStatus, issue::IssueStatus, path::PathKind};
+use bulldog_model::{
+    agent::AgentStatus, approval::ApprovalStatus, issue::IssueStatus, path::PathKind,
+};
 
-use crate::{Page, Query, Result, agent, attention};
+use crate::{Page, Query, Result, agent, attention, budget};
 
 /// A key that is missing from a map has a count of zero.
 #[derive(Clone, Debug)]
@@ -17,6 +19,8 @@ pub struct Dashboard {
     pub attention: usize,
     pub month: Totals,
     pub monthly_budget: Micros,
+    pub pending_approvals: usize,
+    pub budgets: Vec<budget::BudgetView>,
 }
 
 pub fn get(q: &Query<'_>) -> Result<Dashboard> {
@@ -30,6 +34,12 @@ pub fn get(q: &Query<'_>) -> Result<Dashboard> {
         paths: q.tx.path_counts(q.company.id)?.into_iter().collect(),
         attention: attention::count(q)?,
         month: q.tx.company_spend(q.company.id, q.now.start_of_month())?,
-        monthly_budget: q.company.monthly_budget,
+        monthly_budget: budget::funds(q, q.company.id.0)?.monthly,
+        pending_approvals: q
+            .tx
+            .approvals(q.company.id, Some(ApprovalStatus::Pending), Page::ALL)?
+            .items
+            .len(),
+        budgets: budget::list(q, Page::ALL)?.items,
     })
 }

@@ -6,14 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bulldog_model::checkout::{self, Grip};
 use bulldog_model::id::{AgentId, CompanyId, RunId};
-use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::run::{AdapterIdentity, Run, RunStatus};
 use bulldog_model::{agent::Agent, event::Action, gate::Closed, outage::Outage, time::Timestamp};
+use bulldog_model::{budget::Budget, issue::Issue};
 use bulldog_model::{callback::Callback, delivery::Job};
 pub use bulldog_store::Due;
 use bulldog_store::Startable;
 use serde_json::json;
 
+use crate::budget::ledger::{self, Payers};
 use crate::issue::transition;
 use crate::{
     Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, run, timer,
@@ -124,6 +125,10 @@ pub fn fire(cx: &mut Command<'_>, due: Due) -> Result<()> {
         Due::Outage(id) => {
             cx.find::<Outage>(id)?.filter(|it| has_come(it.until)).map(|it| outage::end(cx, it))
         }
+        Due::Budget(id) => cx
+            .find::<Budget>(id)?
+            .filter(|it| has_come(it.period_end()))
+            .map(|it| ledger::recount(cx, it)),
         Due::Monitor(id) => cx
             .find::<Issue>(id)?
             .filter(|it| has_come(it.monitor_at))
@@ -162,6 +167,10 @@ pub fn claim(cx: &mut Command<'_>, candidates: &[Startable]) -> Result<Vec<Run>>
             None => claimed.push(start(cx, run, verdict)?),
             Some(Closed::AgentFull { .. }) => drop(full.insert(run.agent_id)),
             Some(Closed::CompanyFull { .. } | Closed::NodeFull { .. }) => break,
+            Some(Closed::OffHours(opens)) => {
+                run::save(cx, &mut Run { not_before: Some(opens), ..run })?;
+                cx.stir();
+            }
             Some(_) => {}
         }
     }
@@ -170,6 +179,9 @@ pub fn claim(cx: &mut Command<'_>, candidates: &[Startable]) -> Result<Vec<Run>>
 
 fn start(cx: &mut Command<'_>, run: Run, verdict: gate::Verdict) -> Result<Run> {
     let gate::Verdict { agent, fallback, issue, blocked, berth, .. } = verdict;
+    if run.job == Job::Agent {
+        ledger::admit(cx, run.id, Payers::of(agent.id, issue.as_ref()))?;
+    }
     let mut run = Run {
         status: RunStatus::Running,
         node: Some(cx.config().node.clone()),
@@ -199,7 +211,7 @@ fn start(cx: &mut Command<'_>, run: Run, verdict: gate::Verdict) -> Result<Run> 
         let (grip, begins) = checkout::claim(&issue, agent.id, blocked);
         lock::take(cx, issue.id, run.id, grip)?;
         if begins {
-            issue.move_to(IssueStatus::InProgress, cx.now);
+            issue.take_up(cx.now);
             transition::save(cx, &mut issue)?;
         }
         if grip == Grip::CheckedOut {

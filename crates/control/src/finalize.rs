@@ -18,7 +18,7 @@ use crate::{
     Command, Query, Result, comment, delivery, lifecycle, lock, outage, remote, run, session,
     wakeup, worktree,
 };
-use crate::{agent::runtime, issue::transition};
+use crate::{agent::runtime, budget::ledger, issue::transition};
 
 /// The most characters of a final message in the run's record. Its comment has it whole.
 const MESSAGE_MAX: usize = 10_000;
@@ -51,6 +51,7 @@ pub fn finalize(
     if run.job != Job::Agent {
         return delivery::finalize_job(cx, run, result);
     }
+    ledger::release(cx, id)?;
     keep_head(cx, &run, &result)?;
     let awaited_until = match result.ending {
         Ending::Delivered { wait_sec } => Some(cx.now + Duration::from_secs(wait_sec.into())),
@@ -211,7 +212,11 @@ fn implied_status(
     if !finished || issue.halt.is_some() || did(EffectKind::WaitRecorded) {
         return Ok(None);
     }
-    if issue.unblock.is_some() && facts.asked_by_person && facts.progressed() {
+    if issue.unblock.is_some()
+        && !issue.is_under_review()
+        && facts.asked_by_person
+        && facts.progressed()
+    {
         // The person answered and the agent went on, so the question no longer holds the issue.
         return Ok(Some((IssueStatus::InProgress, None)));
     }
@@ -274,8 +279,9 @@ fn deliver_or_pass_on(
         .filter(|it| wakeup.for_owner && !it.status.is_closed());
     let replied =
         |it: &Effect| it.kind == EffectKind::Commented && Some(it.issue) == wakeup.issue_id;
-    // A person's words are not used up by a run that died on them.
-    let unanswered = wakeup.is_persons_comment() && !run.effects.iter().any(replied);
+    // A person's words, or a decision, are not used up by a run that died on them.
+    let unanswered = (wakeup.is_persons_comment() || wakeup.cause.decision.is_some())
+        && !run.effects.iter().any(replied);
     let read = briefed && !unanswered && recovery.is_none_or(|it| it == Recovery::Retry);
     if run.status == RunStatus::Succeeded || read {
         return wakeup::close(cx, wakeup, WakeOutcome::Delivered);

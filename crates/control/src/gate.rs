@@ -5,8 +5,9 @@ use bulldog_model::gate::{self, Closed, GateFacts, Load, Slots};
 use bulldog_model::hold::{Hold, TreeHold};
 use bulldog_model::outage::{Outage, OutageScope};
 use bulldog_model::{company::CompanyStatus, issue::Issue, wakeup::Wakeup};
-use bulldog_model::{delivery::Job, run::Run};
+use bulldog_model::{delivery::Job, id::BudgetId, refusal::Refusal, run::Run};
 
+use crate::budget::ledger::{self, Payers};
 use crate::place::{self, Berth};
 use crate::{Query, Result, agent::runtime, issue};
 
@@ -73,7 +74,12 @@ pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
         q.tx.running_count_of(q.company.id, agent.id)?,
         agent.config.heartbeat.max_concurrent_runs,
     );
+    let spends = run.job == Job::Agent;
+    let hours = q.company.working_hours.as_ref().filter(|_| spends);
+    let payers = spends.then(|| Payers::of(agent.id, issue.as_ref()));
     let load = Load {
+        closed_until: hours.and_then(|hours| hours.closed_until(q.now)),
+        promised_away: payers.map(|payers| ledger::promised_away(q, payers)).transpose()?.flatten(),
         agent: of_agent.filter(|_| run.job == Job::Agent),
         company: slots(q.tx.running_count(q.company.id)?, q.company.max_concurrent_runs),
         node: slots(q.tx.running_count_on(&q.config().node)?, q.config().limits.node_runs),
@@ -93,10 +99,15 @@ pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
 fn hold(q: &Query<'_>, agent: Option<&Agent>, issue: Option<&Issue>) -> Result<Option<Hold>> {
     let tree = issue.map(|issue| tree_hold(q, issue)).transpose()?.flatten();
     let outages = agent.map(|agent| outages(q, agent, issue)).transpose()?.unwrap_or_default();
+    let waiting = agent.filter(|it| it.standing == Standing::PendingApproval);
+    let hire = waiting.map(|agent| q.tx.hire_approval(agent.id)).transpose()?;
+    let budgets = agent.map(|agent| Payers::of(agent.id, issue).budgets(q)).transpose()?;
     Ok(tree
         .map(|it| Hold::Tree { hold: it.id, root: it.root_issue_id })
         .or(agent.filter(|it| it.standing == Standing::Paused).map(|it| Hold::AgentPaused(it.id)))
         .or((q.company.status != CompanyStatus::Active).then_some(Hold::CompanyPaused))
+        .or(hire.flatten().map(|approval| Hold::Hire(approval.id)))
+        .or(budgets.iter().flatten().find(|it| it.holds()).map(|it| Hold::Budget(it.id)))
         .or(outages.first().map(|outage| Hold::Outage(outage.id))))
 }
 
@@ -131,4 +142,9 @@ pub fn outages(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>) -> Result<Ve
         met.extend(meets.then_some(outage));
     }
     Ok(met)
+}
+
+/// Why a direct request for a run, or a checkout, is refused while this budget holds.
+pub fn over_budget(q: &Query<'_>, id: BudgetId) -> Result<Refusal> {
+    Ok(Refusal::OverBudget(crate::budget::get(q, id)?.scope_name))
 }

@@ -10,6 +10,7 @@ use bulldog_model::{agent::Agent, brief::Brief, environment::Environment, id::Ru
 use bulldog_model::{issue::Issue, project::Project, text};
 
 use crate::agent::{equipment, runtime};
+use crate::budget::ledger;
 use crate::lifecycle::{finalize, running};
 use crate::{
     Command, Query, Result, access::TokenKind, brief, delivery, run, secret::binding, session,
@@ -81,7 +82,8 @@ fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Box<Run
     };
     opened.log(cx, &run)?;
     let binding::Opened { env, uses, values } = opened;
-    let policy = policy(cx, &run, &agent)?;
+    let allowance_usd = ledger::money_for(cx, &run)?.map(|money| money.dollars());
+    let policy = Policy { allowance_usd, ..policy(cx, &run, &agent)? };
     let mut kit = Kit { policy, skills: Vec::new(), instructions_version: None, secrets: uses };
     let turn = (run.job == Job::Agent)
         .then(|| turn(cx, &mut run, &agent, issue.as_ref(), &mut kit))

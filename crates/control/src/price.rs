@@ -34,6 +34,7 @@ pub fn set(cx: &mut Command<'_>, model: String, price: Price) -> Result<PriceVie
             cx.tx.update(&spend)?;
         }
     }
+    crate::budget::ledger::recount_all(cx, |_| true)?;
     cx.record(Action::PriceChanged, cx.company.id.0, json!({"model": model, "price": price}))?;
     Ok(PriceView { model, price, built_in: false })
 }

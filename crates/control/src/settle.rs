@@ -103,6 +103,7 @@ pub fn next_path(q: &Query<'_>, issue: &Issue, owner: Option<&Agent>) -> Result<
         retry_at: waiting.iter().filter(|it| it.for_owner).filter_map(|it| it.due_at).min(),
         tree_hold: gate::tree_hold(q, issue)?
             .map(|it| Hold::Tree { hold: it.id, root: it.root_issue_id }),
+        pending: q.tx.pending_on(issue.id)?.first().copied(),
         open_blocker: blocker(false).map(|it| it.id),
         cancelled_blocker: blocker(true).map(|it| it.id),
         open_child: owner.map(|_| q.tx.first_open_child(issue.id)).transpose()?.flatten(),

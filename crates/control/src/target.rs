@@ -1,11 +1,13 @@
 //! What a request is about, and so which company it belongs to.
 
 use bulldog_model::id::{AgentId, AttachmentId, CompanyId, GoalId, IssueId, IssueKey, LabelId};
+use bulldog_model::id::{ApprovalId, BudgetId, InteractionId};
 use bulldog_model::id::{OutageId, ProjectId, RunId, WorkProductId};
 use bulldog_model::{
     agent::Agent, attachment::Attachment, goal::Goal, issue::Issue, label::Label, outage::Outage,
     project::Project, refusal::Refusal, run::Run, text, work_product::WorkProduct,
 };
+use bulldog_model::{approval::Approval, budget::Budget, interaction::Interaction};
 use bulldog_model::{id::SecretId, secret::Secret};
 use bulldog_store::CompanyRecord;
 
@@ -53,6 +55,9 @@ macro_rules! targets {
 
 targets! {
     AgentId => Agent,
+    ApprovalId => Approval,
+    BudgetId => Budget,
+    InteractionId => Interaction,
     AttachmentId => Attachment,
     GoalId => Goal,
     IssueId => Issue,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::{AgentId, CompanyId, KeyId, RevisionId, SkillId};
 use crate::{actor::Actor, adapter::AdapterConfig, outage::OutageScope};
-use crate::{time::Timestamp, usage::Micros, words};
+use crate::{time::Timestamp, words};
 
 words! {
     #[derive(Default)]
@@ -18,19 +18,21 @@ words! {
 
 words! {
     /// What people have decided about an agent.
-    pub enum Standing { Active, Paused, Terminated }
+    pub enum Standing { Active, Paused, PendingApproval, Terminated }
 }
 
 words! {
     /// What an agent is doing. It is computed, never stored.
-    pub enum AgentStatus { Idle, Running, Error, Paused, Terminated }
+    pub enum AgentStatus { Idle, Running, Error, Paused, PendingApproval, Terminated }
 }
 
 impl AgentStatus {
-    pub fn of(standing: Standing, running: bool, last_run_failed: bool) -> Self {
+    pub fn of(standing: Standing, over_budget: bool, running: bool, last_run_failed: bool) -> Self {
         match standing {
             Standing::Terminated => Self::Terminated,
             Standing::Paused => Self::Paused,
+            Standing::PendingApproval => Self::PendingApproval,
+            Standing::Active if over_budget => Self::Paused,
             Standing::Active if running => Self::Running,
             Standing::Active if last_run_failed => Self::Error,
             Standing::Active => Self::Idle,
@@ -106,8 +108,7 @@ pub struct AgentConfig {
     pub heartbeat: Heartbeat,
     pub on_success: OnSuccess,
     pub skills: Vec<SkillId>,
-    /// Zero is no limit.
-    pub monthly_budget: Micros,
+
     /// The caller's own data, which Bulldog never reads.
     pub metadata: Option<serde_json::Value>,
 }

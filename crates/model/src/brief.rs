@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::id::{AgentId, CommentId, IssueKey, RunId};
-use crate::issue::IssueSummary;
 use crate::run::{RunStatus, Survival};
 use crate::wakeup::{Cause, Request, WakeReason, Wakeup};
-use crate::{actor::Actor, agent::Role, progress::Verdict, text, time::Timestamp};
+use crate::{
+    actor::Actor, agent::Role, decision::Decision, progress::Verdict, text, time::Timestamp,
+};
+use crate::{issue::IssueSummary, review::Review};
 
 /// The most characters of an issue's description in a brief.
 pub const DESCRIPTION_MAX: usize = 30_000;
@@ -17,6 +19,8 @@ pub const COMMENTS_MAX: usize = 60_000;
 pub const BACKGROUND_MAX: usize = 1_000;
 /// The most colleagues, children, blockers or earlier comments that are listed.
 pub const LISTED_MAX: usize = 20;
+/// The most of a manager's reports that are listed.
+pub const REPORTS_MAX: usize = 100;
 /// How many runs of a lost session are told to the next.
 pub const HANDOVER_RUNS: usize = 3;
 
@@ -26,6 +30,12 @@ pub struct Brief {
     pub agent: Colleague,
     pub manager: Option<String>,
     pub colleagues: Vec<Colleague>,
+    /// Those who report to the agent. They are not among `colleagues`.
+    #[serde(default)]
+    pub reports: Vec<Colleague>,
+    /// For a run with no issue: the company's goal, then that goal's ancestors.
+    #[serde(default)]
+    pub goals: Vec<Background>,
     /// Oldest first.
     pub wakes: Vec<Wake>,
     pub task: Option<Task>,
@@ -34,6 +44,11 @@ pub struct Brief {
 }
 
 impl Brief {
+    /// The newest first.
+    pub fn decisions(&self) -> impl Iterator<Item = &Decision> {
+        self.wakes.iter().rev().filter_map(|wake| wake.decision.as_ref())
+    }
+
     /// Every unread comment, oldest first, including those whose text was left out.
     pub fn comment_ids(&self) -> Vec<CommentId> {
         self.wakes.iter().filter_map(|wake| wake.comment).collect()
@@ -48,6 +63,9 @@ pub struct Colleague {
     pub role: Role,
     pub title: Option<String>,
     pub capabilities: Option<String>,
+    /// For a report, the first few issues that it has to work on.
+    #[serde(default)]
+    pub issues: Vec<IssueSummary>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +74,8 @@ pub struct Wake {
     pub by: Actor,
     pub comment: Option<CommentId>,
     pub request: Option<Request>,
+    #[serde(default)]
+    pub decision: Option<Decision>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,6 +89,9 @@ pub struct Task {
     /// The agent is the issue's assignee, and not a visitor.
     pub owner: bool,
     pub checked_out: bool,
+    /// Present if the issue has review stages.
+    #[serde(default)]
+    pub review: Option<Review>,
     pub project: Option<String>,
     /// The issue's goal, then that goal's ancestors.
     pub goals: Vec<Background>,
@@ -145,7 +168,7 @@ impl Excerpt {
 
 impl From<&Wakeup> for Wake {
     fn from(wakeup: &Wakeup) -> Self {
-        let Cause { by, comment, request, .. } = wakeup.cause.clone();
-        Self { reason: wakeup.reason, by, comment, request }
+        let Cause { by, comment, request, decision, .. } = wakeup.cause.clone();
+        Self { reason: wakeup.reason, by, comment, request, decision }
     }
 }

@@ -1,6 +1,7 @@
 //! The briefing: a brief, written out as the prompt that an agent reads.
 
-use crate::brief::{Background, Brief, Colleague, Excerpt, Note, Outcome, Previous, Task};
+use crate::brief::{self, Background, Brief, Colleague, Excerpt, Note, Outcome, Previous, Task};
+use crate::decision::{Decided, Decision};
 use crate::run::{Fate, RunStatus, Survival};
 use crate::{progress::Verdict, text};
 
@@ -8,9 +9,11 @@ use crate::{progress::Verdict, text};
 pub const RULES: &str = include_str!("briefing_rules.md");
 
 const REMINDER: &str = "The same rules hold. Before you end your turn, run one of \
-    `bulldog issue done`, `assign`, `delegate`, `block` or `wait`.";
+    `bulldog issue done`, `assign`, `delegate`, `ask`, `block` or `wait`.";
 const ASKED: &str = "If that answers your question or asks for work, do the work in this turn. \
     A reply alone leaves the issue waiting for the person.";
+const REVIEWER: &str = "You have this issue in order to review its work, not to do it. \
+    `bulldog issue done 'what you checked'` approves it. `bulldog reject 'what must change'` sends it back to its author.";
 const VISITOR: &str = "This issue is not assigned to you. Answer what you were asked with \
     `bulldog issue comment 'TEXT'`, leave its status alone, and end your turn.";
 const NO_TASK: &str = "This run is not for one issue. `bulldog issue list --mine` shows your \
@@ -22,10 +25,19 @@ pub fn render(brief: &Brief) -> String {
         parts.extend([identity(brief), RULES.trim_end().to_owned()]);
         parts.extend(section("Colleagues", brief.colleagues.iter().map(colleague)));
     }
+    parts.extend(section("Your reports", brief.reports.iter().map(colleague)));
+    parts.extend(section(
+        "What the company is for",
+        brief.goals.iter().map(|goal| background("Goal", goal)),
+    ));
     if let Some(task) = &brief.task {
         parts.extend(issue(task, brief.resumed));
     }
     parts.extend(section("Why you were woken", reasons(brief)));
+    parts.extend(section(
+        "Decisions",
+        brief.wakes.iter().flat_map(|wake| &wake.decision).map(decision),
+    ));
     match &brief.task {
         Some(task) => parts.extend(news(brief, task)),
         None => parts.push(NO_TASK.to_owned()),
@@ -52,7 +64,26 @@ fn job(agent: &Colleague) -> String {
 
 fn colleague(agent: &Colleague) -> String {
     let skills = agent.capabilities.as_ref().map(|skills| format!(": {}", text::gist(skills, 200)));
-    format!("- {} ({}){}", agent.url_key, job(agent), skills.unwrap_or_default())
+    let work = agent
+        .issues
+        .iter()
+        .map(|it| format!("\n  - {} ({}): {}", it.key, it.status, text::gist(&it.title, 100)));
+    format!(
+        "- {} ({}){}{}",
+        agent.url_key,
+        job(agent),
+        skills.unwrap_or_default(),
+        work.collect::<String>()
+    )
+}
+
+fn decision(decision: &Decision) -> String {
+    let rest = match &decision.on {
+        Decided::Approval { id, .. } => format!("bulldog approval show {id}"),
+        Decided::Interaction { .. } => "bulldog issue show".to_owned(),
+    };
+    let details = Excerpt::of(&decision.details.join("\n"), brief::COMMENT_MAX);
+    format!("{}\n{}", decision.headline, quote(&details, &rest)).trim_end().to_owned()
 }
 
 fn issue(task: &Task, resumed: bool) -> Vec<String> {
@@ -134,6 +165,7 @@ fn news(brief: &Brief, task: &Task) -> Vec<String> {
         task.documents.iter().map(|name| format!("- `bulldog issue document {key} {name}`"));
     let closing = match (task.owner, brief.resumed) {
         (false, _) => Some(VISITOR),
+        _ if task.review.as_ref().is_some_and(|it| it.is_pending()) => Some(REVIEWER),
         (true, true) => Some(REMINDER),
         (true, false) => None,
     };

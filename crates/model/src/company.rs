@@ -1,6 +1,6 @@
 //! A company: the boundary for access, and the unit in which commands are serialized.
 
-use crate::{id::CompanyId, time::Timestamp, usage::Micros, words};
+use crate::{hours::WorkingHours, id::CompanyId, time::Timestamp, words};
 
 words! {
     pub enum CompanyStatus { Active, Paused, Archived }
@@ -15,8 +15,8 @@ pub struct Company {
     pub issue_prefix: String,
     /// Counted here because a deleted issue's number is never given out again.
     pub last_issue_number: u64,
-    /// Zero is no limit.
-    pub monthly_budget: Micros,
+    /// Absent is all hours.
+    pub working_hours: Option<WorkingHours>,
     pub hires_need_approval: bool,
     pub max_concurrent_runs: u32,
     pub created_at: Timestamp,

@@ -20,7 +20,7 @@ pub struct Event {
 }
 
 words! {
-    pub enum EntityKind { Company, Goal, Project, Label, Secret, Skill, Agent, Issue, Run, Wakeup }
+    pub enum EntityKind { Company, Goal, Project, Label, Secret, Skill, Agent, Issue, Run, Wakeup, Budget, Approval }
 }
 
 macro_rules! actions {
@@ -50,6 +50,7 @@ actions! {
         OutageLifted = "company.outage_lifted",
         MasterKeyRotated = "company.master_key_rotated",
         PriceChanged = "company.price_changed",
+        CostReported = "cost.reported",
     }
     Goal {
         GoalCreated = "goal.created",
@@ -120,6 +121,12 @@ actions! {
         WorkProductCreated = "issue.work_product_created",
         WorkProductUpdated = "issue.work_product_updated",
         WorkProductDeleted = "issue.work_product_deleted",
+        ApprovalLinked = "issue.approval_linked",
+        ApprovalUnlinked = "issue.approval_unlinked",
+        InteractionCreated = "issue.interaction_created",
+        InteractionResolved = "issue.interaction_resolved",
+        ReviewRequested = "issue.review_requested",
+        ReviewDecided = "issue.review_decided",
     }
     Run {
         RunQueued = "run.queued",
@@ -131,6 +138,23 @@ actions! {
         RunFellBack = "run.fell_back",
         RunCalledBack = "run.called_back",
         RunFinished = "run.finished",
+    }
+    Budget {
+        BudgetSet = "budget.set",
+        BudgetRemoved = "budget.removed",
+        BudgetWarning = "budget.warning",
+        BudgetSpent = "budget.spent",
+        BudgetFreed = "budget.freed",
+        BudgetAccepted = "budget.accepted",
+    }
+    Approval {
+        ApprovalCreated = "approval.created",
+        ApprovalApproved = "approval.approved",
+        ApprovalRejected = "approval.rejected",
+        RevisionRequested = "approval.revision_requested",
+        ApprovalResubmitted = "approval.resubmitted",
+        ApprovalCancelled = "approval.cancelled",
+        ApprovalCommented = "approval.comment_added",
     }
     Wakeup {
         WakeupRequested = "wakeup.requested",

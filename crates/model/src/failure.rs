@@ -42,7 +42,9 @@ words! {
         Lost,
         /// The tool could not continue the session that it was offered.
         SessionUnusable,
-        /// The adapter's type or settings changed after the claim.
+        /// The tool stopped itself at the allowance that it was given.
+AllowanceSpent,
+/// The adapter's type or settings changed after the claim.
         AdapterMismatch,
     }
 }
@@ -62,7 +64,9 @@ impl FailureKind {
     pub fn recovery(self) -> Recovery {
         match self {
             Self::Transient | Self::Crash | Self::Timeout | Self::Lost => Recovery::Retry,
-            Self::SessionUnusable | Self::AdapterMismatch => Recovery::Restart,
+            Self::SessionUnusable | Self::AllowanceSpent | Self::AdapterMismatch => {
+                Recovery::Restart
+            }
             Self::Quota => Recovery::Hold(OutageCause::Quota),
             Self::Login => Recovery::Hold(OutageCause::Login),
             Self::Configuration => Recovery::Hold(OutageCause::Configuration),

@@ -1,6 +1,6 @@
 //! The gate: whether a queued run may start and, if not, why.
 
-use crate::id::{IssueId, RunId};
+use crate::id::{BudgetId, IssueId, RunId};
 use crate::{hold::Hold, time::Timestamp};
 
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,10 @@ pub struct GateFacts {
 
 #[derive(Clone, Debug, Default)]
 pub struct Load {
+    /// When the company's working hours next begin.
+    pub closed_until: Option<Timestamp>,
+    /// A budget whose whole remainder live runs have reserved.
+    pub promised_away: Option<BudgetId>,
     pub agent: Option<Slots>,
     pub company: Option<Slots>,
     pub node: Option<Slots>,
@@ -40,6 +44,8 @@ pub enum Closed {
     Blocker(IssueId),
     Held(Hold),
     BackOff(Timestamp),
+    OffHours(Timestamp),
+    BudgetReserved(BudgetId),
     AgentFull { limit: u32 },
     CompanyFull { limit: u32 },
     NodeFull { limit: u32 },
@@ -53,10 +59,12 @@ pub fn gate(facts: &GateFacts) -> Option<Closed> {
     (facts.holder.map(Closed::IssueOwned))
         .or(facts.blocker.filter(|_| !facts.passes_blockers).map(Closed::Blocker))
         .or(facts.hold.map(Closed::Held))
+        .or(load.closed_until.map(Closed::OffHours))
         .or(facts.not_before.map(Closed::BackOff))
         .or(full(load.agent).map(|limit| Closed::AgentFull { limit }))
         .or(full(load.company).map(|limit| Closed::CompanyFull { limit }))
         .or(full(load.node).map(|limit| Closed::NodeFull { limit }))
+        .or(load.promised_away.map(Closed::BudgetReserved))
         .or(load.folder_user.map(Closed::FolderBusy))
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{AgentId, CompanyId, HoldId, IssueId, OutageId, UserId};
+use crate::id::{AgentId, ApprovalId, BudgetId, CompanyId, HoldId, IssueId, OutageId, UserId};
 use crate::issue::{Halt, IssueStatus, Unblock};
 use crate::{time::Timestamp, words};
 
@@ -21,6 +21,9 @@ pub enum Hold {
     /// The company is paused or archived.
     CompanyPaused,
     Outage(OutageId),
+    Budget(BudgetId),
+    /// The agent is not hired until this is approved.
+    Hire(ApprovalId),
 }
 
 words! {

@@ -12,6 +12,13 @@ macro_rules! ids {
         #[derive(Serialize, Deserialize, ToSchema)]
         pub struct $name(pub Uuid);
 
+        impl $name {
+            /// The end of the id, which is its random part. People use it to name a record.
+            pub fn short(self) -> String {
+                format!("{:08x}", self.0.as_u128() as u32)
+            }
+        }
+
         impl From<Uuid> for $name {
             fn from(id: Uuid) -> Self {
                 Self(id)
@@ -36,12 +43,15 @@ macro_rules! ids {
 
 ids!(
     AgentId,
+    ApprovalId,
     AttachmentId,
+    BudgetId,
     CommentId,
     CompanyId,
     DocumentId,
     GoalId,
     HoldId,
+    InteractionId,
     IssueId,
     KeyId,
     LabelId,
@@ -56,13 +66,6 @@ ids!(
     WorkProductId,
     WorkspaceId,
 );
-
-impl RunId {
-    /// The end of the id, which is its random part. People use it to name a run.
-    pub fn short(self) -> String {
-        format!("{:08x}", self.0.as_u128() as u32)
-    }
-}
 
 /// A person.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]

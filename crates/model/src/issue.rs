@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::id::{AgentId, CompanyId, GoalId, IssueId, IssueKey, ProjectId, RunId, UserId};
 use crate::progress::{Escalation, EscalationCause, Tally};
 use crate::{actor::Actor, text, time::Timestamp, words};
-use crate::{delivery::Delivery, worktree::WorkspaceMode};
+use crate::{delivery::Delivery, review::Review, worktree::WorkspaceMode};
 
 words! {
     pub enum IssueStatus { Backlog, Todo, InProgress, InReview, Blocked, Done, Cancelled }
@@ -56,6 +56,7 @@ pub struct Issue {
     pub monitor_attempts: u32,
     pub tally: Tally,
     pub halt: Option<Halt>,
+    pub review: Option<Review>,
     pub workspace_mode: Option<WorkspaceMode>,
     pub delivery: Option<Delivery>,
     /// When the delivery's next step is due, if that is not at once.
@@ -115,9 +116,29 @@ impl Issue {
         }
     }
 
+    /// Whether it is not closed, parked or being delivered.
+    pub fn is_at_work(&self) -> bool {
+        !self.status.is_closed()
+            && self.status != IssueStatus::Backlog
+            && self.active_delivery().is_none()
+    }
+
+    /// Whether its assignee has it in order to review it.
+    pub fn is_under_review(&self) -> bool {
+        self.review.as_ref().is_some_and(Review::is_pending)
+    }
+
+    /// Moves it to the status in which its assignee works on it.
+    pub fn take_up(&mut self, now: Timestamp) {
+        let status =
+            if self.is_under_review() { IssueStatus::InReview } else { IssueStatus::InProgress };
+        self.move_to(status, now);
+    }
+
     /// Whether its own record says what it waits for.
     pub fn names_a_wait(&self) -> bool {
-        self.status == IssueStatus::InReview || self.unblock.is_some() || self.monitor_at.is_some()
+        let shown = self.status == IssueStatus::InReview && !self.is_under_review();
+        shown || self.unblock.is_some() || self.monitor_at.is_some()
     }
 
     /// The person to whom the issue goes when automation cannot move it.

@@ -27,6 +27,9 @@ pub struct Policy {
     pub timeout_sec: Option<u32>,
     pub silence_sec: Option<u32>,
     pub grace_sec: u32,
+    /// The money that budgets have set aside for the run, for a tool that can stop itself.
+    #[serde(default)]
+    pub allowance_usd: Option<f64>,
     pub allowed_tools: Option<Vec<String>>,
     pub sandbox: bool,
     /// What the sandbox lets it read, and write, beyond the usual.
@@ -41,6 +44,7 @@ impl Policy {
             timeout_sec: launch.timeout_sec.filter(|limit| *limit > 0),
             silence_sec: launch.silence_sec.or(Some(SILENCE_SEC)).filter(|limit| *limit > 0),
             grace_sec: launch.grace_sec.unwrap_or(GRACE_SEC),
+            allowance_usd: None,
             allowed_tools: match &config.options {
                 AdapterOptions::ClaudeLocal(_, own) => own.allowed_tools.clone(),
                 _ => None,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::decision::Pending;
 use crate::delivery::{Job, Stage};
 use crate::id::{AgentId, CompanyId, IssueId, RunId, UserId};
 use crate::issue::{Halt, Issue, IssueStatus};
@@ -39,6 +40,8 @@ pub enum Path {
         agent: AgentId,
         until: Timestamp,
     },
+    /// For an approval or an answer.
+    Deciding(Pending),
     Held(Hold),
     WithPerson {
         user: UserId,
@@ -90,7 +93,7 @@ impl Path {
             Self::Running { .. } => PathKind::Running,
             Self::Queued { .. } => PathKind::Queued,
             Self::Scheduled { .. } => PathKind::Scheduled,
-            Self::Waiting { .. } | Self::Awaiting { .. } => PathKind::Waiting,
+            Self::Waiting { .. } | Self::Awaiting { .. } | Self::Deciding(_) => PathKind::Waiting,
             Self::Held(_) => PathKind::Held,
             Self::WithPerson { .. } => PathKind::WithPerson,
             Self::Resting(_) => PathKind::Resting,
@@ -124,6 +127,8 @@ pub struct PathFacts<'a> {
     /// When the owner's next future wakeup is due.
     pub retry_at: Option<Timestamp>,
     pub tree_hold: Option<Hold>,
+    /// The oldest approval or interaction that it waits for.
+    pub pending: Option<Pending>,
     pub open_blocker: Option<IssueId>,
     pub cancelled_blocker: Option<IssueId>,
     pub open_child: Option<IssueId>,
@@ -201,6 +206,8 @@ fn unlimited(facts: &PathFacts<'_>) -> Result<Path, Gap> {
         Ok(Path::Resting(Rest::Backlog))
     } else if let Some(hold) = facts.tree_hold {
         Ok(Path::Held(hold))
+    } else if let Some(pending) = facts.pending {
+        Ok(Path::Deciding(pending))
     } else if let Some(path) = delivering(issue) {
         Ok(path)
     } else if let Some(user) = issue.awaited_person() {
@@ -252,7 +259,7 @@ fn with_agent(facts: &PathFacts<'_>, owner: AgentId) -> Result<Path, Gap> {
         })
     } else if let Some(at) = issue.monitor_at.filter(|_| facts.owner_takes_wakeups) {
         Ok(Path::Scheduled { agent: owner, at, what: Schedule::Monitor })
-    } else if issue.status == IssueStatus::InReview {
+    } else if issue.status == IssueStatus::InReview && !issue.is_under_review() {
         with_person(Ask::Review)
     } else if let Some(on) = facts.open_child {
         Ok(Path::Waiting { on, link: Link::Child })

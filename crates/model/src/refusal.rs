@@ -56,11 +56,17 @@ pub enum Refusal {
     RunNotLive,
     #[error("{0} is paused")]
     AgentPaused(String),
+    #[error("{0} is not hired until a person approves")]
+    AgentAwaitsApproval(String),
+    #[error("the budget of {0} is spent")]
+    OverBudget(String),
+    #[error("this has already been answered, withdrawn or left to expire")]
+    InteractionAlreadyResolved,
     #[error("{0} was terminated")]
     AgentTerminated(String),
     #[error("the company is paused or archived")]
     CompanyPaused,
-    #[error("this company requires the board's approval for new agents")]
+    #[error("this new agent needs the board's approval")]
     HireNeedsApproval,
     #[error("the document has changed since the revision that this edit is based on")]
     StaleRevision { current: Option<RevisionId> },
@@ -153,6 +159,9 @@ impl Refusal {
             | RunSuperseded
             | RunNotLive
             | AgentPaused(_)
+            | AgentAwaitsApproval(_)
+            | OverBudget(_)
+            | InteractionAlreadyResolved
             | AgentTerminated(_)
             | CompanyPaused
             | HireNeedsApproval
@@ -247,9 +256,14 @@ impl Refusal {
             AgentRequired => "send an agent's key or a run's token".into(),
             RunRequired => "use the run's own token, or name the run beside the key".into(),
             RunMismatch => "leave the run id out; the token already names the run".into(),
-            BoardOnly(_) | NotPermitted(_) | HireNeedsApproval => {
-                "ask a person, with `bulldog issue block QUESTION`".into()
+            BoardOnly(_) | NotPermitted(_) => {
+                "ask a person, with `bulldog issue ask QUESTION`".into()
             }
+            HireNeedsApproval => {
+                "propose it with `bulldog agent hire`, or POST it to agent-hires".into()
+            }
+            AgentAwaitsApproval(_) => either("`bulldog inbox` shows the request".into(), end_turn),
+            OverBudget(_) => either("`bulldog inbox` shows how to raise it".into(), end_turn),
             NotFound(_) => "check the name or id".into(),
             AgentTerminated(_) => "choose another agent from `bulldog agent list`".into(),
             StaleRevision { .. } => {
@@ -263,7 +277,9 @@ impl Refusal {
             InUse { .. } => {
                 "remove what refers to it first, or close or terminate it instead".into()
             }
-            NothingToDo(_) => "read its present state; nothing was changed".into(),
+            NothingToDo(_) | InteractionAlreadyResolved => {
+                "read its present state; nothing was changed".into()
+            }
             IdempotencyKeyReused => "use a new key for each new request".into(),
         }
     }

@@ -1,6 +1,9 @@
 //! Remedies: what a person can do about an issue's next path.
 
-use crate::id::{AgentId, HoldId, IssueId, IssueKey, OutageId};
+use crate::budget::Quantity;
+use crate::id::{
+    AgentId, ApprovalId, BudgetId, HoldId, InteractionId, IssueId, IssueKey, OutageId,
+};
 
 #[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -42,6 +45,29 @@ pub enum Remedy {
     ResumeCompany,
     /// Says that the cause is mended, and restarts all that it held.
     LiftOutage(OutageId),
+    RaiseBudget {
+        budget: BudgetId,
+        to: Quantity,
+    },
+    Approve(ApprovalId),
+    Reject(ApprovalId),
+    /// Needs the person's answer.
+    Answer {
+        issue: Target,
+        interaction: InteractionId,
+    },
+    Accept {
+        issue: Target,
+        interaction: InteractionId,
+    },
+    Decline {
+        issue: Target,
+        interaction: InteractionId,
+    },
+    /// Passes the issue's pending review stage.
+    ApproveWork(Target),
+    /// Needs the person's words.
+    SendBack(Target),
 }
 
 /// The issue to which a remedy applies, which for a wait is the root of the chain.
@@ -76,6 +102,12 @@ impl Remedy {
             Self::AllowWakeups { url_key, .. } => format!("Let {url_key} be woken"),
             Self::ResumeCompany => "Resume the company".to_owned(),
             Self::LiftOutage(_) => "Once you have mended it, try again".to_owned(),
+            Self::RaiseBudget { to, .. } => format!("Raise it to {} and resume", to.in_words()),
+            Self::Approve(_) | Self::Accept { .. } => "Approve".to_owned(),
+            Self::Reject(_) | Self::Decline { .. } => "Reject".to_owned(),
+            Self::Answer { issue, .. } => format!("Answer on {}", issue.key),
+            Self::ApproveWork(issue) => format!("Approve {}", issue.key),
+            Self::SendBack(issue) => format!("Send {} back", issue.key),
         }
     }
 
@@ -105,6 +137,18 @@ impl Remedy {
             }
             Self::ResumeCompany => "bulldog resume --all".to_owned(),
             Self::LiftOutage(outage) => format!("bulldog resume --outage {outage}"),
+            Self::RaiseBudget { budget, to } => {
+                format!("bulldog budget raise {} {}", budget.short(), to.figure())
+            }
+            Self::Approve(approval) => format!("bulldog approve {}", approval.short()),
+            Self::Reject(approval) => format!("bulldog reject {}", approval.short()),
+            Self::Answer { interaction, .. } => {
+                format!("bulldog answer {} TEXT", interaction.short())
+            }
+            Self::Accept { interaction, .. } => format!("bulldog approve {}", interaction.short()),
+            Self::Decline { interaction, .. } => format!("bulldog reject {}", interaction.short()),
+            Self::ApproveWork(issue) => format!("bulldog approve {}", issue.key),
+            Self::SendBack(issue) => format!("bulldog reject {} TEXT", issue.key),
         }
     }
 }

@@ -86,6 +86,13 @@ impl Run {
         self.outcome.as_ref()?.failure.as_ref()
     }
 
+    /// Whether what it cost bought nothing.
+    pub fn is_fruitless(&self) -> bool {
+        self.outcome
+            .as_ref()
+            .is_some_and(|it| matches!(it.verdict, Verdict::NoProgress | Verdict::Failed))
+    }
+
     /// What went wrong, or why the run was cancelled.
     pub fn error(&self) -> Option<&str> {
         let cancelled = self.stop.filter(|_| self.status == RunStatus::Cancelled);
@@ -162,6 +169,7 @@ words! {
         AgentPaused,
         CompanyPaused,
         TreePaused,
+BudgetSpent,
         /// It was queued, and the issue escalated.
         Escalated,
         /// It was queued, and no wakeup is left for it.
@@ -191,6 +199,7 @@ impl StopCause {
             Self::AgentPaused => "The agent was paused",
             Self::CompanyPaused => "The company was paused",
             Self::TreePaused => "The issue was put on hold",
+            Self::BudgetSpent => "A budget was spent",
             Self::Escalated => "The issue was escalated before the run started",
             Self::Withdrawn => "The reason for the run was gone before it started",
             Self::DeliveryDropped => "The issue is no longer to be delivered",

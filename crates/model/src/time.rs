@@ -26,6 +26,10 @@ impl Timestamp {
         Duration::from_millis((self.0 - earlier.0).try_into().unwrap_or(0))
     }
 
+    pub fn start_of_day(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(24 * 3600 * 1000))
+    }
+
     pub fn start_of_month(self) -> Self {
         let utc = jiff::tz::Offset::UTC;
         let midnight = utc.to_datetime(self.moment()).date().first_of_month().at(0, 0, 0, 0);
@@ -37,7 +41,7 @@ impl Timestamp {
         self.moment().strftime("%F %T UTC").to_string()
     }
 
-    fn moment(self) -> jiff::Timestamp {
+    pub(crate) fn moment(self) -> jiff::Timestamp {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
     }
 }

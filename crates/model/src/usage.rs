@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::{AgentId, CompanyId, IssueId, ProjectId, RunId, SpendId};
+use crate::id::{AgentId, CompanyId, GoalId, IssueId, ProjectId, RunId, SpendId};
 use crate::{time::Timestamp, words};
 
 /// Money, in millionths of a US dollar.
@@ -119,6 +119,10 @@ pub struct Spend {
     pub issue_id: Option<IssueId>,
     pub project_id: Option<ProjectId>,
     pub run_id: Option<RunId>,
+    pub goal_id: Option<GoalId>,
+    pub billing_code: Option<String>,
+    /// It is the run's one booking by its adapter, and not a cost that somebody sent in.
+    pub metered: bool,
     pub provider: Option<String>,
     pub model: Option<String>,
     pub input_tokens: u64,
@@ -131,6 +135,18 @@ pub struct Spend {
 }
 
 impl Spend {
+    /// Two bookings of one run, as one.
+    pub fn plus(self, more: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens + more.input_tokens,
+            cached_input_tokens: self.cached_input_tokens + more.cached_input_tokens,
+            output_tokens: self.output_tokens + more.output_tokens,
+            cost: self.cost.zip(more.cost).map(|(one, other)| Micros(one.0 + other.0)),
+            estimated: self.estimated || more.estimated,
+            ..self
+        }
+    }
+
     pub fn basis(&self) -> CostBasis {
         match self.cost {
             None => CostBasis::Unknown,
@@ -151,6 +167,29 @@ pub struct Totals {
     pub unpriced: u64,
     /// The part of `cost` that is from the price table.
     pub estimated: Micros,
+}
+
+impl Totals {
+    pub fn tokens(&self) -> u64 {
+        self.input_tokens + self.cached_input_tokens + self.output_tokens
+    }
+}
+
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens += more.input_tokens;
+        self.cached_input_tokens += more.cached_input_tokens;
+        self.output_tokens += more.output_tokens;
+        self.cost.0 += more.cost.0;
+        self.unpriced += more.unpriced;
+        self.estimated.0 += more.estimated.0;
+    }
+}
+
+words! {
+    /// What a cost report has a row for.
+    #[derive(Default)]
+    pub enum CostGroup { Company, #[default] Agent, Project, Goal, Model, Issue }
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::id::{AgentId, CommentId, CompanyId, IssueId, RunId, WakeupId};
-use crate::{actor::Actor, issue::IssueStatus, time::Timestamp, words};
+use crate::{actor::Actor, decision::Decision, issue::IssueStatus, time::Timestamp, words};
 
 words! {
     /// Least specific first. Agents read these names in `PAPERCLIP_WAKE_REASON`.
@@ -34,6 +34,13 @@ AgentDeadlinePassed,
         IssueChildrenCompleted,
         IssueBlockersResolved,
         IssueMonitorDue,
+        InteractionResolved,
+        ApprovalApproved,
+        ApprovalRejected,
+        ApprovalRevisionRequested,
+        ExecutionChangesRequested,
+        ExecutionReviewRequested,
+        ExecutionApprovalRequested,
     }
 }
 
@@ -61,6 +68,13 @@ impl WakeReason {
             | ChangesRequested
             | VerifyFailed
             | MergeConflict
+            | InteractionResolved
+            | ApprovalApproved
+            | ApprovalRejected
+            | ApprovalRevisionRequested
+            | ExecutionChangesRequested
+            | ExecutionReviewRequested
+            | ExecutionApprovalRequested
             | IssueMonitorDue => WakeSource::Automation,
         }
     }
@@ -76,7 +90,13 @@ impl WakeReason {
             AgentDeadlinePassed => "the time for the task passed with no next step",
             OnDemand => "a run was requested",
             Delivery => "the issue's work is to be checked or put away",
-            ChangesRequested => "a review asks for changes",
+            ChangesRequested | ExecutionChangesRequested => "a review asks for changes",
+            ExecutionReviewRequested => "the issue's work is to be reviewed",
+            ExecutionApprovalRequested => "the issue's work is to be approved",
+            InteractionResolved => "a question has been settled",
+            ApprovalApproved => "a request was approved",
+            ApprovalRejected => "a request was refused",
+            ApprovalRevisionRequested => "a request is to be revised",
             VerifyFailed => "the project's checks failed on the work that was declared done",
             MergeConflict => "the work conflicts with the branch that it is to be merged into",
             IssueResumed => "a person resumed the issue",
@@ -150,13 +170,14 @@ pub struct Cause {
     /// The run that failed or was cut short, and that this wakeup is to make up for.
     pub after: Option<RunId>,
     pub request: Option<Request>,
+    pub decision: Option<Decision>,
     /// For a run with no issue, which has no tally: how many steps agents took on the way from a person.
     pub depth: u32,
 }
 
 impl Cause {
     pub fn by(actor: Actor) -> Self {
-        Self { by: actor, comment: None, after: None, request: None, depth: 0 }
+        Self { by: actor, comment: None, after: None, request: None, decision: None, depth: 0 }
     }
 }
 
@@ -189,10 +210,15 @@ impl Wakeup {
         self.reason == WakeReason::IssueCommentMentioned
     }
 
+    /// It is for this very agent, whatever becomes of the issue.
+    pub fn is_personal(&self) -> bool {
+        self.is_mention() || self.cause.decision.is_some()
+    }
+
     /// Whether it starts a run even though the issue has unresolved blockers.
     pub fn passes_blockers(&self) -> bool {
         use WakeReason::{IssueBlockerCancelled, IssueUnblockRequested};
-        self.is_mention()
+        self.is_personal()
             || self.is_persons_comment()
             || matches!(self.reason, IssueBlockerCancelled | IssueUnblockRequested)
     }
@@ -201,8 +227,8 @@ impl Wakeup {
     pub fn starts_run(&self, status: IssueStatus) -> bool {
         self.due_at.is_none()
             && match status {
-                IssueStatus::Backlog => self.is_mention() || self.cause.request.is_some(),
-                status if status.is_closed() => self.is_mention(),
+                IssueStatus::Backlog => self.is_personal() || self.cause.request.is_some(),
+                status if status.is_closed() => self.is_personal(),
                 _ => true,
             }
     }

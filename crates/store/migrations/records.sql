@@ -8,7 +8,7 @@ CREATE TABLE companies (
     status TEXT NOT NULL,
     issue_prefix TEXT NOT NULL UNIQUE,
     last_issue_number BIGINT NOT NULL,
-    monthly_budget BIGINT NOT NULL,
+    working_hours TEXT,
     hires_need_approval BIGINT NOT NULL,
     max_concurrent_runs BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
@@ -159,6 +159,7 @@ CREATE TABLE issues (
     billing_code TEXT,
     tally TEXT NOT NULL,
     halt TEXT,
+    review TEXT,
     delivery TEXT,
     unblock TEXT,
     monitor TEXT,
@@ -308,6 +309,7 @@ CREATE TABLE runs (
     reports_offset BIGINT NOT NULL,
     waiting_since BIGINT NOT NULL,
     not_before BIGINT,
+    fruitless BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     claimed_at BIGINT,
     prepared_at BIGINT,
@@ -420,7 +422,10 @@ CREATE TABLE spend (
     agent_id UUID NOT NULL,
     issue_id UUID,
     project_id UUID,
-    run_id UUID UNIQUE,
+    goal_id UUID,
+    run_id UUID,
+    metered BIGINT NOT NULL,
+    billing_code TEXT,
     provider TEXT,
     model TEXT,
     input_tokens BIGINT NOT NULL,
@@ -432,6 +437,95 @@ CREATE TABLE spend (
 );
 CREATE INDEX spend_by_company ON spend (company_id, occurred_at);
 CREATE INDEX spend_by_agent ON spend (agent_id, occurred_at);
+CREATE INDEX spend_by_project ON spend (project_id, occurred_at) WHERE project_id IS NOT NULL;
+CREATE INDEX spend_by_issue ON spend (issue_id) WHERE issue_id IS NOT NULL;
+CREATE INDEX spend_by_run ON spend (run_id) WHERE run_id IS NOT NULL;
+CREATE UNIQUE INDEX one_metered_booking ON spend (run_id) WHERE metered = 1;
+
+CREATE TABLE budgets (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    scope TEXT NOT NULL,
+    scope_id UUID NOT NULL,
+    unit TEXT NOT NULL,
+    period TEXT NOT NULL,
+    amount BIGINT NOT NULL,
+    warn_percent BIGINT NOT NULL,
+    hard_stop BIGINT NOT NULL,
+    allowance BIGINT,
+    used BIGINT NOT NULL,
+    period_start BIGINT NOT NULL,
+    frees_at BIGINT,
+    since BIGINT NOT NULL,
+    accepted BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    UNIQUE (scope_id, unit, period)
+);
+CREATE INDEX budgets_by_company ON budgets (company_id, scope);
+CREATE INDEX spent_budgets ON budgets (frees_at) WHERE frees_at IS NOT NULL;
+
+CREATE TABLE reservations (
+    run_id UUID NOT NULL REFERENCES runs ON DELETE CASCADE,
+    budget_id UUID NOT NULL REFERENCES budgets ON DELETE CASCADE,
+    remaining BIGINT NOT NULL,
+    PRIMARY KEY (run_id, budget_id)
+);
+CREATE INDEX reservations_by_budget ON reservations (budget_id);
+
+CREATE TABLE approvals (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    status TEXT NOT NULL,
+    requested_by TEXT NOT NULL,
+    asked TEXT NOT NULL,
+    hire UUID UNIQUE REFERENCES agents ON DELETE SET NULL,
+    decided_by TEXT,
+    decided_at BIGINT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    decision_note TEXT,
+    payload TEXT NOT NULL
+);
+CREATE INDEX approvals_by_status ON approvals (company_id, status, id);
+
+CREATE TABLE approval_issues (
+    approval_id UUID NOT NULL REFERENCES approvals ON DELETE CASCADE,
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    seq BIGINT NOT NULL,
+    PRIMARY KEY (approval_id, issue_id)
+);
+CREATE INDEX approval_issues_by_issue ON approval_issues (issue_id);
+
+CREATE TABLE approval_comments (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    approval_id UUID NOT NULL REFERENCES approvals ON DELETE CASCADE,
+    seq BIGINT NOT NULL,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX approval_comments_by_approval ON approval_comments (approval_id, seq);
+
+CREATE TABLE interactions (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    status TEXT NOT NULL,
+    continuation TEXT NOT NULL,
+    resolvers TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    resolved_by TEXT,
+    created_at BIGINT NOT NULL,
+    resolved_at BIGINT,
+    title TEXT,
+    answer TEXT,
+    inquiry TEXT NOT NULL
+);
+CREATE INDEX interactions_by_issue ON interactions (issue_id, id);
+CREATE INDEX pending_interactions ON interactions (company_id) WHERE status = 'pending';
 
 CREATE TABLE prices (
     company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,

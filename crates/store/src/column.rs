@@ -7,6 +7,7 @@ use bulldog_model::{
     actor, adapter, agent, brief, checkout, company, event, goal, hold, issue, outage, path,
     progress, project, run, time::Timestamp, usage::Micros, wakeup, work_product,
 };
+use bulldog_model::{approval, budget, hours, interaction, review};
 use bulldog_model::{
     bundle, callback, delivery, environment, kit, plugin, price, session, worktree,
 };
@@ -105,7 +106,7 @@ columns!(issue::Priority as Int: |priority| Value::Int(*priority as i64), |cell|
 columns!(
     AgentId, AttachmentId, CommentId, CompanyId, DocumentId, GoalId, HoldId, IssueId, KeyId, LabelId,
     OutageId, ProjectId, RevisionId, RunId, SecretId, SkillId, SpendId,
-    WakeupId, WorkProductId, WorkspaceId
+    WakeupId, WorkProductId, WorkspaceId, ApprovalId, BudgetId, InteractionId
     as Uuid: |id| Value::Uuid(id.0), |cell| Ok(Self(cell))
 );
 
@@ -115,7 +116,9 @@ columns!(
     outage::OutageCause, path::PathKind, project::ProjectStatus, run::RunStatus, run::StopCause,
     wakeup::Trigger, wakeup::WakeOutcome, wakeup::WakeReason, wakeup::WakeSource,
     work_product::ReviewState, work_product::WorkProductKind, work_product::WorkProductStatus,
-    delivery::Job, worktree::WorkspaceMode, worktree::WorktreeState
+    delivery::Job, worktree::WorkspaceMode, worktree::WorktreeState, approval::ApprovalKind,
+    approval::ApprovalStatus, budget::BudgetScope, budget::Unit, budget::Window,
+    interaction::Continuation, interaction::InteractionStatus, interaction::Resolvers
     as Text:
     |word| Value::Text(Cow::Borrowed(word.into())),
     |cell| cell.parse().map_err(|_| Error::unreadable(cell))
@@ -127,7 +130,8 @@ columns!(
     run::AdapterIdentity, run::Outcome, run::Place, run::Runtime, run::Survival, wakeup::Cause,
     serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<hold::Cancelled>, bundle::Files,
     delivery::Delivery, kit::Kit, worktree::Repository, worktree::WorkPolicy, callback::Callback,
-    plugin::Plugin, price::Price, session::Meter
+    plugin::Plugin, price::Price, session::Meter, hours::WorkingHours, review::Review,
+    interaction::Answer, interaction::Inquiry
     as Text:
     |own| Value::Text(serde_json::to_string(own).expect("records have only string keys").into()),
     |cell| serde_json::from_str(&cell).map_err(Error::unreadable)

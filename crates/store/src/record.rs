@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use bulldog_model::agent::{Agent, AgentKey, ConfigRevision};
+use bulldog_model::approval::{Approval, ApprovalComment};
 use bulldog_model::document::{Document, Revision};
 use bulldog_model::id::*;
 use bulldog_model::project::{Project, Workspace};
@@ -11,6 +12,7 @@ use bulldog_model::{
     goal::Goal, hold::TreeHold, issue::Issue, label::Label, outage::Outage, path::StoredPath,
     run::Run, session::Session, usage::Spend, wakeup::Wakeup, work_product::WorkProduct,
 };
+use bulldog_model::{budget::Budget, budget::Reservation, interaction::Interaction};
 use bulldog_model::{
     bundle::Bundle, secret::SealedValue, secret::Secret, skill::Skill, worktree::Worktree,
 };
@@ -113,7 +115,7 @@ fn owned(value: Value<'_>) -> Value<'static> {
 }
 
 record!(Company, in companies by CompanyId {
-    id, name, description, status, issue_prefix, last_issue_number, monthly_budget,
+    id, name, description, status, issue_prefix, last_issue_number, working_hours,
     hires_need_approval, max_concurrent_runs, created_at, updated_at,
 });
 record!(Event, in events by CompanyId {
@@ -143,7 +145,7 @@ record!(Workspace, "workspace", in workspaces by WorkspaceId {
 record!(Issue, "issue", in issues by IssueId {
     id, company_id, key, title, description, status, priority, assignee_agent_id, assignee_user_id,
     project_id, goal_id, parent_id, billing_code, unblock, monitor_at, monitor, monitor_attempts,
-    tally, halt, workspace_mode, delivery, delivery_at,
+    tally, halt, review, workspace_mode, delivery, delivery_at,
     created_by, started_at, closed_at, created_at, updated_at,
 });
 record!(StoredPath, in issue_paths by IssueId {
@@ -177,7 +179,7 @@ record!(Run, "run", in runs by RunId {
     session_after, reports_offset, stop, callback, effects, survival, outcome, created_at,
     waiting_since, not_before, claimed_at,
     prepared_at, invoked_at, exited_at, finished_at, updated_at,
-});
+} and |run| { fruitless: run.is_fruitless() });
 record!(Lock, in issue_locks by IssueId {
     issue_id, company_id, run_id, grip, taken_at,
 });
@@ -193,7 +195,8 @@ record!(Session, in sessions by AgentId {
     last_run_id, updated_at,
 });
 record!(Spend, in spend by SpendId {
-    id, company_id, agent_id, issue_id, project_id, run_id, provider, model, input_tokens,
+    id, company_id, agent_id, issue_id, project_id, goal_id, run_id, metered, billing_code,
+    provider, model, input_tokens,
     cached_input_tokens, output_tokens, cost, estimated, occurred_at,
 });
 record!(Worktree, "worktree", in worktrees by IssueId {
@@ -212,4 +215,22 @@ record!(Skill, "skill", in skills by SkillId {
 });
 record!(Bundle, in bundles by RevisionId {
     id, company_id, owner_id, version, entry_file, files, author, created_at,
+});
+record!(Budget, "budget", in budgets by BudgetId {
+    id, company_id, scope, scope_id, unit, period, amount, warn_percent, hard_stop, allowance, used,
+    period_start, since, accepted, created_at, updated_at,
+} and |budget| { frees_at: budget.period_end().filter(|_| budget.holds()) });
+record!(Reservation, in reservations by RunId {
+    run_id, budget_id, remaining,
+});
+record!(Approval, "approval", in approvals by ApprovalId {
+    id, company_id, kind, status, payload, requested_by, asked, hire, decision_note, decided_by,
+    decided_at, created_at, updated_at,
+});
+record!(ApprovalComment, in approval_comments by CommentId {
+    id, company_id, approval_id, seq, author, body, created_at,
+});
+record!(Interaction, "interaction", in interactions by InteractionId {
+    id, company_id, issue_id, status, title, inquiry, continuation, resolvers, answer, created_by,
+    resolved_by, created_at, resolved_at,
 });

@@ -192,6 +192,10 @@ impl<'a> Conditions<'a> {
     }
 
     pub fn sql(&self, order: &str) -> String {
-        format!("WHERE {} ORDER BY {order}", self.clauses.join(" AND "))
+        format!("{} ORDER BY {order}", self.filter())
+    }
+
+    pub fn filter(&self) -> String {
+        format!("WHERE {}", self.clauses.join(" AND "))
     }
 }

@@ -7,12 +7,15 @@ use bulldog_model::agent::{
     self, Agent, AgentConfig, ConfigRevision, OnSuccess, Permissions, Role, Standing,
 };
 use bulldog_model::id::{AgentId, RevisionId};
-use bulldog_model::{event::Action, outage::OutageScope, refusal::Refusal, text, usage::Micros};
+use bulldog_model::{
+    budget::BudgetScope, event::Action, outage::OutageScope, refusal::Refusal, text, usage::Micros,
+};
 use serde_json::{Value, json};
 
 use super::{AgentView, employed, get, lineage};
 use crate::{
-    Clearable, Command, Page, Paged, Query, Result, outage, relation, set, set_checked, timer,
+    Clearable, Command, Page, Paged, Query, Result, budget, outage, relation, set, set_checked,
+    timer,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -58,19 +61,31 @@ pub struct Configured {
     pub ignored_settings: Vec<String>,
 }
 
-pub fn create(cx: &mut Command<'_>, mut change: AgentChange) -> Result<Configured> {
+pub fn create(cx: &mut Command<'_>, change: AgentChange) -> Result<Configured> {
+    employ(cx, change, false)
+}
+
+/// With `proposed`, an agent that needs a person's approval is left waiting for it, and not refused.
+pub(super) fn employ(
+    cx: &mut Command<'_>,
+    mut change: AgentChange,
+    proposed: bool,
+) -> Result<Configured> {
     let hirer = cx.acting_agent()?;
     if hirer.as_ref().is_some_and(|hirer| !hirer.permissions.can_create_agents) {
         return Err(Refusal::NotPermitted("create agents").into());
     }
-    if hirer.is_some() && cx.company.hires_need_approval {
+    let restricted = hirer.as_ref().is_some_and(|hirer| hirer.config.adapter.is_restricted());
+    let needs_approval =
+        restricted || (cx.company.hires_need_approval && (proposed || hirer.is_some()));
+    if needs_approval && !proposed {
         return Err(Refusal::HireNeedsApproval.into());
     }
     // A confined agent must not get out by way of its hire.
     let mut config = AgentConfig::default();
     config.adapter.launch.sandbox =
         hirer.as_ref().and_then(|hirer| hirer.config.adapter.launch.sandbox);
-    let instructions = change.instructions.take();
+    let (instructions, monthly_budget) = (change.instructions.take(), change.monthly_budget);
     let mut agent = Agent {
         id: cx.new_id(),
         company_id: cx.company.id,
@@ -86,8 +101,16 @@ pub fn create(cx: &mut Command<'_>, mut change: AgentChange) -> Result<Configure
     };
     agent.permissions = permitted(cx, agent.permissions, change.permissions)?;
     let (config, ignored_settings) = changed(cx, &agent.config, change)?;
-    // A hirer may limit its hire, so the first budget is no change.
-    agent.config.monthly_budget = config.monthly_budget;
+    let asks_for_more =
+        cx.actor.is_agent() && config.adapter.board_only_change(&agent.config.adapter).is_some();
+    if proposed && (needs_approval || asks_for_more) {
+        // The person who approves is shown no variable's value, so none can be proposed.
+        if !config.adapter.bindings().is_empty() {
+            cx.require_board("give an agent variables or credentials")?;
+        }
+        (agent.standing, agent.config.adapter) =
+            (Standing::PendingApproval, config.adapter.clone());
+    }
     adopt(cx, &mut agent, config)?;
     cx.tx.insert(&agent)?;
     cx.record(
@@ -95,6 +118,7 @@ pub fn create(cx: &mut Command<'_>, mut change: AgentChange) -> Result<Configure
         agent.id.0,
         json!({"name": agent.name(), "role": agent.config.role}),
     )?;
+    budget::endow(cx, agent.id, monthly_budget)?;
     instructions.map(|new| equipment::set_instructions(cx, agent.id, new)).transpose()?;
     Ok(Configured { agent: get(cx, agent.id)?, ignored_settings })
 }
@@ -105,6 +129,7 @@ pub fn update(cx: &mut Command<'_>, id: AgentId, mut change: AgentChange) -> Res
         set_permissions(cx, id, change.permissions)?;
     }
     let agent = employed(cx, id)?;
+    budget::set_monthly(cx, BudgetScope::Agent, id.0, change.monthly_budget)?;
     change.instructions.take().map(|new| equipment::set_instructions(cx, id, new)).transpose()?;
     let (config, ignored_settings) = changed(cx, &agent.config, change)?;
     revise(cx, agent, config, None)?;
@@ -172,6 +197,10 @@ pub(super) fn revise(
     config: AgentConfig,
     restored_from: Option<RevisionId>,
 ) -> Result<()> {
+    if before.standing == Standing::PendingApproval && cx.actor.is_agent() {
+        // What a person approves is what was proposed.
+        return Err(Refusal::AgentAwaitsApproval(before.config.name).into());
+    }
     let mut agent = Agent { updated_at: cx.now, ..before.clone() };
     adopt(cx, &mut agent, config)?;
     if agent.config == before.config {
@@ -212,9 +241,7 @@ fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()
         if config.fallbacks != old.fallbacks {
             q.require_board("set an agent's fallback runtimes")?;
         }
-        if config.monthly_budget != old.monthly_budget {
-            q.require_board("change a budget")?;
-        }
+
         let ticks = |it: &AgentConfig| {
             (
                 it.heartbeat.timer().map(|every| (every, it.heartbeat.skip_idle_timer)),
@@ -271,7 +298,7 @@ fn changed(
         text::optional_prose("capabilities", it)
     })?;
     set(&mut config.on_success, change.on_success);
-    set(&mut config.monthly_budget, change.monthly_budget);
+
     set(&mut config.metadata, change.metadata);
     let heartbeat = &mut config.heartbeat;
     set(&mut heartbeat.timer_enabled, change.timer_enabled);

@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod equipment;
+pub mod hire;
 pub mod key;
 pub mod runtime;
 pub mod session;
@@ -11,6 +12,7 @@ use bulldog_model::agent::{Agent, AgentStatus, Standing};
 use bulldog_model::id::AgentId;
 use bulldog_model::{issue::NESTING_MAX, refusal::Refusal, time::Timestamp, usage::Totals};
 
+use crate::budget::{self, Funds};
 use crate::{Page, Paged, Query, Result};
 
 #[derive(Clone, Debug)]
@@ -21,6 +23,7 @@ pub struct AgentView {
     pub settings_visible: bool,
     pub status: AgentStatus,
     pub month: Totals,
+    pub funds: Funds,
     pub last_heartbeat_at: Option<Timestamp>,
 }
 
@@ -38,9 +41,11 @@ fn view(q: &Query<'_>, mut agent: Agent) -> Result<AgentView> {
     let running = q.tx.running_count_of(q.company.id, agent.id)? > 0;
     let failed = last.as_ref().is_some_and(|run| run.status.is_failure());
     agent.config = agent.config.masked();
+    let funds = budget::funds(q, agent.id.0)?;
     Ok(AgentView {
         settings_visible: may_see_settings(q, agent.id)?,
-        status: AgentStatus::of(agent.standing, running, failed),
+        status: AgentStatus::of(agent.standing, funds.spent.is_some(), running, failed),
+        funds,
         month: q.tx.agent_spend(agent.id, q.now.start_of_month())?,
         last_heartbeat_at: last.and_then(|run| run.finished_at),
         agent,
@@ -58,7 +63,7 @@ pub fn chain_of_command(q: &Query<'_>, id: AgentId) -> Result<Vec<AgentView>> {
 }
 
 /// The agent, then its managers.
-fn lineage(q: &Query<'_>, mut next: Option<AgentId>) -> Result<Vec<Agent>> {
+pub(crate) fn lineage(q: &Query<'_>, mut next: Option<AgentId>) -> Result<Vec<Agent>> {
     let mut line = Vec::new();
     while let Some(agent) = q.get_some::<Agent>(next.filter(|_| line.len() < NESTING_MAX))? {
         next = agent.config.reports_to;

@@ -7,12 +7,14 @@ use bulldog_model::{
 use serde_json::json;
 
 use super::{AgentView, config, employed, get, key};
-use crate::{Command, Page, Result, RunFilter, outage, run, timer, wakeup};
+use crate::{
+    Command, Page, Query, Result, RunFilter, approval, budget, outage, run, timer, wakeup,
+};
 
 /// Stops its runs. Its work is held, with every wakeup kept.
 pub fn pause(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
     cx.require_board("pause an agent")?;
-    change(cx, employed(cx, id)?, Standing::Paused, Action::AgentPaused)?;
+    change(cx, hired(cx, id)?, Standing::Paused, Action::AgentPaused)?;
     run::stop_all(cx, Some(id), StopCause::AgentPaused)?;
     get(cx, id)
 }
@@ -23,7 +25,7 @@ pub fn resume(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
     if cx.actor.agent() == Some(id) {
         return Err(Refusal::NotPermitted("resume itself").into());
     }
-    let agent = employed(cx, id)?;
+    let agent = hired(cx, id)?;
     if cx.actor.is_person() {
         outage::lift_scopes(cx, &[OutageScope::Agent(id), agent.account()])?;
     }
@@ -31,9 +33,33 @@ pub fn resume(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
     get(cx, id)
 }
 
+/// An agent that is neither terminated nor waiting to be approved.
+pub(crate) fn hired(q: &Query<'_>, id: AgentId) -> Result<Agent> {
+    match employed(q, id)? {
+        agent if agent.standing == Standing::PendingApproval => {
+            Err(Refusal::AgentAwaitsApproval(agent.config.name).into())
+        }
+        agent => Ok(agent),
+    }
+}
+
+/// Carries out the decision on a hire.
+pub(crate) fn conclude_hire(cx: &mut Command<'_>, id: AgentId, approved: bool) -> Result<()> {
+    if approved {
+        change(cx, cx.get(id)?, Standing::Active, Action::AgentResumed)
+    } else {
+        dismiss(cx, id)
+    }
+}
+
 /// Ends its runs and keys. Its reports pass to its manager, and so, when they settle, do its issues.
 pub fn terminate(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
     cx.require_board("terminate an agent")?;
+    dismiss(cx, id)?;
+    get(cx, id)
+}
+
+fn dismiss(cx: &mut Command<'_>, id: AgentId) -> Result<()> {
     let agent: Agent = cx.get(id)?;
     for report in cx.tx.reports_of(id)? {
         let config = AgentConfig { reports_to: agent.config.reports_to, ..report.config.clone() };
@@ -45,8 +71,8 @@ pub fn terminate(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
     change(cx, agent, Standing::Terminated, Action::AgentTerminated)?;
     run::stop_all(cx, Some(id), StopCause::AgentTerminated)?;
     outage::lift_scopes(cx, &[OutageScope::Agent(id)])?;
-    wakeup::admit_without_issue(cx, id)?;
-    get(cx, id)
+    approval::cancel_hire(cx, id)?;
+    wakeup::admit_without_issue(cx, id)
 }
 
 fn change(cx: &mut Command<'_>, agent: Agent, standing: Standing, action: Action) -> Result<()> {
@@ -75,6 +101,8 @@ pub fn delete(cx: &mut Command<'_>, id: AgentId) -> Result<()> {
             return Err(Refusal::InUse { what: "agent", holder }.into());
         }
     }
+    approval::cancel_hire(cx, id)?;
+    budget::forget(cx, id.0)?;
     cx.tx.delete_bundles(id.0)?;
     cx.tx.delete::<Agent>(id)?;
     cx.record(Action::AgentDeleted, id.0, json!({"name": agent.name()})).map(drop)

@@ -20,9 +20,19 @@ use crate::issue::{self, IssueView, transition};
 use crate::{Command, Query, Result, halt, lock, run, wakeup, worktree};
 
 /// Turns an agent's move to `done` into the start of a delivery, if the issue needs one.
-pub(crate) fn intercept(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result<()> {
+/// `reviewed` means that the last review stage has just passed the assignee's work.
+pub(crate) fn intercept(
+    cx: &mut Command<'_>,
+    before: &Issue,
+    issue: &mut Issue,
+    reviewed: bool,
+) -> Result<()> {
     let declared = issue.status == IssueStatus::Done && before.status != IssueStatus::Done;
-    let Some(caller) = cx.actor.agent().filter(|_| declared) else { return Ok(()) };
+    let Some(caller) =
+        cx.actor.agent().or(issue.assignee_agent_id.filter(|_| reviewed)).filter(|_| declared)
+    else {
+        return Ok(());
+    };
     if before.active_delivery().is_none() && !is_needed(cx, issue)? {
         return Ok(());
     }
@@ -36,7 +46,7 @@ pub(crate) fn intercept(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue)
 /// The work is finished, so only a person's words are still a reason to wake its owner.
 fn drop_reasons_to_work(cx: &Command<'_>, issue: IssueId) -> Result<()> {
     for waiting in wakeup::waiting_on(cx, issue, cx.tx.holder(issue)?)? {
-        if waiting.for_owner && !waiting.is_persons_comment() {
+        if waiting.for_owner && !waiting.is_persons_comment() && waiting.cause.decision.is_none() {
             wakeup::close(cx, waiting, WakeOutcome::IssueClosed)?;
         }
     }
@@ -85,6 +95,9 @@ pub fn merge(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
         return Err(lock::held_by(cx, &before, holder)?.into());
     }
     let mut issue = before.clone();
+    if before.is_under_review() {
+        return Err(Refusal::NothingToDo("a review stage is pending; approve it first").into());
+    }
     halt::lift(cx, &mut issue)?;
     issue.move_to(IssueStatus::InReview, cx.now);
     let stage = match (worktree::lineage(cx, &issue, &tree)?, policy(cx, &issue)?) {

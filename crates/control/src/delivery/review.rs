@@ -41,7 +41,7 @@ pub fn request_changes(
     if before.status.is_closed() {
         return Err(Refusal::IssueClosed(lock::ownership(cx, &before)?).into());
     }
-    if before.assignee_agent_id.is_none() {
+    if before.assignee_agent_id.is_none() && !before.is_under_review() {
         return Err(Refusal::NothingToDo("no agent is assigned to this issue").into());
     }
     let mut issue = before.clone();

@@ -1,5 +1,6 @@
 //! Next paths in plain words. Every view shows the sentences made here.
 
+mod decision;
 mod step;
 
 use std::collections::{HashMap, hash_map::Entry};
@@ -133,7 +134,7 @@ impl<'a> Explainer<'a> {
         })
     }
 
-    fn target(&self, id: IssueId) -> Result<Target> {
+    pub fn target(&self, id: IssueId) -> Result<Target> {
         let issue = self.q.tx.summary(id)?.ok_or(Refusal::NotFound("issue"))?;
         Ok(Target { id, key: issue.key })
     }

@@ -1,5 +1,6 @@
 //! The sentence, the responsible party and the remedies for each kind of path.
 
+use bulldog_model::decision::Pending;
 use bulldog_model::delivery::{Impediment, Job};
 use bulldog_model::id::{AgentId, RunId, UserId};
 use bulldog_model::issue::{Halt, Issue, Priority};
@@ -13,12 +14,12 @@ use bulldog_model::{
 };
 
 use super::{Explainer, Responsible, Step, target};
-use crate::{Page, Result, RunFilter, agent, gate};
+use crate::{Page, Result, RunFilter, agent, company, gate};
 
 /// The most characters of someone's own words inside a sentence.
 const QUOTE_MAX: usize = 200;
 
-fn for_person(user: UserId, clause: String, remedies: Vec<Remedy>) -> Step {
+pub(super) fn for_person(user: UserId, clause: String, remedies: Vec<Remedy>) -> Step {
     Step { clause, responsible: Responsible::Person(user), due_at: None, remedies }
 }
 
@@ -41,6 +42,11 @@ impl Explainer<'_> {
                 )?;
                 Ok(Step { due_at: Some(*until), ..step })
             }
+            Path::Deciding(pending @ Pending::Approval(_)) => {
+                let step = self.pending(*pending)?;
+                Ok(Step { clause: format!("{} waits because {}", issue.key, step.clause), ..step })
+            }
+            Path::Deciding(pending) => self.pending(*pending),
             Path::Held(Hold::Stopped) => Ok(stopped(issue)),
             Path::Held(hold) => {
                 let mut step = self.hold(*hold)?;
@@ -78,6 +84,9 @@ impl Explainer<'_> {
         let clause = |name: &str| match run.stop {
             Some(_) => format!("{name}'s run on {key} is stopping"),
             None if run.job != Job::Agent => format!("Bulldog is {} {key}", run.job.in_words()),
+            None if issue.is_under_review() && issue.assignee_agent_id == Some(run.agent_id) => {
+                format!("{name} is reviewing {key}")
+            }
             None => format!("{name} is working on {key}"),
         };
         self.for_agent(run.agent_id, clause, vec![remedy])
@@ -107,6 +116,16 @@ impl Explainer<'_> {
                 format!("at {}, after a back-off", at.in_words()),
                 Vec::from_iter(for_issue(Retry)),
             ),
+            Some(Closed::OffHours(at)) => {
+                (format!("at {}, when working hours begin", at.in_words()), Vec::new())
+            }
+            Some(Closed::BudgetReserved(id)) => {
+                let budget = self.budget_in_words(&self.q.get(id)?)?;
+                (
+                    format!("when a live run ends: the rest of {budget} is set aside for them"),
+                    in_line,
+                )
+            }
             Some(Closed::AgentFull { limit: most }) => (limit("its", most), in_line),
             Some(Closed::CompanyFull { limit: most }) => (limit("the company's", most), in_line),
             Some(Closed::NodeFull { limit: most }) => (limit("this server's", most), in_line),
@@ -122,7 +141,11 @@ impl Explainer<'_> {
         };
         let step = self.for_agent(run.agent_id, clause, remedies)?;
         Ok(Step {
-            due_at: if let Some(Closed::BackOff(at)) = closed { Some(at) } else { None },
+            due_at: if let Some(Closed::BackOff(at) | Closed::OffHours(at)) = closed {
+                Some(at)
+            } else {
+                None
+            },
             ..step
         })
     }
@@ -170,11 +193,12 @@ impl Explainer<'_> {
 
     /// The hold itself, apart from any one issue.
     pub fn hold(&mut self, hold: Hold) -> Result<Step> {
-        let operator = |clause, remedy| for_person(UserId::operator(), clause, vec![remedy]);
+        let owner = company::owner(self.q)?;
+        let operator = |clause, remedy| for_person(owner.clone(), clause, vec![remedy]);
         Ok(match hold {
-            Hold::Stopped => {
-                for_person(UserId::operator(), "the issue is stopped".to_owned(), Vec::new())
-            }
+            Hold::Stopped => for_person(owner, "the issue is stopped".to_owned(), Vec::new()),
+            Hold::Budget(id) => self.spent_budget(id)?,
+            Hold::Hire(id) => self.pending(Pending::Approval(id))?,
             Hold::CompanyPaused => {
                 operator(format!("the company is {}", self.q.company.status), ResumeCompany)
             }
@@ -239,6 +263,10 @@ impl Explainer<'_> {
                     vec![reply, Some(Resume(it()))],
                 )
             }
+            Ask::Review if issue.is_under_review() => (
+                format!("{key} waits for {name} to review it"),
+                vec![Some(ApproveWork(it())), Some(SendBack(it()))],
+            ),
             Ask::Review => {
                 (format!("{key} waits for {name} to review it"), vec![Some(Finish(it())), reply])
             }

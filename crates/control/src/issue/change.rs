@@ -3,13 +3,13 @@
 use crate::secret::binding::{scrub, scrub_some};
 use bulldog_model::id::{AgentId, GoalId, IssueId, LabelId, ProjectId, UserId};
 use bulldog_model::issue::{Issue, IssueStatus, Party, Priority, Unblock};
-use bulldog_model::worktree::WorkspaceMode;
 use bulldog_model::{
     agent::Agent, goal::Goal, label::Label, project::Project, refusal::Refusal, text,
 };
+use bulldog_model::{review::ReviewStage, worktree::WorkspaceMode};
 
 use crate::monitor::{self, MonitorRequest};
-use crate::{Clearable, Command, Query, Result, agent, relation, set, set_checked};
+use crate::{Clearable, Command, Query, Result, agent, relation, review, set, set_checked};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct IssueChange {
@@ -29,6 +29,8 @@ pub struct IssueChange {
     pub billing_code: Clearable<String>,
     pub unblock_descriptor: Clearable<Unblock>,
     pub monitor: Clearable<MonitorRequest>,
+    /// Replaces them all.
+    pub stages: Option<Vec<ReviewStage>>,
     pub workspace_mode: Clearable<WorkspaceMode>,
 }
 
@@ -88,6 +90,7 @@ pub(super) fn apply(q: &Query<'_>, issue: &mut Issue, change: IssueChange) -> Re
         }
         monitor::set(q, issue, request)?;
     }
+    change.stages.map(|stages| review::set_stages(q, issue, stages)).transpose()?;
     let blockers = change
         .blocked_by_issue_ids
         .map(|ids| relation::references::<Issue>(q, "blocked_by_issue_ids", ids));
@@ -141,7 +144,7 @@ fn assign(
     Ok(())
 }
 
-fn check_party(q: &Query<'_>, field: &'static str, party: &Party) -> Result<()> {
+pub(crate) fn check_party(q: &Query<'_>, field: &'static str, party: &Party) -> Result<()> {
     match party {
         Party::Agent(id) => agent::employed(q, q.reference::<Agent>(field, *id)?).map(drop),
         Party::Person(user) if *user == UserId::operator() => Ok(()),
@@ -170,6 +173,10 @@ fn checked_unblock(q: &Query<'_>, issue: &Issue, unblock: Unblock) -> Result<Unb
 pub(super) fn check_wait(q: &Query<'_>, before: Option<IssueStatus>, issue: &Issue) -> Result<()> {
     let named = match issue.status {
         status if Some(status) == before => true,
+        IssueStatus::Blocked | IssueStatus::InReview if !q.tx.pending_on(issue.id)?.is_empty() => {
+            true
+        }
+        IssueStatus::InReview if issue.is_under_review() => true,
         IssueStatus::Blocked => {
             issue.unblock.is_some()
                 || q.tx.blockers_of(issue.id)?.iter().any(|it| !it.status.is_closed())

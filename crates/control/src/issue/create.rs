@@ -116,6 +116,7 @@ fn blank(cx: &mut Command<'_>) -> Result<Issue> {
         monitor_attempts: 0,
         tally: Tally::default(),
         halt: None,
+        review: None,
         workspace_mode: None,
         delivery: None,
         delivery_at: None,

@@ -8,6 +8,7 @@ mod update;
 mod view;
 
 pub use self::change::IssueChange;
+pub(crate) use self::change::check_party;
 pub use self::create::{ChildOptions, create, create_child};
 pub use self::update::{Finished, IssueUpdate, Updated, delete, finish, update};
 pub(crate) use self::view::ancestors;

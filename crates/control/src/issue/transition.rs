@@ -5,15 +5,18 @@
 use bulldog_model::issue::{Issue, IssueStatus, Party};
 use bulldog_model::progress::{EffectKind, Tally};
 use bulldog_model::wakeup::{WakeOutcome, WakeReason};
-use bulldog_model::{event::Action, id::IssueId, refusal::Refusal, run::StopCause};
+use bulldog_model::{
+    budget::BudgetScope, event::Action, id::IssueId, refusal::Refusal, run::StopCause,
+};
 use serde_json::{Map, Value, json};
 
 use crate::wakeup::{self, Wake};
-use crate::{Command, Result, delivery, halt, lock, worktree};
+use crate::{Command, Result, budget::ledger, delivery, halt, interaction, lock, review, worktree};
 
 /// Stores `issue`, which is `before` with changes.
 pub fn commit(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result<()> {
-    delivery::intercept(cx, before, issue)?;
+    let reviewed = review::intercept(cx, before, issue)?;
+    delivery::intercept(cx, before, issue, reviewed)?;
     let reassigned = issue.assignee() != before.assignee();
     let moved = issue.status != before.status;
     if cx.actor.is_person() && (reassigned || moved) {
@@ -42,6 +45,11 @@ pub fn commit(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result
     }
     save(cx, issue)?;
     cx.record(Action::IssueUpdated, issue.id.0, changes(before, issue))?;
+    if (issue.parent_id, issue.project_id) != (before.parent_id, before.project_id) {
+        ledger::recount_all(cx, |scope| {
+            matches!(scope, BudgetScope::Project | BudgetScope::Issue)
+        })?;
+    }
     if issue.closed_at != before.closed_at || (moved && issue.status.is_closed()) {
         tell_relatives(cx, issue)?;
     }
@@ -105,12 +113,13 @@ fn change_status(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Res
 
 fn close(cx: &mut Command<'_>, issue: &Issue) -> Result<()> {
     worktree::change(cx, issue.id, |tree| tree.clean_up_due = true)?;
+    interaction::expire(cx, issue)?;
     let holder = cx.tx.holder(issue.id)?;
     for waiting in wakeup::waiting_on(cx, issue.id, holder)? {
         // A run may call on a colleague and then close the issue, in either order.
         let parting =
             waiting.is_mention() && cx.actor.run().is_some() && waiting.cause.by == cx.actor;
-        if !parting {
+        if !parting && waiting.cause.decision.is_none() {
             wakeup::close(cx, waiting, WakeOutcome::IssueClosed)?;
         }
     }
@@ -155,10 +164,7 @@ pub fn end_wait(cx: &mut Command<'_>, id: IssueId, reason: WakeReason) -> Result
 
 /// Wakes the issue's agent, if it has one and the issue is not closed, parked or being delivered.
 pub fn wake_assignee(cx: &mut Command<'_>, issue: &Issue, reason: WakeReason) {
-    let at_work = !issue.status.is_closed()
-        && issue.status != IssueStatus::Backlog
-        && issue.active_delivery().is_none();
-    if let Some(agent) = issue.assignee_agent_id.filter(|_| at_work) {
+    if let Some(agent) = issue.assignee_agent_id.filter(|_| issue.is_at_work()) {
         cx.wake(Wake::on(issue, agent, reason, cx.actor.clone()));
     }
 }

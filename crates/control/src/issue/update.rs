@@ -1,12 +1,17 @@
 //! Editing, finishing and deleting an issue.
 
 use bulldog_model::issue::{Issue, IssueStatus};
-use bulldog_model::{comment::Comment, event::Action, id::IssueId, refusal::Refusal};
+use bulldog_model::{
+    budget::BudgetScope, comment::Comment, event::Action, id::IssueId, refusal::Refusal,
+};
 use serde_json::json;
 
 use super::{IssueChange, IssueView, change, transition};
+use crate::budget::ledger::Payers;
 use crate::comment::{self, NewComment};
-use crate::{Command, Page, Query, Result, RunFilter, gate, lock, wakeup, worktree};
+use crate::{
+    Command, Page, Query, Result, RunFilter, budget, gate, lock, review, wakeup, worktree,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct IssueUpdate {
@@ -37,20 +42,30 @@ pub fn update(cx: &mut Command<'_>, id: IssueId, update: IssueUpdate) -> Result<
         );
     }
     let reopen = reopen && change.status.is_none();
+    let decides = review::is_decision(&before.issue, change.status);
+    if decides && cx.actor.is_agent() && comment.is_none() {
+        return Err(Refusal::broken("comment", "a reviewer must say why").into());
+    }
+    let mut said =
+        comment.map(|body| NewComment { body, reopen, interrupt, client_request_id: None });
+    // An approval is written while the issue is still the reviewer's, so that it wakes no author.
+    let approves = decides && change.status == Some(IssueStatus::Done);
+    let early = say(cx, id, said.take_if(|_| approves))?;
     if change != IssueChange::default() {
         edit(cx, id, change)?;
     }
-    let comment =
-        comment.map(|body| NewComment { body, reopen, interrupt, client_request_id: None });
-    let comment =
-        comment.map(|new| comment::add(cx, id, new)).transpose().map_err(|error| match error {
-            crate::Error::Refused(Refusal::InvalidField { problem, .. }) => {
-                Refusal::invalid("comment", problem).into()
-            }
-            other => other,
-        })?;
+    let comment = early.or(say(cx, id, said)?);
     cx.settle()?;
-    Ok(Updated { before, issue: super::get(cx, id)?, comment: comment.map(|once| once.value) })
+    Ok(Updated { before, issue: super::get(cx, id)?, comment })
+}
+
+fn say(cx: &mut Command<'_>, id: IssueId, comment: Option<NewComment>) -> Result<Option<Comment>> {
+    match comment.map(|new| comment::add(cx, id, new)).transpose() {
+        Err(crate::Error::Refused(Refusal::InvalidField { problem, .. })) => {
+            Err(Refusal::invalid("comment", problem).into())
+        }
+        added => Ok(added?.map(|once| once.value)),
+    }
 }
 
 pub(crate) fn edit(cx: &mut Command<'_>, id: IssueId, change: IssueChange) -> Result<()> {
@@ -69,17 +84,27 @@ pub(crate) fn edit(cx: &mut Command<'_>, id: IssueId, change: IssueChange) -> Re
     Ok(())
 }
 
-/// An agent cannot undo a person's hold by closing and reopening an issue, or by moving it.
+/// An agent cannot undo a person's hold or budget by closing and reopening an issue, or by moving it.
 fn refuse_escape(q: &Query<'_>, before: &Issue, after: &Issue) -> Result<()> {
-    if !q.actor.is_agent() {
-        return Ok(());
-    }
+    let Some(agent) = q.actor.agent() else { return Ok(()) };
     // A run that is being stopped may still record how far it got.
     if before.halt.is_some() && after.status != before.status && q.tx.holder(before.id)?.is_none() {
         return Err(Refusal::IssueHalted(before.key.clone()).into());
     }
     if after.parent_id != before.parent_id && gate::tree_hold(q, before)?.is_some() {
         return Err(Refusal::PauseHold(lock::ownership(q, before)?).into());
+    }
+
+    if (after.parent_id, after.project_id) != (before.parent_id, before.project_id) {
+        let above =
+            Payers { agent, project: after.project_id, issue: after.parent_id }.budgets(q)?;
+        if Payers::of(agent, Some(before))
+            .budgets(q)?
+            .iter()
+            .any(|it| it.scope_id != before.id.0 && !above.contains(it))
+        {
+            return Err(Refusal::NotPermitted("move an issue out from under a budget").into());
+        }
     }
     Ok(())
 }
@@ -124,8 +149,10 @@ pub fn delete(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     }
     let files = cx.tx.attachments(id, Page::ALL)?.items;
     cx.discard(files.iter().map(|file| cx.config().home.attachment(file.id)));
+    budget::forget(cx, id.0)?;
     cx.tx.delete::<Issue>(id)?;
     cx.record(Action::IssueDeleted, id.0, json!({"identifier": issue.key, "title": issue.title}))?;
     cx.touch(issue.parent_id);
+    budget::ledger::recount_all(cx, |scope| scope == BudgetScope::Issue)?;
     Ok(view)
 }

@@ -11,6 +11,7 @@ use bulldog_model::{refusal::Refusal, text};
 use serde_json::json;
 
 use self::workspace::WorkspaceChange;
+use crate::budget::{self, Funds};
 use crate::{Clearable, Command, Page, Paged, Query, Result, relation, set, set_checked};
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,7 @@ pub struct ProjectView {
     pub goals: Vec<Goal>,
     /// The primary one first.
     pub workspaces: Vec<Workspace>,
+    pub funds: Funds,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -77,6 +79,7 @@ pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<ProjectView>> {
 
 fn view(q: &Query<'_>, project: Project) -> Result<ProjectView> {
     Ok(ProjectView {
+        funds: budget::funds(q, project.id.0)?,
         goals: project.goal_ids.iter().map(|goal| q.get(*goal)).collect::<Result<_>>()?,
         workspaces: q.tx.workspaces(project.id, Page::ALL)?.items,
         project: Project { env: project.env.masked(), ..project },
@@ -159,6 +162,7 @@ pub fn delete(cx: &mut Command<'_>, id: ProjectId) -> Result<ProjectView> {
         return Err(Refusal::InUse { what: "project", holder: "issues" }.into());
     }
     workspace::changed(cx, id)?;
+    budget::forget(cx, id.0)?;
     cx.tx.delete::<Project>(id)?;
     cx.record(Action::ProjectDeleted, id.0, json!({"name": view.project.name}))?;
     Ok(view)

@@ -5,7 +5,7 @@ mod queue;
 mod stop;
 mod view;
 
-use bulldog_model::{event::Action, issue::Issue, run::Run};
+use bulldog_model::{event::Action, id::UserId, issue::Issue, run::Run};
 use serde_json::json;
 
 pub(crate) use self::queue::{enqueue, enqueue_job, let_start, withdraw};
@@ -46,4 +46,10 @@ pub(crate) fn depth_of_caller(q: &Query<'_>) -> Result<u32> {
     let of_issue = q.get_some::<Issue>(run.issue_id)?.map(|issue| issue.tally.delegation_depth);
     let of_wakeups = q.tx.open_wakeups_for(run.id)?.into_iter().map(|wakeup| wakeup.cause.depth);
     Ok(of_wakeups.chain(of_issue).max().unwrap_or(0))
+}
+
+/// The person who answers for what the caller does.
+pub(crate) fn person_behind_caller(q: &Query<'_>) -> Result<UserId> {
+    let of_run = q.get_some::<Run>(q.actor.run())?.map(|run| run.responsible);
+    q.actor.person().cloned().or(of_run).map_or_else(|| crate::company::owner(q), Ok)
 }

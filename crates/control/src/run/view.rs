@@ -69,7 +69,7 @@ fn view(q: &Query<'_>, run: Run) -> Result<RunView> {
         agent_name: agent::name(q, run.agent_id)?,
         issue: run.issue_id.map(|issue| q.tx.summary(issue)).transpose()?.flatten(),
         worktree: isolated.map(|issue| q.find(issue)).transpose()?.flatten(),
-        spend: q.tx.spend_of(run.id)?,
+        spend: q.tx.spend_of(run.id)?.into_iter().reduce(Spend::plus),
         gate_reason: queued
             .then(|| Explainer::new(q).queued_run(&run))
             .transpose()?

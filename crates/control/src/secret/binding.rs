@@ -6,7 +6,8 @@ use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::secret::{Secret, SecretRef, Version};
 use bulldog_model::{agent::Agent, environment::Environment, id::IssueId, id::SecretId, masking};
 use bulldog_model::{event::Action, kit::SecretUse, refusal::Refusal, run::Run};
-use serde_json::json;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 
 use crate::{Command, Page, Query, Result, RunFilter, access};
 
@@ -124,4 +125,21 @@ fn mask_of(q: &Query<'_>, runs: &[Run]) -> Result<impl Fn(String) -> String + Se
 
 pub fn scrub_some(q: &Query<'_>, text: Option<String>) -> Result<Option<String>> {
     text.map(|text| scrub(q, text)).transpose()
+}
+
+/// The same for every string inside a value.
+pub fn scrub_json<T: Serialize + DeserializeOwned>(q: &Query<'_>, value: T) -> Result<T> {
+    fn walk(value: &mut Value, mask: &dyn Fn(String) -> String) {
+        match value {
+            Value::String(text) => *text = mask(std::mem::take(text)),
+            Value::Array(items) => items.iter_mut().for_each(|item| walk(item, mask)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| walk(field, mask)),
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+    let Some(run) = q.get_some::<Run>(q.actor.run())? else { return Ok(value) };
+    let mut tree = json!(value);
+    walk(&mut tree, &mask_of(q, &[run])?);
+    Ok(serde_json::from_value(tree)
+        .map_err(|_| Refusal::invalid("payload", "has a secret for an id"))?)
 }

@@ -58,7 +58,12 @@ pub(crate) fn admit_without_issue(cx: &mut Command<'_>, agent: AgentId) -> Resul
 /// Closes a wakeup that the issue has left behind, or passes an unread comment to the new owner.
 fn still_addressed(cx: &Command<'_>, issue: &Issue, mut wakeup: Wakeup) -> Result<Option<Wakeup>> {
     let heir = issue.assignee_agent_id.filter(|heir| wakeup.cause.by.agent() != Some(*heir));
-    if wakeup.for_owner && issue.assignee_agent_id != Some(wakeup.agent_id) {
+    let owner_changed = wakeup.for_owner && issue.assignee_agent_id != Some(wakeup.agent_id);
+    if owner_changed && wakeup.cause.decision.is_some() {
+        // It is the requester's, whoever has the issue now.
+        wakeup.for_owner = false;
+        cx.tx.update(&wakeup)?;
+    } else if owner_changed {
         let Some(heir) = heir.filter(|_| wakeup.cause.comment.is_some()) else {
             return close(cx, wakeup, WakeOutcome::Reassigned).map(|()| None);
         };
@@ -74,7 +79,7 @@ fn still_addressed(cx: &Command<'_>, issue: &Issue, mut wakeup: Wakeup) -> Resul
     let runaway =
         || wakeup.cause.by.is_agent() && issue.tally.exhausted(&cx.config().limits).is_some();
     let outcome = match issue.status.is_closed() {
-        true if !wakeup.is_mention() => WakeOutcome::IssueClosed,
+        true if !wakeup.is_personal() => WakeOutcome::IssueClosed,
         true if runaway() => WakeOutcome::LimitReached,
         false if wakeup.reason == WakeReason::AgentDeadlinePassed && issue.names_a_wait() => {
             WakeOutcome::Answered

@@ -8,7 +8,7 @@ use bulldog_model::{
 
 use super::{Wake, store};
 use crate::run::{self, RunDetail};
-use crate::{Command, Result, agent, halt};
+use crate::{Command, Result, agent, budget::ledger::Payers, gate, halt};
 
 #[derive(Clone, Debug, Default)]
 pub struct WakeRequest {
@@ -50,7 +50,7 @@ fn make(
     request: Request,
 ) -> Result<WakeupId> {
     let request = Request { note: text::optional_line("reason", request.note)?, ..request };
-    let agent = agent::employed(cx, agent)?;
+    let agent = agent::standing::hired(cx, agent)?;
     if agent.standing == Standing::Paused {
         return Err(Refusal::AgentPaused(agent.config.name).into());
     }
@@ -58,20 +58,25 @@ fn make(
         return Err(Refusal::CompanyPaused.into());
     }
     let (reason, by) = (WakeReason::OnDemand, cx.actor.clone());
-    let mut wake =
-        match cx.get_some::<Issue>(cx.optional_reference::<Issue>("payload.issue_id", issue)?)? {
-            Some(mut issue) => {
-                if by.is_person() && issue.halt.is_none() && halt::lift(cx, &mut issue)? {
-                    cx.tx.update(&issue)?;
-                }
-                Wake::on(&issue, agent.id, reason, by)
+    let issue = cx.get_some::<Issue>(cx.optional_reference::<Issue>("payload.issue_id", issue)?)?;
+    if let Some(spent) =
+        Payers::of(agent.id, issue.as_ref()).budgets(cx)?.iter().find(|it| it.holds())
+    {
+        return Err(gate::over_budget(cx, spent.id)?.into());
+    }
+    let mut wake = match issue {
+        Some(mut issue) => {
+            if by.is_person() && issue.halt.is_none() && halt::lift(cx, &mut issue)? {
+                cx.tx.update(&issue)?;
             }
-            None => {
-                let mut wake = Wake::of(agent.id, reason, by);
-                wake.cause.depth = depth(cx)?;
-                wake
-            }
-        };
+            Wake::on(&issue, agent.id, reason, by)
+        }
+        None => {
+            let mut wake = Wake::of(agent.id, reason, by);
+            wake.cause.depth = depth(cx)?;
+            wake
+        }
+    };
     wake.cause.request = Some(request);
     store(cx, wake)
 }

@@ -107,7 +107,8 @@ fn replayed_reports_and_a_repeated_result_book_nothing_twice() {
     let ada = rig.agent("Ada");
     let issue = rig.assign("Mend the net", Some(ada));
     let run = rig.next_run().run.id;
-    let so_far = |cost| Report::Usage(Usage { cost: Some(Micros(cost)), ..Usage::default() }.into());
+    let so_far =
+        |cost| Report::Usage(Usage { cost: Some(Micros(cost)), ..Usage::default() }.into());
 
     rig.report(run, &[so_far(100)], 10);
     rig.report(run, &[so_far(250)], 20);

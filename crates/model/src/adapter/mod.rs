@@ -177,6 +177,24 @@ impl AdapterConfig {
         guarded.find(|key| old.get(*key) != new.get(*key)).cloned()
     }
 
+    /// Whether a person has taken powers from it that an agent with default settings has.
+    pub fn is_restricted(&self) -> bool {
+        let off = |switch: Option<bool>| switch == Some(false);
+        match &self.options {
+            AdapterOptions::ClaudeLocal(_, own) => {
+                own.allowed_tools.is_some() || off(own.dangerously_skip_permissions)
+            }
+            AdapterOptions::CodexLocal(_, own) => off(own.dangerously_bypass_approvals_and_sandbox),
+            AdapterOptions::OpencodeLocal(_, own) => off(own.dangerously_skip_permissions),
+            AdapterOptions::Cursor(_, own) => own.mode.is_some(),
+            AdapterOptions::Acp(own) => {
+                own.permissions.is_some_and(|it| it != PermissionPolicy::Allow)
+            }
+            // It runs nothing on this machine, and its hire would.
+            other => other.kind().is_remote(),
+        }
+    }
+
     /// A name shared by all agents that sign in to a provider in the same way.
     pub fn account(&self) -> Option<String> {
         let kind = self.kind();

@@ -82,8 +82,8 @@ impl SettingsSchema {
 impl Setting {
     /// An optional field is derived as "null, or the field", in one of two spellings.
     fn derived(schema: &Value) -> Option<Self> {
-        let alternatives = schema["oneOf"].as_array().into_iter().flatten();
-        let own = alternatives.filter(|it| it["type"] != "null").next_back().unwrap_or(schema);
+        let mut alternatives = schema["oneOf"].as_array().into_iter().flatten();
+        let own = alternatives.rfind(|it| it["type"] != "null").unwrap_or(schema);
         let words = |it: &Value| it.as_str().map(|text| text.replace('\n', " "));
         let kind = own["type"].get(0).unwrap_or(&own["type"]);
         Some(Self {

@@ -42,7 +42,7 @@ pub enum IssueOrder {
     },
 }
 
-const SUBTREE: &str = "WITH RECURSIVE below (id) AS (
+pub(super) const SUBTREE: &str = "WITH RECURSIVE below (id) AS (
     SELECT id FROM issues WHERE parent_id = ?
     UNION SELECT i.id FROM issues i JOIN below ON i.parent_id = below.id
 ) SELECT id FROM below";

@@ -5,7 +5,10 @@
 
 mod access;
 mod agents;
+mod budgets;
 mod companies;
+mod costs;
+mod decisions;
 mod events;
 mod issue_parts;
 mod issues;
@@ -19,6 +22,7 @@ mod spend;
 mod wakeups;
 
 pub use self::access::Remembered;
+pub use self::costs::{CostFilter, CostSum};
 pub use self::events::ActivityFilter;
 pub use self::issues::{IssueFilter, IssueOrder};
 pub use self::runs::{RunFilter, Startable};

@@ -98,7 +98,7 @@ impl Tx {
             "SELECT r.id, r.company_id, r.agent_id, r.job FROM runs r
              LEFT JOIN issues i ON i.id = r.issue_id
              LEFT JOIN issue_paths p ON p.issue_id = r.issue_id
-             WHERE r.status = 'queued' AND (p.kind IS NULL OR p.kind = 'queued')
+             WHERE r.status = 'queued' AND r.not_before IS NULL AND (p.kind IS NULL OR p.kind = 'queued')
              ORDER BY r.waiting_since + COALESCE(i.priority, ?2) * ?1, r.seq, r.id",
             &[&aging, &Priority::default()],
             |row| {

@@ -5,11 +5,11 @@ use bulldog_model::price::{Price, Prices};
 use bulldog_model::time::Timestamp;
 use bulldog_model::usage::{Spend, Totals};
 
-use crate::{Result, Tx, tx::Params};
+use crate::{Result, Tx, tx::Params, tx::Row};
 
 impl Tx {
-    pub fn spend_of(&self, run: RunId) -> Result<Option<Spend>> {
-        self.first("WHERE run_id = ?1", &[&run])
+    pub fn spend_of(&self, run: RunId) -> Result<Vec<Spend>> {
+        self.select("WHERE run_id = ?1 ORDER BY id", &[&run])
     }
 
     pub fn company_spend(&self, company: CompanyId, since: Timestamp) -> Result<Totals> {
@@ -41,22 +41,24 @@ impl Tx {
         self.execute("DELETE FROM prices WHERE company_id = ?1 AND model = ?2", &[&company, &model])
     }
 
-    fn totals(&self, condition: &str, params: Params<'_>) -> Result<Totals> {
-        let sums =
-            ["input_tokens", "cached_input_tokens", "output_tokens", "cost", "cost * estimated"]
-                .map(|column| format!("CAST(COALESCE(SUM({column}), 0) AS BIGINT)"))
-                .join(", ");
-        let sql = format!("SELECT {sums}, COUNT(*) - COUNT(cost) FROM spend WHERE {condition}");
-        let totals = self.rows(&sql, params, |row| {
-            Ok(Totals {
-                input_tokens: row.take()?,
-                cached_input_tokens: row.take()?,
-                output_tokens: row.take()?,
-                cost: row.take()?,
-                estimated: row.take()?,
-                unpriced: row.take()?,
-            })
-        })?;
-        Ok(totals.into_iter().next().unwrap_or_default())
+    pub(super) fn totals(&self, condition: &str, params: Params<'_>) -> Result<Totals> {
+        let sql = format!("SELECT {TOTALS} FROM spend WHERE {condition}");
+        Ok(self.rows(&sql, params, read_totals)?.pop().unwrap_or_default())
     }
+}
+
+pub(super) const TOTALS: &str = "CAST(COALESCE(SUM(input_tokens), 0) AS BIGINT),
+    CAST(COALESCE(SUM(cached_input_tokens), 0) AS BIGINT), CAST(COALESCE(SUM(output_tokens), 0) AS BIGINT),
+    CAST(COALESCE(SUM(cost), 0) AS BIGINT), CAST(COALESCE(SUM(cost * estimated), 0) AS BIGINT),
+    COUNT(*) - COUNT(cost)";
+
+pub(super) fn read_totals(row: &mut Row<'_>) -> Result<Totals> {
+    Ok(Totals {
+        input_tokens: row.take()?,
+        cached_input_tokens: row.take()?,
+        output_tokens: row.take()?,
+        cost: row.take()?,
+        estimated: row.take()?,
+        unpriced: row.take()?,
+    })
 }

@@ -1,6 +1,6 @@
 //! Wakeups, outages, and everything else that falls due.
 
-use bulldog_model::id::{AgentId, CompanyId, IssueId, OutageId, RunId};
+use bulldog_model::id::{AgentId, BudgetId, CompanyId, IssueId, OutageId, RunId};
 use bulldog_model::{outage::Outage, time::Timestamp, wakeup::Wakeup};
 
 use crate::{Result, Tx};
@@ -9,6 +9,8 @@ use crate::{Result, Tx};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Due {
     Outage(OutageId),
+    /// The period of a budget that holds work.
+    Budget(BudgetId),
     Monitor(IssueId),
     /// A wakeup on the issue, or the next step of its delivery.
     Issue(IssueId),
@@ -45,6 +47,7 @@ impl Tx {
         self.value(
             "SELECT MIN(at) FROM (
                 SELECT MIN(until) AS at FROM outages
+                UNION ALL SELECT MIN(frees_at) FROM budgets WHERE frees_at IS NOT NULL
                 UNION ALL SELECT MIN(monitor_at) FROM issues WHERE monitor_at IS NOT NULL
                 UNION ALL SELECT MIN(delivery_at) FROM issues WHERE delivery_at IS NOT NULL
                 UNION ALL SELECT MIN(due_at) FROM wakeups WHERE due_at IS NOT NULL AND outcome IS NULL
@@ -59,6 +62,8 @@ impl Tx {
         let mut due = Vec::new();
         let sql = "SELECT company_id, id FROM outages WHERE until <= ?1";
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Outage(row.take()?))))?);
+        let sql = "SELECT company_id, id FROM budgets WHERE frees_at <= ?1";
+        due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Budget(row.take()?))))?);
         let sql = "SELECT company_id, id FROM issues WHERE monitor_at <= ?1";
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Monitor(row.take()?))))?);
         let sql = "SELECT company_id, id FROM issues WHERE delivery_at <= ?1";

@@ -8,6 +8,7 @@
 //! `BULLDOG_SEEDS=7` replays one seed, and `BULLDOG_SEEDS=0..10000` runs a range.
 
 mod agents;
+mod governance;
 mod jobs;
 mod oracle;
 mod people;

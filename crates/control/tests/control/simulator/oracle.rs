@@ -5,14 +5,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bulldog_control::issue::{self, IssueView, blocker};
-use bulldog_control::{IssueFilter, Page, activity, agent, attention, why};
-use bulldog_model::delivery::Job;
+use bulldog_control::{IssueFilter, Page, RunFilter, activity, agent, attention, run, why};
 use bulldog_model::event::{Action, EntityKind, Event};
 use bulldog_model::failure::FailureKind;
-use bulldog_model::id::{CommentId, IssueId, RunId};
-use bulldog_model::issue::IssueStatus;
+use bulldog_model::id::{AgentId, CommentId, IssueId, RunId};
+use bulldog_model::issue::{IssueStatus, Party};
 use bulldog_model::spool::{Ending, RunResult};
+use bulldog_model::{decision::Decided, delivery::Job};
 use bulldog_model::{path::PathKind, refusal::Refusal};
+
+use uuid::Uuid;
 
 use super::{Simulation, agents::Process, people::Deed};
 
@@ -27,6 +29,11 @@ pub struct Oracle {
     blockers: BTreeMap<IssueId, Vec<IssueId>>,
     /// Runs whose issue somebody else has reassigned or taken.
     fenced: BTreeSet<RunId>,
+    /// The decisions that each agent has been shown by a run that then ended well.
+    told: BTreeSet<(AgentId, Option<IssueId>, Uuid)>,
+    /// Agents that wait to hear how a request of theirs has been decided.
+    untold: BTreeMap<Uuid, AgentId>,
+    requesters: BTreeMap<Uuid, AgentId>,
     /// The kinds of path and of escalation that have come about.
     pub reached: BTreeSet<String>,
 }
@@ -62,6 +69,17 @@ impl Oracle {
             let shown = brief.comment_ids();
             self.owed.retain(|comment, _| !shown.contains(comment));
         }
+        for decision in brief.decisions() {
+            let (request, last_word) = match decision.on {
+                Decided::Approval { id, status, .. } => (id.0, !status.is_open()),
+                Decided::Interaction { id, .. } => (id.0, true),
+            };
+            // A run that dies on a decision again and again has had it, as far as anyone can give it.
+            self.untold.retain(|id, agent| (*id, *agent) != (request, process.agent));
+            let hearing = (process.agent, brief.task.as_ref().map(|task| task.issue.id), request);
+            let heard = last_word && result.ending == Ending::Completed;
+            assert!(!heard || self.told.insert(hearing), "a decision was delivered twice");
+        }
         let Some(task) = brief.task.as_ref().filter(|task| task.owner) else { return };
         let own_fault = match &result.ending {
             Ending::Failed(failure) => {
@@ -87,6 +105,37 @@ impl Oracle {
             }
             _ if event.entity_kind == EntityKind::Issue => {
                 self.fruitless.remove(&issue);
+            }
+            _ => {}
+        }
+        let request = id("interactionId").unwrap_or(event.entity_id);
+        match (event.action, event.actor.agent()) {
+            (Action::ApprovalCreated | Action::InteractionCreated, Some(agent)) => {
+                self.requesters.insert(request, agent);
+            }
+            (
+                Action::ApprovalApproved | Action::ApprovalRejected | Action::InteractionResolved,
+                None,
+            ) if event.details["status"] != "expired" => {
+                self.untold.extend(self.requesters.get(&request).map(|agent| (request, *agent)));
+            }
+            (Action::ReviewDecided, Some(reviewer)) => {
+                let review = before
+                    .iter()
+                    .find(|it| it.issue.id == issue)
+                    .and_then(|it| it.issue.review.as_ref());
+                assert_ne!(
+                    review.unwrap().author,
+                    Some(Party::Agent(reviewer)),
+                    "an agent reviewed itself"
+                );
+            }
+            // These close wakeups, each with its recorded reason.
+            (Action::AgentTerminated | Action::AgentUpdated, _) => {
+                self.untold.retain(|_, agent| agent.0 != event.entity_id)
+            }
+            (Action::RunFinished, _) if event.details["stopCause"] == "operator" => {
+                self.untold.retain(|_, agent| Some(agent.0) != id("agentId"))
             }
             _ => {}
         }
@@ -161,13 +210,14 @@ impl Simulation {
     }
 
     fn forgive_undeliverable_comments(&mut self) {
-        if self.oracle.owed.is_empty() {
+        if self.oracle.owed.is_empty() && self.oracle.untold.is_empty() {
             return;
         }
         let agents = self.rig.read(|q| agent::list(q, Page::ALL)).items;
         let listens = |id| {
             agents.iter().any(|it| it.agent.id == id && it.agent.config.heartbeat.wake_on_demand)
         };
+        self.oracle.untold.retain(|_, agent| listens(*agent));
         let deliverable = |view: &&IssueView| {
             !view.issue.status.is_closed() && view.issue.assignee_agent_id.is_some_and(listens)
         };
@@ -227,5 +277,18 @@ impl Simulation {
 
     pub(super) fn expect_everything_delivered(&self) {
         assert_eq!(self.oracle.owed, BTreeMap::new(), "comments were lost");
+        let held = |agent| {
+            self.rig
+                .read(move |q| {
+                    run::list(
+                        q,
+                        &RunFilter { agent: Some(agent), live: true, ..Default::default() },
+                        Page::ALL,
+                    )
+                })
+                .items
+        };
+        let lost = self.oracle.untold.iter().find(|(_, agent)| held(**agent).is_empty());
+        assert_eq!(lost, None, "a decision was lost");
     }
 }

@@ -11,6 +11,7 @@ use bulldog_control::monitor::MonitorRequest;
 use bulldog_control::project::{self, ProjectChange, workspace::WorkspaceChange};
 use bulldog_control::wakeup::{self, WakeRequest};
 use bulldog_control::{Command, Credential, Page, Result, RunFilter, agent};
+use bulldog_control::{approval::Ruling, explain::Responsible, interaction::Response};
 use bulldog_control::{checkout, delivery, document, halt, outage, run, tree_hold, worktree};
 use bulldog_model::adapter::AdapterKind;
 use bulldog_model::agent::OnSuccess;
@@ -22,7 +23,7 @@ use bulldog_model::{path::PathKind, remedy::Remedy, time::Timestamp};
 use rand::RngExt;
 use serde_json::json;
 
-use super::{ISSUES_MAX, Simulation};
+use super::{ISSUES_MAX, Simulation, governance::Act};
 
 /// One command, in a form that the story can print.
 #[derive(Clone, Debug)]
@@ -61,6 +62,7 @@ pub enum Deed {
     TakeWakeups(AgentId, bool),
     SetCompany(CompanyStatus),
     LiftOutage(OutageId),
+    Govern(Act),
 }
 
 impl Deed {
@@ -87,7 +89,10 @@ impl Deed {
         match self {
             File { parent, assignee, in_project } => file(cx, parent, assignee, in_project),
             Move(it, status) => edit(cx, it, IssueChange { status: Some(status), ..none() }),
-            Finish(it) => issue::finish(cx, it, None).map(drop),
+            Finish(it) => {
+                let reviews = issue::get(cx, it)?.issue.is_under_review();
+                issue::finish(cx, it, reviews.then(|| "Good".to_owned())).map(drop)
+            }
             Assign(it, party) => edit(cx, it, assignment(party)),
             Start(it, agent) => edit(
                 cx,
@@ -172,6 +177,7 @@ impl Deed {
             )
             .map(drop),
             LiftOutage(it) => outage::lift(cx, it).map(drop),
+            Govern(act) => act.carry_out(cx),
         }
     }
 }
@@ -270,7 +276,7 @@ impl Simulation {
 
     pub(super) fn person_acts(&mut self) {
         let (issue, other, agent) = (self.any_issue(), self.any_issue(), self.any_agent());
-        let deed = match self.dice.random_range(0..47) {
+        let deed = match self.dice.random_range(0..56) {
             0..7 => self.filing(other),
             7..12 => {
                 let (mention, reopen, interrupt) =
@@ -300,6 +306,7 @@ impl Simulation {
             40 => Deed::Merge(issue),
             41 => Deed::RequestChanges(issue),
             42 => Deed::CleanUp(issue),
+            43..52 => self.governing(issue, true),
             _ => {
                 self.apply_a_remedy();
                 return;
@@ -347,11 +354,8 @@ impl Simulation {
         }
         let path = &paths[self.dice.random_range(0..paths.len())];
         assert!(!path.remedies.is_empty(), "no remedy for: {}", path.summary);
-        assert!(
-            path.kind != PathKind::Waiting || path.root.is_some() || path.due_at.is_some(),
-            "no root for: {}",
-            path.summary
-        );
+        let named = path.root.is_some() || path.responsible != Responsible::Nobody;
+        assert!(path.kind != PathKind::Waiting || named, "no end to the wait: {}", path.summary);
         let deed = match path.remedies[self.dice.random_range(0..path.remedies.len())].clone() {
             Remedy::Stop(it) => Deed::Stop(it.id),
             Remedy::Resume(it) | Remedy::ConfirmStop(it) => Deed::Resume(it.id),
@@ -363,6 +367,9 @@ impl Simulation {
             Remedy::Finish(it) => Deed::Finish(it.id),
             Remedy::Merge(it) => Deed::Merge(it.id),
             Remedy::Start(it) => Deed::Move(it.id, IssueStatus::Todo),
+            Remedy::Assign(it) if self.view(it.id).issue.is_under_review() => {
+                Deed::Assign(it.id, Some(Party::Person(UserId::operator())))
+            }
             Remedy::Assign(it) => Deed::Start(it.id, self.agents[0]),
             Remedy::DropBlocker { issue, blocker } => Deed::DropBlocker(issue.id, blocker.id),
             Remedy::ReleaseHold { root, hold } => Deed::ReleaseHold(root.id, hold),
@@ -370,6 +377,17 @@ impl Simulation {
             Remedy::AllowWakeups { agent, .. } => Deed::TakeWakeups(agent, true),
             Remedy::ResumeCompany => Deed::SetCompany(CompanyStatus::Active),
             Remedy::LiftOutage(outage) => Deed::LiftOutage(outage),
+            Remedy::RaiseBudget { budget, to } => Deed::Govern(Act::RaiseBudget(budget, to.0)),
+            Remedy::Approve(it) => Deed::Govern(Act::Rule(it, Ruling::Approve)),
+            Remedy::Reject(it) => Deed::Govern(Act::Rule(it, Ruling::Reject)),
+            Remedy::Answer { interaction, .. } | Remedy::Accept { interaction, .. } => {
+                Deed::Govern(Act::Respond(interaction, Response::Give(Default::default())))
+            }
+            Remedy::Decline { interaction, .. } => {
+                Deed::Govern(Act::Respond(interaction, Response::Reject { reason: None }))
+            }
+            Remedy::ApproveWork(it) => Deed::Govern(Act::Judge(it.id, IssueStatus::Done)),
+            Remedy::SendBack(it) => Deed::Govern(Act::Judge(it.id, IssueStatus::InProgress)),
         };
         assert!(self.person_does(deed), "a remedy was refused for: {}", path.summary);
         true

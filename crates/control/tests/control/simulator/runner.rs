@@ -8,6 +8,7 @@ use bulldog_control::{Credential, lifecycle};
 use bulldog_model::id::RunId;
 use bulldog_model::run::{Fate, Survival};
 use bulldog_model::spool::{Report, RunResult};
+use bulldog_model::usage::{Micros, Usage};
 use bulldog_model::{delivery::Job, time::Timestamp};
 use bulldog_store::Startable;
 use rand::RngExt;
@@ -142,6 +143,9 @@ impl Simulation {
         let (process, result) = self.runner.results.remove(index);
         self.story.push(format!("run {run} is finalized"));
         let live = process.job == Job::Agent && self.phase != Phase::Morning && self.one_in(15);
+        let used = self.dice.random_range(0..4);
+        let usage =
+            Usage { output_tokens: used, cost: Some(Micros(used as i64)), ..Usage::default() };
         // A server that died before it heard the answer would say all of this twice.
         for _ in 0..1 + usize::from(self.one_in(5)) {
             let (branch, base, commit) =
@@ -153,6 +157,7 @@ impl Simulation {
                     Report::Provisioned,
                     session,
                     Report::Remote { live },
+                    Report::Usage(usage.clone().into()),
                 ],
                 result.clone(),
             );
