@@ -24,7 +24,7 @@ struct Site {
 
 impl Site {
     fn start() -> Self {
-        Self::on_path(&format!("{}:{}", pinned_bubblewrap().display(), Cli::PATH))
+        Self::on_path(&format!("{}:{}", pinned("bubblewrap").display(), Cli::PATH))
     }
 
     fn on_path(path: &str) -> Self {
@@ -249,7 +249,7 @@ fn a_sandbox_that_cannot_work_fails_the_run_by_name_and_nothing_runs() {
                 fs::set_permissions(&bwrap, fs::Permissions::from_mode(0o755)).unwrap();
             }
             "/no/such/folder" => {
-                std::os::unix::fs::symlink(pinned_bubblewrap().join("bwrap"), &bwrap).unwrap();
+                std::os::unix::fs::symlink(pinned("bubblewrap").join("bwrap"), &bwrap).unwrap();
                 settings["writePaths"] = json!([cause]);
             }
             _ => {}

@@ -5,7 +5,14 @@ use std::path::PathBuf;
 use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId};
 use serde::{Deserialize, Serialize};
 
-use crate::variables::{SANDBOXED, Variables};
+use crate::{Program, Remote};
+use crate::variables::{self, SANDBOXED, Variables};
+
+/// The name under which an agent knows Bulldog's MCP server.
+pub(crate) const MCP_SERVER: &str = "bulldog";
+/// What that server needs in order to act for the run.
+const MCP_VARIABLES: &[&str] =
+    &["PAPERCLIP_API_URL", "PAPERCLIP_API_KEY", "PAPERCLIP_RUN_ID", "PAPERCLIP_TASK_ID"];
 
 /// It holds the run's token, so it is never written to disk and has no `Debug`.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,11 +32,24 @@ pub struct RunContext {
     /// The agent's whole environment.
     pub env: Variables,
     pub kit: KitFiles,
+    /// The run's own `bulldog`, unless the agent is to have no MCP server.
+    pub mcp_command: Option<PathBuf>,
+    pub remote: Remote,
 }
 
 impl RunContext {
     pub(crate) fn is_sandboxed(&self) -> bool {
         self.env.contains_key(SANDBOXED)
+    }
+
+    /// Bulldog's MCP server, for the agent to start. The token is among its variables, so only
+    /// their names may go in a file or on a command line.
+    pub fn mcp(&self) -> Option<Program> {
+        Some(Program {
+            path: self.mcp_command.clone()?,
+            args: vec!["mcp".to_owned()],
+            env: variables::select(&self.env, MCP_VARIABLES),
+        })
     }
 }
 

@@ -3,51 +3,70 @@
 //! An [`Adapter`] runs inside its run's supervisor, which it knows as a [`Host`]. It knows no
 //! database, and nothing that it returns changes an issue by itself.
 
+mod acp;
 mod claude;
+mod codex;
 mod coding;
 mod context;
+mod cursor;
+mod events;
+mod gemini;
 mod host;
+mod http;
+pub mod plugin;
+mod openclaw;
+mod opencode;
+mod pi;
+mod probe;
 mod process;
 mod program;
+mod remote;
+mod supports;
 pub mod tools;
+mod transcript;
+mod trial;
 pub mod variables;
 
 use std::path::PathBuf;
 
 use async_trait::async_trait;
 use bulldog_model::adapter::AdapterOptions;
-use bulldog_model::failure::Failure;
+use bulldog_model::{failure::Failure, home::Home};
 use bulldog_model::spool::{Ending, Exit};
 
+use coding::{Driver, drive};
 pub use context::{KitFiles, RunContext};
 pub use host::{Child, Host, Program};
+pub use http::StatusReport;
+pub use remote::Remote;
+pub use probe::{Check, CheckStatus, Site, probe};
+pub use supports::{Feature, supports};
 use variables::Variables;
 
 #[async_trait(?Send)]
 pub trait Adapter {
-    fn level(&self) -> Level;
-
     /// The server's variables that its agents need beyond [`variables::BASIC`], given the agent's
     /// `own`. A name that ends in `*` is a prefix.
-    fn passes_on(&self, server: &Variables, own: &Variables) -> Vec<&'static str>;
+    fn passes_on(&self, _server: &Variables, _own: &Variables) -> Vec<&'static str> {
+        Vec::new()
+    }
 
     /// Where its tool must write, even in a sandbox, given the agent's environment.
-    fn state(&self, env: &Variables) -> Option<ToolState>;
+    fn state(&self, _env: &Variables) -> Vec<ToolState> {
+        Vec::new()
+    }
+
+    /// Itself, if it is the driver of a coding tool.
+    fn as_driver(&self) -> Option<&Driver<'_>> {
+        None
+    }
+
+    /// Checks that the agent could run, and spends nothing. It may block.
+    async fn probe(&self, site: &Site, home: &Home) -> Vec<Check>;
 
     /// Runs one cycle of the agent, and stops it gracefully once [`Host::stopping`] resolves.
     /// An error means that the agent never started.
     async fn invoke(&self, context: &RunContext, host: &dyn Host) -> Result<Conclusion, Failure>;
-}
-
-/// How much an adapter can know about a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    /// Only that the agent was called.
-    Callable,
-    /// Also whether it is running, and how it ended.
-    ReportsStatus,
-    /// Also what it did, what it consumed, and its session.
-    Instrumented,
 }
 
 /// The folder in which a tool keeps its sessions, beside settings that it also obeys when its user
@@ -55,12 +74,20 @@ pub enum Level {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolState {
     pub folder: PathBuf,
+    /// A name that starts with `*` is a suffix.
     pub writable: &'static [&'static str],
     /// Folders of scripts that the tool writes for itself, and must not share with other sessions.
     pub private: &'static [&'static str],
     /// Settings that must not be made if they are missing, each with content that means nothing.
     pub settings_files: &'static [(&'static str, &'static str)],
     pub settings_folders: &'static [&'static str],
+}
+
+impl ToolState {
+    pub fn is_writable(&self, name: &str) -> bool {
+        let fits = |it: &&str| it.strip_prefix('*').map_or(name == *it, |end| name.ends_with(end));
+        self.writable.iter().any(fits)
+    }
 }
 
 /// How a cycle ended. Usage and the session are reported as they become known, and are not here.
@@ -91,9 +118,18 @@ impl Conclusion {
 pub fn adapter(options: &AdapterOptions) -> Box<dyn Adapter + '_> {
     match options {
         AdapterOptions::Process(options) => Box::new(process::Process(options)),
-        AdapterOptions::ClaudeLocal(options) => {
-            Box::new(coding::Driver(Box::new(claude::Claude(options.clone()))))
+        AdapterOptions::ClaudeLocal(shared, own) => drive(shared, claude::Claude(own)),
+        AdapterOptions::CodexLocal(shared, own) => drive(shared, codex::Codex(own)),
+        AdapterOptions::GeminiLocal(shared) => drive(shared, gemini::Gemini),
+        AdapterOptions::OpencodeLocal(shared, own) => {
+            drive(shared, opencode::Opencode(shared, own))
         }
+        AdapterOptions::PiLocal(shared, own) => drive(shared, pi::Pi(shared, own)),
+        AdapterOptions::Acp(options) => Box::new(acp::Acp(options)),
+        AdapterOptions::Http(options) => Box::new(http::Http(options)),
+        AdapterOptions::OpenclawGateway(options) => Box::new(openclaw::Openclaw(options)),
+        AdapterOptions::Plugin(options) => Box::new(plugin::Plugin(options)),
+        AdapterOptions::Cursor(shared, own) => drive(shared, cursor::Cursor(own)),
     }
 }
 

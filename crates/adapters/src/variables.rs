@@ -9,6 +9,11 @@ pub type Variables = BTreeMap<String, String>;
 /// Set for a run that is in the sandbox.
 pub const SANDBOXED: &str = "BULLDOG_SANDBOX";
 
+/// The file to which a `process` agent may append events.
+pub const EVENTS_FILE: &str = "BULLDOG_EVENTS_FILE";
+/// The session that a `process` agent is to continue.
+pub const SESSION_ID: &str = "BULLDOG_SESSION_ID";
+
 /// What any program needs to find its user, its language and its toolchains.
 pub const BASIC: &[&str] = &[
     "PATH",
@@ -106,7 +111,7 @@ mod tests {
     #[test]
     fn an_agent_inherits_only_what_its_adapter_names() {
         let script = AdapterOptions::Process(Default::default());
-        let claude = AdapterOptions::ClaudeLocal(Default::default());
+        let claude = AdapterOptions::ClaudeLocal(Default::default(), Default::default());
         let private = "DATABASE_URL BULLDOG_DATABASE_URL AWS_SECRET_ACCESS_KEY CLAUDECODE";
         let server = named(&format!("PATH LC_ALL HTTPS_PROXY ANTHROPIC_API_KEY {private}"));
         for (options, own, inherited) in [

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 #[derive(Deserialize)]
@@ -12,6 +12,9 @@ pub enum Event {
     Assistant(Assistant),
     User {
         message: Message,
+        /// Each tool has a shape of its own here. See [`FileChange`].
+        #[serde(default)]
+        tool_use_result: Value,
     },
     #[serde(rename = "rate_limit_event")]
     RateLimit {
@@ -56,6 +59,29 @@ pub struct Assistant {
     pub message: Message,
     /// Set if Claude Code made the message up to describe a failed request.
     pub error: Option<ApiError>,
+    /// Set for a subagent, which has a conversation of its own.
+    pub parent_tool_use_id: Option<String>,
+}
+
+/// What the tools that edit and write files give as their result.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileChange {
+    pub file_path: String,
+    /// Empty for a new file.
+    pub structured_patch: Vec<Hunk>,
+    pub original_file: Option<String>,
+    pub content: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hunk {
+    pub old_start: u64,
+    pub old_lines: u64,
+    pub new_start: u64,
+    pub new_lines: u64,
+    pub lines: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -116,7 +142,7 @@ pub enum Block {
 }
 
 /// Messages spell these in snake case, and the totals by model in camel case.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tokens {
     #[serde(alias = "inputTokens")]
     pub input_tokens: Option<u64>,
@@ -151,6 +177,8 @@ pub struct Final {
     pub result: Option<String>,
     pub errors: Vec<String>,
     pub permission_denials: Vec<Denial>,
+    /// For the whole session.
+    pub total_cost_usd: Option<f64>,
     /// Leaves out compaction, and the reply that broke a budget.
     pub usage: Option<Tokens>,
     /// The only figures that are both complete and this run's own.

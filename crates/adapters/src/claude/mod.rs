@@ -2,7 +2,6 @@
 
 mod events;
 mod failures;
-mod kit;
 mod permissions;
 mod reader;
 mod sign_in;
@@ -11,34 +10,35 @@ mod state;
 mod tests;
 mod usage;
 
-use bulldog_model::adapter::ClaudeOptions;
+use bulldog_model::adapter::{AdapterKind, ClaudeOptions};
 use bulldog_model::failure::Failure;
+use serde_json::json;
 
-use crate::coding::{CodingTool, Reader, prompt};
-use crate::{RunContext, ToolState, tools::SignIn, variables::Variables};
+use crate::coding::{CodingTool, CommandLine, Job, Reader, flag};
+use crate::context::MCP_SERVER;
+use crate::tools::{Installation, SignIn, ToolError};
+use crate::{Program, ToolState, variables::Variables};
 use permissions::Permissions;
 
-pub(crate) struct Claude(pub ClaudeOptions);
+pub(crate) struct Claude<'a>(pub &'a ClaudeOptions);
 
-impl Claude {
+impl Claude<'_> {
     fn permissions(&self) -> Permissions<'_> {
-        Permissions::of(&self.0, rustix::process::getuid().is_root())
+        Permissions::of(self.0, rustix::process::getuid().is_root())
     }
 
-    /// The arguments that a person's session shares with a run. A value is joined to its flag, so
-    /// that it cannot be taken for another flag.
-    fn session_args(&self, session: Option<&str>) -> Vec<String> {
-        let ClaudeOptions { model, effort, .. } = &self.0;
-        [("resume", session), ("model", model.as_deref()), ("effort", effort.as_deref())]
+    /// The arguments that a person's session shares with a run.
+    fn session_args(&self, session: Option<&str>, model: Option<&str>) -> Vec<String> {
+        [flag("resume", session), flag("model", model), flag("effort", self.0.effort.as_ref())]
             .into_iter()
-            .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)))
+            .flatten()
             .collect()
     }
 }
 
-impl CodingTool for Claude {
-    fn name(&self) -> &'static str {
-        "Claude Code"
+impl CodingTool for Claude<'_> {
+    fn kind(&self) -> AdapterKind {
+        AdapterKind::ClaudeLocal
     }
 
     fn default_command(&self) -> &'static str {
@@ -49,48 +49,61 @@ impl CodingTool for Claude {
         sign_in::variables(server, own)
     }
 
-    fn state(&self, env: &Variables) -> Option<ToolState> {
-        state::of(env)
+    fn state(&self, env: &Variables) -> Vec<ToolState> {
+        state::of(env).into_iter().collect()
     }
 
-    fn args(&self, context: &RunContext) -> Result<Vec<String>, Failure> {
-        let options = &self.0;
+    fn command_line(&self, job: &Job) -> Result<CommandLine, Failure> {
+        let ClaudeOptions { chrome, max_turns_per_run, .. } = self.0;
         let mut args =
             ["-p", "--output-format", "stream-json", "--verbose"].map(String::from).to_vec();
-        args.extend(self.session_args(context.session.as_deref()));
+        args.extend(self.session_args(job.session, job.model));
         args.extend(self.permissions().args());
-        args.extend(
-            options.chrome.map(|on| if on { "--chrome" } else { "--no-chrome" }.to_owned()),
-        );
-        let turns = options.max_turns_per_run.filter(|turns| *turns > 0);
-        args.extend(turns.map(|turns| format!("--max-turns={turns}")));
-        args.extend(kit::args(context, options.instructions_file_path.as_deref())?);
-        args.extend(options.extra_args.iter().cloned());
-        Ok(args)
+        args.extend(chrome.map(|on| if on { "--chrome" } else { "--no-chrome" }.to_owned()));
+        args.extend(flag("max-turns", max_turns_per_run.filter(|turns| *turns > 0)));
+        args.extend(kit_args(job)?);
+        args.extend(job.context.mcp().iter().flat_map(mcp_args));
+        Ok(CommandLine { args, ..CommandLine::default() })
     }
 
-    fn prompt(&self, context: &RunContext) -> String {
-        let ClaudeOptions { bootstrap_prompt_template, prompt_template, .. } = &self.0;
-        prompt::compose(context, bootstrap_prompt_template.as_deref(), prompt_template.as_deref())
-    }
-
-    fn reader(&self, context: &RunContext) -> Box<dyn Reader> {
-        Box::new(reader::ClaudeReader::new(context.session.is_some()))
+    fn reader(&self, _job: &Job) -> Box<dyn Reader> {
+        Box::new(reader::ClaudeReader::new())
     }
 
     fn powers(&self) -> String {
         self.permissions().in_words()
     }
 
-    fn resume_args(&self, session: &str) -> Vec<String> {
-        self.session_args(Some(session))
+    fn resume_args(&self, session: &str, model: Option<&str>) -> Vec<String> {
+        self.session_args(Some(session), model)
     }
 
-    fn sign_in_args(&self) -> &'static [&'static str] {
-        &["auth", "status"]
+    fn sign_in(&self, installation: &Installation) -> Result<SignIn, ToolError> {
+        installation.ask(&["auth", "status"], |answer| sign_in::read(&answer.stdout))
     }
+}
 
-    fn read_sign_in(&self, answer: &str) -> Option<SignIn> {
-        sign_in::read(answer)
+fn kit_args(job: &Job) -> Result<Vec<String>, Failure> {
+    let kit = &job.context.kit;
+    let instructions = kit.write("system-prompt.md", &job.instructions)?;
+    let mut args = vec![
+        format!("--append-system-prompt-file={}", instructions.display()),
+        // Otherwise a resumed session keeps the instructions that it started with.
+        "--system-prompt-snapshot=off".to_owned(),
+    ];
+    if !kit.skills.is_empty() || kit.instructions.is_some() {
+        // Claude Code looks for this in each added directory.
+        kit.link_skills(".claude/skills")?;
+        args.push(format!("--add-dir={}", kit.folder.display()));
+        args.extend(kit.skills.iter().map(|slug| format!("--allowedTools=Skill({slug})")));
     }
+    Ok(args)
+}
+
+/// The server is added to the user's own, and inherits the run's variables. It is allowed by
+/// name, however little else is.
+fn mcp_args(server: &Program) -> [String; 2] {
+    let server = json!({"command": server.path.to_string_lossy(), "args": server.args});
+    let config = json!({"mcpServers": {MCP_SERVER: server}});
+    [format!("--mcp-config={config}"), format!("--allowedTools=mcp__{MCP_SERVER}")]
 }

@@ -5,12 +5,12 @@ use bulldog_model::spool::{Report, TranscriptEntry};
 use bulldog_model::text;
 use serde_json::Value;
 
-use super::events::{ApiError, Assistant, Block, Content, Event, Final, System};
-use super::{failures::Symptoms, usage::Meter};
-use crate::coding::{EXCERPT_MAX, News, Reader, State, Turn, excerpt, notice};
+use super::events::{ApiError, Assistant, Block, Content, Event, FileChange, Final, Hunk, System};
+use super::failures::Symptoms;
+use super::usage::{Meter, context_size};
+use crate::coding::{Reader, State, Turn};
+use crate::transcript::{self, SUMMARY_MAX, notice};
 
-const SUMMARY_MAX: usize = 200;
-const DENIALS_MAX: usize = 50;
 /// The first refusal may only mean that a subscription's token is being renewed. Left alone, the
 /// tool would try ten times, for minutes.
 const SIGN_IN_ATTEMPTS: u32 = 2;
@@ -20,47 +20,45 @@ const SYNTHETIC: &str = "<synthetic>";
 pub struct ClaudeReader {
     symptoms: Symptoms,
     meter: Meter,
-    /// Reported only once the model has answered in it. Until then it may hold nothing to resume.
-    unreported_session: Option<String>,
 }
 
 impl Reader for ClaudeReader {
-    fn read(&mut self, line: &str, turn: &mut Turn) -> Option<Vec<News>> {
-        let mut news = match serde_json::from_str(line).ok()? {
+    fn read(&mut self, line: &str, turn: &mut Turn) -> serde_json::Result<()> {
+        match serde_json::from_str(line)? {
             Event::System(event) => self.system(event, turn),
             Event::Assistant(event) => self.assistant(event, turn),
-            Event::User { message } => {
-                message.content.blocks().into_iter().filter_map(tool_result).collect()
+            Event::User { message, tool_use_result } => {
+                tool_results(message.content, tool_use_result, turn);
             }
             Event::RateLimit { rate_limit_info } => {
-                self.symptoms.rate_limit = Some(rate_limit_info);
-                Vec::new()
+                self.symptoms.rate_limit = Some(rate_limit_info)
             }
             Event::Result(result) => self.result(result, turn),
-            Event::Other => Vec::new(),
-        };
-        let session = self.unreported_session.take_if(|_| turn.answered);
-        news.extend(session.map(|id| News::Report(Report::Session { id })));
-        Some(news)
+            Event::Other => {}
+        }
+        Ok(())
     }
 }
 
 impl ClaudeReader {
-    pub fn new(session_offered: bool) -> Self {
-        let symptoms = Symptoms { session_offered, ..Symptoms::default() };
-        Self { symptoms, meter: Meter::new(), unreported_session: None }
+    pub fn new() -> Self {
+        Self { symptoms: Symptoms::default(), meter: Meter::new() }
     }
 
-    fn system(&mut self, event: System, turn: &mut Turn) -> Vec<News> {
+    fn system(&mut self, event: System, turn: &mut Turn) {
         match event {
             System::Init { session_id, claude_code_version, mcp_servers } => {
                 self.symptoms.started = true;
-                self.unreported_session = session_id;
                 back_to_work(turn);
-                let failed = mcp_servers.into_iter().filter(|server| server.status == "failed");
-                let failed = failed.map(|it| format!("The MCP server {} did not start", it.name));
-                let tool = claude_code_version.map(|version| Report::Tool { version });
-                tool.map(News::Report).into_iter().chain(failed.map(notice)).collect()
+                if let Some(id) = session_id {
+                    turn.session(id);
+                }
+                if let Some(version) = claude_code_version {
+                    turn.report(Report::Tool { version });
+                }
+                for server in mcp_servers.iter().filter(|server| server.status == "failed") {
+                    turn.show(notice(&format!("The MCP server {} did not start", server.name)));
+                }
             }
             System::ApiRetry { attempt, error, error_status } => {
                 if error == Some(ApiError::AuthenticationFailed) && attempt >= SIGN_IN_ATTEMPTS {
@@ -69,53 +67,53 @@ impl ClaudeReader {
                 }
                 let answer = error_status
                     .map_or("did not answer".to_owned(), |status| format!("answered {status}"));
-                vec![notice(format!("The provider {answer} on attempt {attempt}"))]
+                turn.show(notice(&format!("The provider {answer} on attempt {attempt}")));
             }
             System::PermissionDenied { tool_name, message } => {
                 let why = message.map(|why| format!(": {}", text::gist(&why, SUMMARY_MAX)));
                 let denial = tool_name + &why.unwrap_or_default();
-                let text = format!("Permission denied for {denial}");
-                if turn.permission_denials.len() < DENIALS_MAX {
-                    turn.permission_denials.push(denial);
-                }
-                vec![notice(text)]
+                turn.show(notice(&format!("Permission denied for {denial}")));
+                turn.deny(denial);
             }
-            System::CompactBoundary {} => vec![notice("The conversation was compacted".to_owned())],
-            System::Other => Vec::new(),
+            System::CompactBoundary {} => turn.show(notice("The conversation was compacted")),
+            System::Other => {}
         }
     }
 
-    fn assistant(&mut self, event: Assistant, turn: &mut Turn) -> Vec<News> {
-        let Assistant { message, error } = event;
+    fn assistant(&mut self, event: Assistant, turn: &mut Turn) {
+        let Assistant { message, error, parent_tool_use_id } = event;
         self.symptoms.api_error = error;
         if error.is_some() || message.model.as_deref() == Some(SYNTHETIC) {
-            return vec![notice(plain_text(message.content))];
+            return turn.show(notice(&plain_text(message.content)));
         }
         turn.answered = true;
         back_to_work(turn);
-        let usage = self.meter.reply(&message).map(|usage| News::Report(Report::Usage(usage)));
-        message.content.blocks().into_iter().filter_map(said).chain(usage).collect()
+        let reading = self.meter.reply(&message);
+        message.content.blocks().into_iter().filter_map(said).for_each(|entry| turn.show(entry));
+        let Some(reading) = reading else { return };
+        turn.usage(reading);
+        if let Some(reply) = message.usage.filter(|_| parent_tool_use_id.is_none()) {
+            turn.report(Report::Context { tokens: context_size(&reply) });
+        }
     }
 
-    fn result(&mut self, result: Final, turn: &mut Turn) -> Vec<News> {
-        let verdict = self.symptoms.judge(&result, turn.answered);
-        let usage = self.meter.result(&result);
-        if verdict.is_ok() {
-            turn.answered = true;
-            turn.final_message = result.result.filter(|text| !text.trim().is_empty());
+    fn result(&mut self, result: Final, turn: &mut Turn) {
+        let reading = self.meter.result(&result);
+        match self.symptoms.judge(&result, turn) {
+            Ok(()) => {
+                turn.succeed();
+                turn.final_message = result.result.filter(|text| !text.trim().is_empty());
+            }
+            Err(failure) => turn.fail(failure),
         }
         // The result's list says what was tried, which the events as they happened did not.
         if !result.permission_denials.is_empty() {
-            let denials = result.permission_denials.iter().take(DENIALS_MAX);
-            turn.permission_denials = denials
-                .map(|it| format!("{}: {}", it.tool_name, summary(&it.tool_input)))
-                .collect();
+            turn.permission_denials.clear();
         }
-        // A hopeless tool's result describes only its being stopped.
-        if verdict.is_ok() || !matches!(turn.state, State::Hopeless(_)) {
-            turn.state = State::Ended(verdict);
+        for denial in result.permission_denials {
+            turn.deny(format!("{}: {}", denial.tool_name, transcript::summary(&denial.tool_input)));
         }
-        vec![News::Report(Report::Usage(usage))]
+        turn.usage(reading);
     }
 }
 
@@ -126,29 +124,43 @@ fn back_to_work(turn: &mut Turn) {
     }
 }
 
-fn said(block: Block) -> Option<News> {
-    let entry = match block {
-        Block::Text { text } => TranscriptEntry::Text { text: excerpt(&text) },
+fn said(block: Block) -> Option<TranscriptEntry> {
+    match block {
+        Block::Text { text } => Some(transcript::text(&text)),
         Block::Thinking { thinking } if !thinking.is_empty() => {
-            TranscriptEntry::Thinking { text: excerpt(&thinking) }
+            Some(transcript::thinking(&thinking))
         }
-        Block::ToolUse { id, name, input } => {
-            let summary = summary(&input);
-            let input = if input.to_string().len() <= EXCERPT_MAX { input } else { Value::Null };
-            TranscriptEntry::ToolCall { id, tool: name, summary, input }
-        }
-        Block::Thinking { .. } | Block::ToolResult { .. } | Block::Other => return None,
-    };
-    Some(News::Entry(entry))
+        Block::ToolUse { id, name, input } => Some(transcript::tool_call(&id, &name, input)),
+        Block::Thinking { .. } | Block::ToolResult { .. } | Block::Other => None,
+    }
 }
 
-fn tool_result(block: Block) -> Option<News> {
-    let Block::ToolResult { tool_use_id, content, is_error } = block else { return None };
-    Some(News::Entry(TranscriptEntry::ToolResult {
-        id: tool_use_id,
-        output: content.map(plain_text).unwrap_or_default(),
-        failed: is_error.unwrap_or(false),
-    }))
+fn tool_results(content: Content, details: Value, turn: &mut Turn) {
+    let mut change = serde_json::from_value(details).ok();
+    for block in content.blocks() {
+        let Block::ToolResult { tool_use_id: id, content, is_error } = block else { continue };
+        if let Some(change) = change.take() {
+            turn.show(diff(&id, change));
+        }
+        let output = content.map(plain_text).unwrap_or_default();
+        turn.show(transcript::tool_result(&id, &output, is_error.unwrap_or(false)));
+    }
+}
+
+fn diff(id: &str, change: FileChange) -> TranscriptEntry {
+    let FileChange { file_path: path, structured_patch, original_file, content } = change;
+    if structured_patch.is_empty() {
+        let before = original_file.unwrap_or_default();
+        return transcript::diff_between(id, &path, &before, content.as_ref().unwrap_or(&before));
+    }
+    let hunk = |Hunk { old_start, old_lines, new_start, new_lines, lines }| {
+        format!("@@ -{old_start},{old_lines} +{new_start},{new_lines} @@\n{}\n", lines.join("\n"))
+    };
+    transcript::diff_of_hunks(
+        id,
+        &path,
+        &structured_patch.into_iter().map(hunk).collect::<String>(),
+    )
 }
 
 fn plain_text(content: Content) -> String {
@@ -156,15 +168,5 @@ fn plain_text(content: Content) -> String {
         Block::Text { text } => Some(text),
         _ => None,
     });
-    excerpt(&texts.collect::<Vec<_>>().join("\n"))
-}
-
-/// A tool call on one line: its most telling argument, or else all of them.
-fn summary(input: &Value) -> String {
-    let telling =
-        ["command", "file_path", "notebook_path", "pattern", "url", "query", "description"];
-    match telling.iter().find_map(|name| input.get(name)?.as_str()) {
-        Some(argument) => text::gist(argument, SUMMARY_MAX),
-        None => text::gist(&input.to_string(), SUMMARY_MAX),
-    }
+    texts.collect::<Vec<_>>().join("\n")
 }

@@ -1,63 +1,25 @@
 //! The reader, on recordings of the real tool.
 
-use std::{fs, path::PathBuf};
-
 use bulldog_model::failure::FailureKind;
-use bulldog_model::spool::{Report, TranscriptEntry};
-use bulldog_model::usage::Usage;
+use bulldog_model::spool::TranscriptEntry;
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::reader::ClaudeReader;
-use crate::coding::{News, Reader, State, Turn};
+use crate::coding::replay::{Recording, Replay};
 
-#[derive(Default)]
-struct Replay {
-    turn: Turn,
-    entries: Vec<TranscriptEntry>,
-    session: Option<String>,
-    usage: Usage,
+const TOOL: &str = "claude-code";
+
+fn recording(case: &str) -> Recording {
+    Recording::of(TOOL, case)
 }
 
-impl Replay {
-    fn of(events: &str, session_offered: bool) -> Self {
-        let (mut reader, mut replay) = (ClaudeReader::new(session_offered), Self::default());
-        for line in events.lines() {
-            for news in reader.read(line, &mut replay.turn).expect("an event") {
-                match news {
-                    News::Entry(entry) => replay.entries.push(entry),
-                    News::Report(Report::Session { id }) => replay.session = Some(id),
-                    News::Report(Report::Usage(usage)) => replay.usage = usage,
-                    News::Report(_) => {}
-                }
-            }
-        }
-        replay
-    }
-
-    /// `None` if there was no final event.
-    fn verdict(&self) -> Option<Result<(), FailureKind>> {
-        match &self.turn.state {
-            State::Working => None,
-            State::Ended(Ok(())) => Some(Ok(())),
-            State::Ended(Err(failure)) | State::Hopeless(failure) => Some(Err(failure.kind)),
-        }
-    }
-
-    /// Input, cached input, output and micro-dollars.
-    fn figures(&self) -> (u64, u64, u64, Option<i64>) {
-        let Usage { input_tokens, cached_input_tokens, output_tokens, cost, .. } = self.usage;
-        (input_tokens, cached_input_tokens, output_tokens, cost.map(|cost| cost.0))
-    }
+fn replay(case: &str) -> Replay {
+    recording(case).play(ClaudeReader::new())
 }
 
-fn recordings() -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR"))
-        .join("../../conformance/samples/transcripts/claude-code")
-}
-
-fn recording(name: &str) -> String {
-    fs::read_to_string(recordings().join(format!("{name}.jsonl"))).unwrap()
+fn replay_events(events: &[Value]) -> Replay {
+    Recording::made_of(events).play(ClaudeReader::new())
 }
 
 #[test]
@@ -66,36 +28,30 @@ fn every_recording_has_the_right_outcome_and_usage() {
     let (nothing, one, two) =
         ((0, 0, 0, Some(0)), (100, 40, 20, Some(612)), (200, 80, 40, Some(1224)));
     let cases = [
-        ("success", Some(Ok(())), two),
-        ("resumed", Some(Ok(())), one),
-        ("permission-denied", Some(Ok(())), two),
-        ("unknown-session", Some(Err(SessionUnusable)), nothing),
-        ("auth-failure", Some(Err(Login)), nothing),
-        ("rate-limit", Some(Err(Transient)), nothing),
-        ("quota", Some(Err(Quota)), nothing),
-        ("context-overflow", Some(Err(Crash)), nothing),
-        ("max-turns", Some(Err(Crash)), two),
-        ("max-budget", Some(Err(Crash)), two),
-        ("sigint", Some(Err(Crash)), one),
-        ("sigterm", None, (100, 40, 1, None)),
+        ("success", Ok(()), two),
+        ("resumed", Ok(()), one),
+        ("permission-denied", Ok(()), two),
+        ("unknown-session", Err(SessionUnusable), nothing),
+        ("auth-failure", Err(Login), nothing),
+        ("rate-limit", Err(Transient), nothing),
+        ("quota", Err(Quota), nothing),
+        ("context-overflow", Err(Crash), nothing),
+        ("max-turns", Err(Crash), two),
+        ("max-budget", Err(Crash), two),
+        ("sigint", Err(Crash), one),
+        ("sigterm", Err(Crash), (100, 40, 1, None)),
     ];
-    let files = fs::read_dir(recordings()).unwrap().map(|file| file.unwrap().path());
-    assert_eq!(files.filter(|path| path.extension().unwrap() == "jsonl").count(), cases.len());
-    for (name, verdict, figures) in cases {
-        let replay = Replay::of(&recording(name), matches!(name, "resumed" | "unknown-session"));
-        let answered = figures != nothing;
-        assert_eq!((replay.verdict(), replay.figures()), (verdict, figures), "{name}");
-        assert_eq!(
-            (replay.turn.answered, replay.session.is_some()),
-            (answered, answered),
-            "{name}"
-        );
+    assert_eq!(Recording::count(TOOL), cases.len());
+    for (case, verdict, figures) in cases {
+        let (replay, answered) = (replay(case), figures != nothing);
+        assert_eq!((replay.verdict(), replay.figures()), (verdict, Some(figures)), "{case}");
+        assert_eq!([replay.conclusion.briefed, replay.session.is_some()], [answered; 2], "{case}");
     }
 }
 
 #[test]
 fn a_run_reads_as_calls_results_and_text() {
-    let replay = Replay::of(&recording("success"), false);
+    let replay = replay("success");
     let (id, command) = ("toolu_854b455619ac4d5a", "echo hello > note.txt && cat note.txt");
     let want = json!([
         {"kind": "tool_call", "id": id, "tool": "Bash", "summary": command, "input": {"command": command}},
@@ -103,47 +59,63 @@ fn a_run_reads_as_calls_results_and_text() {
         {"kind": "text", "text": "Wrote note.txt."},
     ]);
     assert_eq!(json!(replay.entries), want);
-    assert_eq!(replay.turn.final_message.as_deref(), Some("Wrote note.txt."));
-    assert_eq!(replay.usage.model.as_deref(), Some("claude-sonnet-4-6"));
+    assert_eq!(replay.conclusion.final_message.as_deref(), Some("Wrote note.txt."));
+    assert_eq!(replay.context, Some(141));
+    let reading = replay.reading.unwrap();
+    assert_eq!(reading.usage.model.as_deref(), Some("claude-sonnet-4-6"));
+    assert_eq!(reading.raw.unwrap()["total_cost_usd"], 0.001224);
+}
+
+#[test]
+fn an_edit_and_a_new_file_show_as_diffs() {
+    let hunk = json!({"oldStart": 1, "oldLines": 2, "newStart": 1, "newLines": 2, "lines": [" a", "-b", "+c"]});
+    for (change, hunks) in [
+        (json!({"filePath": "f", "structuredPatch": [hunk]}), "@@ -1,2 +1,2 @@\n a\n-b\n+c\n"),
+        (json!({"filePath": "f", "structuredPatch": [], "content": "x\n"}), "@@ -0,0 +1 @@\n+x\n"),
+    ] {
+        let message = json!({"content": [{"type": "tool_result", "tool_use_id": "1"}]});
+        let event = json!({"type": "user", "message": message, "tool_use_result": change});
+        let patch = format!("--- f\n+++ f\n{hunks}");
+        let want = json!({"kind": "diff", "id": "1", "path": "f", "patch": patch});
+        assert_eq!(json!(replay_events(&[event]).entries[0]), want);
+    }
 }
 
 #[test]
 fn a_denied_permission_is_shown_though_the_run_succeeds() {
-    let replay = Replay::of(&recording("permission-denied"), false);
-    assert_eq!(replay.turn.permission_denials, ["Bash: echo hello > note.txt && cat note.txt"]);
-    let TranscriptEntry::Notice { text } = &replay.entries[1] else { panic!("no notice") };
+    let Replay { conclusion, entries, .. } = replay("permission-denied");
+    assert_eq!(conclusion.permission_denials, ["Bash: echo hello > note.txt && cat note.txt"]);
+    let TranscriptEntry::Notice { text } = &entries[1] else { panic!("no notice") };
     assert!(text.starts_with("Permission denied for Bash"), "{text}");
 }
 
 #[test]
 fn a_spent_quota_says_when_it_resets() {
-    let state = Replay::of(&recording("quota"), false).turn.state;
-    let State::Ended(Err(failure)) = state else { panic!("{state:?}") };
-    assert_eq!(failure.retry_at.unwrap().millis(), 1_798_219_032_000);
+    assert_eq!(replay("quota").failure().unwrap().retry_at.unwrap().millis(), 1_798_219_032_000);
 }
 
 #[test]
 fn only_a_session_that_was_offered_can_be_unusable() {
-    for name in ["unknown-session", "context-overflow"] {
-        let resumed = Replay::of(&recording(name), true);
-        assert_eq!(resumed.verdict(), Some(Err(FailureKind::SessionUnusable)), "{name}");
-        assert_eq!(resumed.session, None, "{name}");
-        assert_eq!(Replay::of(&recording(name), false).verdict(), Some(Err(FailureKind::Crash)));
+    let play = |case, resumes| recording(case).resuming(resumes).play(ClaudeReader::new());
+    for case in ["unknown-session", "context-overflow"] {
+        let resumed = play(case, true);
+        assert_eq!(resumed.verdict(), Err(FailureKind::SessionUnusable), "{case}");
+        assert_eq!(resumed.session, None, "{case}");
+        assert_eq!(play(case, false).verdict(), Err(FailureKind::Crash), "{case}");
     }
-    assert_eq!(Replay::of(&recording("quota"), true).verdict(), Some(Err(FailureKind::Quota)));
+    assert_eq!(play("quota", true).verdict(), Err(FailureKind::Quota));
 }
 
 #[test]
 fn a_refused_sign_in_is_given_up_on_the_second_attempt() {
-    let retry = |attempt| {
-        let error = "authentication_failed";
-        json!({"type": "system", "subtype": "api_retry", "attempt": attempt, "error": error})
-    };
-    assert_eq!(Replay::of(&retry(1).to_string(), false).verdict(), None);
     let stopped =
         json!({"type": "result", "is_error": true, "terminal_reason": "aborted_streaming"});
-    let replay = Replay::of(&format!("{}\n{stopped}", retry(2)), false);
-    assert_eq!(replay.verdict(), Some(Err(FailureKind::Login)));
+    for (attempt, kind) in [(1, FailureKind::Crash), (2, FailureKind::Login)] {
+        let error = "authentication_failed";
+        let retry =
+            json!({"type": "system", "subtype": "api_retry", "attempt": attempt, "error": error});
+        assert_eq!(replay_events(&[retry, stopped.clone()]).verdict(), Err(kind));
+    }
 }
 
 #[test]
@@ -151,27 +123,30 @@ fn a_repeated_reply_counts_once_and_writing_the_cache_is_input() {
     let usage = json!({"input_tokens": 3, "cache_creation_input_tokens": 50, "output_tokens": 1});
     let reply =
         |id| json!({"type": "assistant", "message": {"id": id, "content": [], "usage": usage}});
-    let events = ["a", "b", "a"].map(|id| reply(id).to_string()).join("\n");
-    assert_eq!(Replay::of(&events, false).figures(), (106, 0, 2, None));
+    assert_eq!(replay_events(&["a", "b", "a"].map(reply)).figures(), Some((106, 0, 2, None)));
 }
 
 #[test]
 fn a_turn_after_the_result_is_added_and_needs_its_own_result() {
-    let twice = Replay::of(&(recording("success") + &recording("resumed")), false);
-    assert_eq!((twice.verdict(), twice.figures()), (Some(Ok(())), (300, 120, 60, Some(1836))));
-    let cut_short = Replay::of(&(recording("success") + &recording("sigterm")), false);
-    assert_eq!((cut_short.verdict(), cut_short.figures()), (None, (300, 120, 41, None)));
+    for (next, verdict, figures) in [
+        ("resumed", Ok(()), (300, 120, 60, Some(1836))),
+        ("sigterm", Err(FailureKind::Crash), (300, 120, 41, None)),
+    ] {
+        let mut both = recording("success");
+        both.stdout += &recording(next).stdout;
+        let replay = both.play(ClaudeReader::new());
+        assert_eq!((replay.verdict(), replay.figures()), (verdict, Some(figures)));
+    }
 }
 
 #[test]
 fn unknown_events_and_blocks_are_ignored() {
-    let events = [
+    let replay = replay_events(&[
         json!({"type": "novelty"}),
         json!({"type": "system", "subtype": "novelty"}),
         json!({"type": "assistant", "message": {"content": [{"type": "novelty"}]}}),
-    ];
-    let replay = Replay::of(&events.map(|event| event.to_string()).join("\n"), false);
-    assert_eq!((replay.verdict(), replay.entries), (None, vec![]));
+    ]);
+    assert_eq!(replay.entries, []);
 }
 
 proptest! {
@@ -181,16 +156,16 @@ proptest! {
     fn wording_never_changes_an_outcome(
         words in "(unauthorized|rate limit|401|No conversation found|\\PC|\n| ){1,12}",
     ) {
-        let events = recording("success").replace("\"Wrote note.txt.\"", &json!(words).to_string());
-        prop_assert_eq!(Replay::of(&events, true).verdict(), Some(Ok(())));
+        let mut run = recording("success").resuming(true);
+        run.stdout = run.stdout.replace("\"Wrote note.txt.\"", &json!(words).to_string());
+        prop_assert_eq!(run.play(ClaudeReader::new()).verdict(), Ok(()));
     }
 
     #[test]
     fn a_truncated_event_is_not_an_event(cut in any::<prop::sample::Index>()) {
-        let (mut reader, mut turn) = (ClaudeReader::new(false), Turn::default());
-        for line in recording("success").lines() {
+        for line in recording("success").stdout.lines() {
             let head = &line[..line.floor_char_boundary(cut.index(line.len()))];
-            prop_assert_eq!(reader.read(head, &mut turn), None);
+            prop_assert!(serde_json::from_str::<super::events::Event>(head).is_err());
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use bulldog_model::usage::{Micros, Usage};
+use bulldog_model::usage::{Micros, Reading, Usage};
+use serde_json::json;
 
 use super::events::{Final, Message, Tokens};
 
@@ -25,7 +26,7 @@ impl Meter {
     }
 
     /// The totals with this reply, unless it was counted before.
-    pub fn reply(&mut self, message: &Message) -> Option<Usage> {
+    pub fn reply(&mut self, message: &Message) -> Option<Reading> {
         let (id, tokens) = (message.id.as_ref()?, message.usage.as_ref()?);
         if self.recent_replies.contains(id) {
             return None;
@@ -34,11 +35,11 @@ impl Meter {
         self.recent_replies.push_front(id.clone());
         self.running.model = self.running.model.take().or_else(|| message.model.clone());
         add(&mut self.running, tokens);
-        Some(self.running.clone())
+        Some(Reading { raw: Some(json!({"last_reply": tokens})), ..self.running.clone().into() })
     }
 
     /// The totals, with the result's figures in place of those of the replies before it.
-    pub fn result(&mut self, result: &Final) -> Usage {
+    pub fn result(&mut self, result: &Final) -> Reading {
         let mut total = Usage { model: self.running.model.clone(), ..self.settled.clone() };
         match (&result.model_usage_since_last_result, &result.usage) {
             (Some(by_model), _) => {
@@ -50,8 +51,20 @@ impl Meter {
             (None, None) => total = Usage { cost: None, ..self.running.clone() },
         }
         (self.settled, self.running) = (total.clone(), total.clone());
-        total
+        let raw = json!({
+            "total_cost_usd": result.total_cost_usd,
+            "usage": result.usage,
+            "model_usage_since_last_result": result.model_usage_since_last_result,
+        });
+        Reading { raw: Some(raw), ..total.into() }
     }
+}
+
+/// The size of the conversation, up to the end of this reply.
+pub fn context_size(reply: &Tokens) -> u64 {
+    let mut usage = Usage::default();
+    add(&mut usage, reply);
+    usage.tokens()
 }
 
 fn add(total: &mut Usage, tokens: &Tokens) {

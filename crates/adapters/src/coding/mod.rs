@@ -1,195 +1,107 @@
-//! The driver that all coding tools share: a prompt on stdin, and one event a line on stdout.
+//! What all coding tools share: a prompt on stdin, and one event a line on stdout.
 //!
 //! A tool's own module holds only its command line, its events and its failures.
 
-mod lines;
+mod driver;
+mod follower;
+pub(crate) mod kit;
+pub(crate) mod lines;
 pub(crate) mod prompt;
+pub(crate) mod providers;
+#[cfg(test)]
+pub(crate) mod replay;
+pub(crate) mod tally;
+mod turn;
 
-use async_trait::async_trait;
-use bulldog_model::failure::Failure;
-use bulldog_model::spool::{Ending, Report, Stream, TranscriptEntry};
+use bulldog_model::{adapter::AdapterKind, failure::Failure};
 use rustix::process::Signal;
-use tokio::time::Instant;
 
-use crate::program::{self, Finish, Listener};
-use crate::tools::SignIn;
-use crate::variables::{NETWORK, Variables};
-use crate::{Adapter, Conclusion, Host, Level, Program, RunContext, ToolState};
-use lines::{Line, Lines};
+use crate::tools::{Installation, SignIn, ToolError};
+use crate::{RunContext, ToolState, program::Finish, variables::Variables};
+pub(crate) use driver::{Driver, drive};
+pub(crate) use follower::Follower;
+pub(crate) use turn::{State, Turn};
 
-pub(crate) trait CodingTool: Send + Sync {
-    /// The name that people know it by.
-    fn name(&self) -> &'static str;
+pub(crate) trait CodingTool {
+    fn kind(&self) -> AdapterKind;
 
     fn default_command(&self) -> &'static str;
 
-    /// See [`Adapter::passes_on`]. The network's variables are passed on for every tool.
+    /// See [`crate::Adapter::passes_on`]. The network's variables are passed on for every tool.
     fn passes_on(&self, server: &Variables, own: &Variables) -> Vec<&'static str>;
 
-    fn state(&self, env: &Variables) -> Option<ToolState>;
+    fn state(&self, env: &Variables) -> Vec<ToolState>;
 
-    /// The command line. Files that it names are written to the kit's folder.
-    fn args(&self, context: &RunContext) -> Result<Vec<String>, Failure>;
+    /// Files that it names are added to the kit.
+    fn command_line(&self, job: &Job) -> Result<CommandLine, Failure>;
 
-    fn prompt(&self, context: &RunContext) -> String;
+    /// Keeps it from reading commands of its own into the prompt.
+    fn quote(&self, prompt: String) -> String {
+        prompt
+    }
 
-    fn reader(&self, context: &RunContext) -> Box<dyn Reader>;
+    fn reader(&self, job: &Job) -> Box<dyn Reader>;
+
+    /// The signal on which it ends its own commands, and prints what it has used.
+    fn polite_stop(&self) -> Signal {
+        Signal::INT
+    }
 
     /// One sentence on what an agent with these settings may do.
     fn powers(&self) -> String;
 
     /// The arguments that open a session for a person.
-    fn resume_args(&self, session: &str) -> Vec<String>;
+    fn resume_args(&self, session: &str, model: Option<&str>) -> Vec<String>;
 
-    /// The arguments that ask who is signed in, without calling a model.
-    fn sign_in_args(&self) -> &'static [&'static str];
+    /// Finds out who is signed in, without calling a model.
+    fn sign_in(&self, installation: &Installation) -> Result<SignIn, ToolError>;
+}
 
-    fn read_sign_in(&self, answer: &str) -> Option<SignIn>;
+/// One run, as a tool needs to know it.
+pub(crate) struct Job<'a> {
+    pub context: &'a RunContext,
+    pub model: Option<&'a str>,
+    /// The session to resume.
+    pub session: Option<&'a str>,
+    /// What to add to the system prompt.
+    pub instructions: String,
+}
+
+#[derive(Default)]
+pub(crate) struct CommandLine {
+    pub args: Vec<String>,
+    /// What must follow the agent's `extraArgs`.
+    pub last: Vec<String>,
+    /// Set on top of the run's environment.
+    pub env: Variables,
+    /// Passages to put before the prompt, for what the tool has no other way of being told.
+    pub preamble: Vec<String>,
+}
+
+/// `--name=value`, if there is a value. Joined so, it cannot be taken for another flag.
+pub(crate) fn flag(name: &str, value: Option<impl std::fmt::Display>) -> Option<String> {
+    value.map(|value| format!("--{name}={value}"))
 }
 
 /// Follows one run of a tool through its events.
 pub(crate) trait Reader {
-    /// `None` if the line is not an event.
-    fn read(&mut self, line: &str, turn: &mut Turn) -> Option<Vec<News>>;
-}
+    /// An error means that the line is not an event. It is then shown as plain output.
+    fn read(&mut self, line: &str, turn: &mut Turn) -> serde_json::Result<()>;
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum News {
-    Entry(TranscriptEntry),
-    Report(Report),
-}
-
-/// What a tool's events have shown so far.
-#[derive(Debug, Default)]
-pub(crate) struct Turn {
-    pub state: State,
-    /// The model has replied, so it was given the prompt.
-    pub answered: bool,
-    pub final_message: Option<String>,
-    pub permission_denials: Vec<String>,
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub(crate) enum State {
-    #[default]
-    Working,
-    /// The tool has printed its final event, and should now exit.
-    Ended(Result<(), Failure>),
-    /// The tool is still trying something that cannot work.
-    Hopeless(Failure),
-}
-
-pub(crate) struct Driver(pub Box<dyn CodingTool>);
-
-#[async_trait(?Send)]
-impl Adapter for Driver {
-    fn level(&self) -> Level {
-        Level::Instrumented
+    /// A line has been left out for its length.
+    fn too_long(&mut self, turn: &mut Turn) {
+        let text = format!("Skipped a line of over {} MB", lines::LINE_MAX >> 20);
+        turn.show(crate::transcript::notice(&text));
     }
 
-    fn passes_on(&self, server: &Variables, own: &Variables) -> Vec<&'static str> {
-        [NETWORK, &self.0.passes_on(server, own)].concat()
+    /// See [`crate::program::Listener::ask_to_stop`].
+    fn ask_to_stop(&mut self) -> bool {
+        false
     }
 
-    fn state(&self, env: &Variables) -> Option<ToolState> {
-        self.0.state(env)
-    }
+    /// Reads what the tool has written to files of its own, which no host has yet masked.
+    fn catch_up(&mut self, _mask: &dyn Fn(&str) -> String, _turn: &mut Turn) {}
 
-    async fn invoke(&self, context: &RunContext, host: &dyn Host) -> Result<Conclusion, Failure> {
-        let tool = &self.0;
-        let command = context.command.as_deref().unwrap_or(tool.default_command());
-        let path = program::locate(Some(command), &context.env, &context.cwd)?;
-        let program = Program { path, args: tool.args(context)? };
-        let mut events = Events {
-            host,
-            reader: tool.reader(context),
-            lines: Lines::default(),
-            turn: Turn::default(),
-            overdue_at: None,
-        };
-        // SIGINT lets a tool end its own commands and print what it has used.
-        let finish =
-            program::run(host, &program, &tool.prompt(context), Signal::INT, &mut events).await?;
-        // The last line may lack its newline.
-        events.hear(Stream::Stdout, "\n");
-        Ok(conclude(tool.name(), events.turn, finish))
-    }
-}
-
-/// The final event decides, never the exit code: tools exit 0 after failing, and hang after success.
-fn conclude(tool: &str, turn: Turn, finish: Finish) -> Conclusion {
-    let ending = match turn.state {
-        State::Ended(Ok(())) => Ending::Completed,
-        _ if finish.interrupted => Ending::Stopped,
-        State::Ended(Err(failure)) | State::Hopeless(failure) => Ending::Failed(failure),
-        State::Working => Ending::Failed(finish.crash(&format!("{tool} gave no result and"))),
-    };
-    Conclusion {
-        ending,
-        exit: finish.exit,
-        briefed: turn.answered,
-        final_message: turn.final_message,
-        permission_denials: turn.permission_denials,
-    }
-}
-
-struct Events<'a> {
-    host: &'a dyn Host,
-    reader: Box<dyn Reader>,
-    lines: Lines,
-    turn: Turn,
-    overdue_at: Option<Instant>,
-}
-
-impl Events<'_> {
-    fn interpret(&mut self, line: Line) -> Vec<News> {
-        match line {
-            Line::Whole(line) => self.reader.read(&line, &mut self.turn).unwrap_or_else(|| {
-                let text = excerpt(&line) + "\n";
-                vec![News::Entry(TranscriptEntry::Output { stream: Stream::Stdout, text })]
-            }),
-            Line::TooLong => {
-                vec![notice(format!("Skipped a line of over {} MB", lines::LINE_MAX >> 20))]
-            }
-        }
-    }
-}
-
-impl Listener for Events<'_> {
-    fn hear(&mut self, stream: Stream, text: &str) {
-        if stream == Stream::Stderr {
-            return self.host.transcribe(TranscriptEntry::Output { stream, text: text.to_owned() });
-        }
-        for line in self.lines.push(text) {
-            for news in self.interpret(line) {
-                match news {
-                    News::Entry(entry) => self.host.transcribe(entry),
-                    News::Report(report) => self.host.report(report),
-                }
-            }
-            self.overdue_at = match self.turn.state {
-                State::Working => None,
-                State::Ended(_) => self.overdue_at.or(Some(Instant::now() + self.host.grace())),
-                State::Hopeless(_) => Some(Instant::now()),
-            };
-        }
-    }
-
-    fn overdue_at(&self) -> Option<Instant> {
-        self.overdue_at
-    }
-}
-
-/// The most bytes of one text in the transcript. The log has the rest.
-pub(crate) const EXCERPT_MAX: usize = 32 * 1024;
-
-pub(crate) fn excerpt(text: &str) -> String {
-    match text.split_at(text.floor_char_boundary(EXCERPT_MAX)) {
-        (whole, "") => whole.to_owned(),
-        (head, rest) => format!("{head}\n[{} more bytes are in the run's log]", rest.len()),
-    }
-}
-
-pub(crate) fn notice(text: String) -> News {
-    News::Entry(TranscriptEntry::Notice { text })
+    /// The last word, once the tool has exited: for what only its exit or its stderr can tell.
+    fn end(&mut self, _finish: &Finish, _turn: &mut Turn) {}
 }

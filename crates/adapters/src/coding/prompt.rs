@@ -2,11 +2,6 @@
 
 use crate::RunContext;
 
-const NOTES: &str =
-    "The folder $AGENT_HOME is yours and outlasts this run, so keep your notes there.";
-const SANDBOX: &str = "You work in a sandbox, where little outside your workspace can be written. \
-    A git commit or merge works even if git complains about packed-refs.lock; do not rebase.";
-
 /// The `bootstrap` template is for a new session only.
 pub fn compose(context: &RunContext, bootstrap: Option<&str>, every_run: Option<&str>) -> String {
     let templates = bootstrap.filter(|_| context.session.is_none()).into_iter().chain(every_run);
@@ -14,11 +9,6 @@ pub fn compose(context: &RunContext, bootstrap: Option<&str>, every_run: Option<
         templates.map(|template| fill(template, |name| value(context, name))).collect();
     parts.push(context.briefing.clone());
     parts.join("\n\n")
-}
-
-/// What a tool's system prompt is to say about where the agent works.
-pub fn surroundings(context: &RunContext) -> String {
-    if context.is_sandboxed() { format!("{NOTES} {SANDBOX}") } else { NOTES.to_owned() }
 }
 
 fn value(context: &RunContext, name: &str) -> Option<String> {

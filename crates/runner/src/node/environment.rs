@@ -3,8 +3,9 @@
 use std::{fs, io, path::Path};
 
 use bulldog_adapters::KitFiles;
-use bulldog_adapters::variables::{self, SANDBOXED, Variables};
+use bulldog_adapters::variables::{self, EVENTS_FILE, SANDBOXED, SESSION_ID, Variables};
 use bulldog_control::lifecycle::{Prepared, Turn};
+use bulldog_model::adapter::AdapterKind;
 use bulldog_model::wake_payload::{WORK_MODE, WakePayload};
 
 use super::Node;
@@ -44,6 +45,10 @@ pub fn build(
         variable("PAPERCLIP_API_KEY", &turn.token),
         variable("PAPERCLIP_AGENT_ID", run.agent_id),
     ]);
+    if agent.config.adapter.kind() == AdapterKind::Process {
+        own.extend([variable(EVENTS_FILE, scratch.join("events.jsonl").display())]);
+        own.extend(turn.session.iter().map(|id| variable(SESSION_ID, id)));
+    }
     let adapter = bulldog_adapters::adapter(&agent.config.adapter.options);
     with_bulldog(node, variables::for_agent(&*adapter, &node.variables, own))
 }

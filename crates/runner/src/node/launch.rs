@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use bulldog_adapters::{RunContext, variables};
-use bulldog_control::lifecycle::Prepared;
+use bulldog_adapters::{Remote, RunContext, variables};
+use bulldog_control::lifecycle::{Prepared, Turn};
+use bulldog_model::context_snapshot::ContextSnapshot;
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::{briefing, run::PlaceSource, spool::VERSION};
 use rustix::fs::Access;
@@ -63,7 +64,7 @@ fn start(node: &Node, mailbox: &Mailbox, orders: &Orders) -> io::Result<Launched
         .arg(mailbox.root())
         .current_dir("/")
         .env_clear()
-        .envs(variables::select(&node.variables, variables::BASIC))
+        .envs(variables::select(&node.variables, &[variables::BASIC, variables::NETWORK].concat()))
         .stdin(Stdio::piped())
         .stdout(bell)
         .stderr(lock)
@@ -104,8 +105,22 @@ fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Ord
             cwd: PathBuf::from(&place.cwd),
             env: environment::build(node, prepared, &mailbox.scratch(), &kit)?,
             kit,
+            remote: remote(node, prepared),
+            mcp_command: adapter.options.has_mcp().then(|| node.binary.install()).transpose()?,
         },
     })
+}
+
+fn remote(node: &Node, Prepared { run, agent, plan, turn, .. }: &Prepared) -> Remote {
+    let turn = turn.as_ref().filter(|_| agent.config.adapter.kind().is_remote());
+    let Some(Turn { token, brief, .. }) = turn else { return Remote::default() };
+    let (home, worktree) = (node.home(), plan.as_ref().and_then(|plan| plan.worktree.as_ref()));
+    Remote {
+        api_url: node.control.config().public_url.clone().unwrap_or_else(|| node.api_url.clone()),
+        token: token.clone(),
+        snapshot: Some(ContextSnapshot::in_full(home, run, worktree, &brief.wakes, Some(brief))),
+        device_key: home.device_key(),
+    }
 }
 
 fn project(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Option<Project>> {

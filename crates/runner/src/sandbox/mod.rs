@@ -99,9 +99,7 @@ impl Sandbox {
         for folder in workspaces {
             git::allow_commits(&mut view, stand_ins, folder, &self.server_home)?;
         }
-        if let Some(state) =
-            adapter.as_ref().and_then(|it| bulldog_adapters::adapter(it).state(&self.env))
-        {
+        for state in adapter.iter().flat_map(|it| bulldog_adapters::adapter(it).state(&self.env)) {
             user::open_tool_state(&mut view, stand_ins, &state)?;
         }
         Ok(view)
@@ -125,13 +123,12 @@ impl Confinement {
         let mut args = view.args();
         args.extend(ISOLATION.into_iter().chain(["--chdir", &cwd, "--", &path]).map(String::from));
         args.extend(program.args.iter().cloned());
-        Program { path: self.bwrap.clone(), args }
+        Program { path: self.bwrap.clone(), args, env: program.env.clone() }
     }
 
     fn try_script(&self, script: &str, env: &Variables) -> Result<(), Failure> {
-        let shell =
-            Program { path: "/bin/sh".into(), args: vec!["-c".to_owned(), script.to_owned()] };
-        let Program { path, args } = self.wrap(&shell);
+        let shell = Program::new("/bin/sh".into(), vec!["-c".to_owned(), script.to_owned()]);
+        let Program { path, args, .. } = self.wrap(&shell);
         let output =
             Command::new(&path).args(args).env_clear().envs(env).stdin(Stdio::null()).output();
         let output = output.map_err(|error| unusable(format!("{}: {error}", path.display())))?;

@@ -92,7 +92,7 @@ pub fn open_tool_state(
     }
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        if !state.writable.iter().any(|name| entry.file_name() == *name) {
+        if !state.is_writable(&entry.file_name().to_string_lossy()) {
             view.protect(&entry.path());
         }
     }

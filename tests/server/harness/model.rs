@@ -1,14 +1,12 @@
-//! The pinned tools: Claude Code with a mock model and its recorded transcripts, and bubblewrap.
+//! What stands in for a model: a scripted server, and recordings of Claude Code.
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::sync::OnceLock;
 
 use reqwest::blocking::Client;
 use serde_json::Value;
 
-use super::{Cli, Record, repository};
+use super::{Record, repository};
 
 /// A shell command that prints what the real tool printed in this case.
 pub fn transcript(case: &str) -> String {
@@ -18,7 +16,7 @@ pub fn transcript(case: &str) -> String {
 
 /// A scripted model on loopback. `conformance/tools/mock-model.py --help` describes the steps.
 pub struct MockModel {
-    url: String,
+    pub url: String,
     child: Child,
     client: Client,
 }
@@ -30,18 +28,6 @@ impl MockModel {
         let mut child = python.spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { url, child, client: super::api::client() }
-    }
-
-    /// The variables under which `claude` is the pinned tool, with a made-up key for this model.
-    pub fn settings(&self) -> Vec<String> {
-        vec![
-            format!("PATH={}:{}", pinned_tools().display(), Cli::PATH),
-            format!("ANTHROPIC_BASE_URL={}", self.url),
-            "ANTHROPIC_API_KEY=sk-ant-made-up".to_owned(),
-            "DISABLE_AUTOUPDATER=1".to_owned(),
-            "DISABLE_TELEMETRY=1".to_owned(),
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1".to_owned(),
-        ]
     }
 
     /// Sets the model's next replies, and forgets what it was asked.
@@ -62,21 +48,4 @@ impl Drop for MockModel {
     fn drop(&mut self) {
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }
-}
-
-fn pinned_tools() -> &'static PathBuf {
-    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(|| install("claude", "node_modules/.bin", "real_claude"))
-}
-
-/// The folder that holds the pinned `bwrap`.
-pub fn pinned_bubblewrap() -> &'static PathBuf {
-    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    FOLDER.get_or_init(|| install("bubblewrap", "bubblewrap/bin", "sandbox"))
-}
-
-fn install(tool: &str, folder: &str, tests: &str) -> PathBuf {
-    let status = Command::new(repository("scripts/install-tools")).arg(tool).status();
-    assert!(status.unwrap().success(), "cannot install {tool}; try `--skip {tests}`");
-    repository("target/tools").join(folder)
 }

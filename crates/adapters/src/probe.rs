@@ -1,0 +1,106 @@
+//! Checks that an agent could run, without spending anything.
+
+use std::path::{Path, PathBuf};
+
+use bulldog_model::{adapter::AdapterConfig, home::Home};
+use rustix::fs::{Access, access};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::program;
+use crate::variables::{self, Variables};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Check {
+    /// What was checked, such as `command` or `sign-in`.
+    pub name: String,
+    pub status: CheckStatus,
+    pub detail: String,
+    /// What to do about it.
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckStatus {
+    Pass,
+    /// It may work, but that cannot be told without a run.
+    Warn,
+    Fail,
+}
+
+impl Check {
+    pub fn pass(name: &str, detail: impl ToString) -> Self {
+        let (name, detail) = (name.to_owned(), detail.to_string());
+        Self { name, status: CheckStatus::Pass, detail, hint: None }
+    }
+
+    pub fn warn(name: &str, detail: impl ToString) -> Self {
+        Self { status: CheckStatus::Warn, ..Self::pass(name, detail) }
+    }
+
+    pub fn fail(name: &str, detail: impl ToString, hint: impl ToString) -> Self {
+        Self { status: CheckStatus::Fail, hint: Some(hint.to_string()), ..Self::pass(name, detail) }
+    }
+}
+
+/// Where an agent would start, if the server had this process's environment.
+pub struct Site {
+    /// The program that the agent's settings name.
+    pub command: Option<String>,
+    /// Absent if each issue decides it.
+    pub folder: Option<PathBuf>,
+    pub env: Variables,
+}
+
+impl Site {
+    pub(crate) fn of(config: &AdapterConfig, folder: Option<&Path>) -> Self {
+        let launch = &config.launch;
+        let own = launch.env.iter().map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let adapter = crate::adapter(&config.options);
+        Self {
+            command: launch.command.clone(),
+            folder: folder.map(Path::to_owned).or_else(|| launch.cwd.as_ref().map(PathBuf::from)),
+            env: variables::for_agent(&*adapter, &variables::current(), own.collect()),
+        }
+    }
+
+    /// Finds the agent's program, which is the `usual` one unless its settings name another.
+    pub(crate) fn locate(&self, usual: Option<&str>) -> Result<PathBuf, String> {
+        let folder = self.folder.as_deref().unwrap_or(Path::new("."));
+        program::locate(self.command.as_deref().or(usual), &self.env, folder)
+            .map_err(|failure| failure.message)
+    }
+
+    /// The checks of any agent that is a local program: its command and its folder.
+    pub(crate) fn check_program(&self, usual: Option<&str>) -> Vec<Check> {
+        let command = match self.locate(usual) {
+            Ok(path) => Check::pass("command", path.display()),
+            Err(why) => Check::fail("command", why, "install it, or set `command` to its path"),
+        };
+        vec![command, self.check_folder()]
+    }
+
+    fn check_folder(&self) -> Check {
+        let Some(folder) = &self.folder else {
+            return Check::pass("folder", "each issue's own workspace");
+        };
+        // The dot makes this fail for a file.
+        match access(folder.join("."), Access::EXEC_OK) {
+            Ok(()) => Check::pass("folder", folder.display()),
+            Err(error) => {
+                let detail = format!("{} cannot be used: {error}", folder.display());
+                Check::fail("folder", detail, "make the folder, or name another")
+            }
+        }
+    }
+}
+
+/// `config` has its secrets opened, and `folder` stands in for its `cwd`. It blocks.
+pub fn probe(config: &AdapterConfig, folder: Option<&Path>, home: &Home) -> Vec<Check> {
+    let site = Site::of(config, folder);
+    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime.block_on(crate::adapter(&config.options).probe(&site, home)),
+        Err(error) => vec![Check::fail("server", error, "try again")],
+    }
+}
