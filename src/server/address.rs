@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 
+use reqwest::Url;
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::error::{Explain, Result};
@@ -13,6 +14,22 @@ const BACKLOG: u32 = 4_096;
 pub fn parse(text: &str) -> Result<SocketAddr, &'static str> {
     let first = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     first.ok_or("expected an address and a port, such as 127.0.0.1:3100")
+}
+
+/// It comes back with no slash at its end, ready for a path to be added.
+pub fn public(text: &str) -> Result<String, &'static str> {
+    let is_bare = |url: &Url| {
+        let more = [
+            Some(url.username()).filter(|it| !it.is_empty()),
+            url.password(),
+            url.query(),
+            url.fragment(),
+        ];
+        matches!(url.scheme(), "http" | "https") && more.iter().all(Option::is_none)
+    };
+    let url = Url::parse(text).ok().filter(is_bare);
+    url.map(|url| url.as_str().trim_end_matches('/').to_owned())
+        .ok_or("expected a URL with no user or query, such as https://bulldog.example.com")
 }
 
 /// Port 0 is any free port. The last server's is tried first, since its agents still call it.
@@ -50,6 +67,14 @@ fn url(address: SocketAddr) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_public_url_is_a_bare_web_address() {
+        assert_eq!(public("https://a.test/bulldog/").unwrap(), "https://a.test/bulldog");
+        for bad in ["a.test:3100", "ftp://a.test", "https://me@a.test", "https://a.test?x"] {
+            assert!(public(bad).is_err(), "{bad}");
+        }
+    }
 
     #[test]
     fn agents_get_an_address_that_can_be_called() {

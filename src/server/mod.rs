@@ -36,6 +36,10 @@ pub struct Serve {
     #[arg(default_value = "127.0.0.1:3100")]
     listen: SocketAddr,
 
+    /// The address at which remote agents, and the readers of links, reach this server
+    #[arg(long, env = "BULLDOG_PUBLIC_URL", value_name = "URL", value_parser = address::public)]
+    public_url: Option<String>,
+
     /// Let a request with no token act as the board. Only on loopback
     #[arg(long)]
     trust_local: bool,
@@ -82,9 +86,10 @@ impl Serve {
         // The port comes first, so that a server that cannot listen touches no record and no run.
         let last = Announcement::last(home).and_then(|last| last.address());
         let (listener, url) = address::listen(self.listen, last)?;
-        let limits = (&self.limits).into();
-        let control =
-            tokio::task::block_in_place(|| records::open_to_serve(home, &self.database, limits))?;
+        let (limits, public_url) = ((&self.limits).into(), self.public_url.clone());
+        let control = tokio::task::block_in_place(|| {
+            records::open_to_serve(home, &self.database, limits, public_url)
+        })?;
 
         let shutdown = Arc::new(Notify::new());
         let config = ApiConfig { trust_local: self.trust_local, shutdown: shutdown.clone() };

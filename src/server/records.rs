@@ -13,15 +13,25 @@ use super::settings::Database;
 use crate::error::{Error, Explain, Result};
 
 /// Also makes the board token on the first start.
-pub fn open_to_serve(home: &Home, database: &Database, limits: Limits) -> Result<Control> {
-    let control = open(home, database, limits)?;
+pub fn open_to_serve(
+    home: &Home,
+    database: &Database,
+    limits: Limits,
+    public_url: Option<String>,
+) -> Result<Control> {
+    let control = open(home, database, limits, public_url)?;
     let token = read_or_make(&home.board_token(), new_board_token)?;
     let stored = control.set_board_token(&token).wait();
     stored.explain("cannot store the board token", hint(database))?;
     Ok(control)
 }
 
-pub fn open(home: &Home, database: &Database, limits: Limits) -> Result<Control> {
+pub fn open(
+    home: &Home,
+    database: &Database,
+    limits: Limits,
+    public_url: Option<String>,
+) -> Result<Control> {
     // Other homes may share a PostgreSQL database, so there each needs a name of its own.
     let (location, node) = match database.postgres_url() {
         None => (Location::Sqlite(home.database()), "local".to_owned()),
@@ -37,7 +47,8 @@ pub fn open(home: &Home, database: &Database, limits: Limits) -> Result<Control>
         .filter(|(name, _)| name.to_str().is_some_and(bulldog_model::masking::is_credential))
         .filter_map(|(_, value)| value.into_string().ok())
         .collect();
-    let config = Config { home: home.clone(), node, limits, secrets_key, provider_keys };
+    let config =
+        Config { home: home.clone(), node, limits, public_url, secrets_key, provider_keys };
     Control::open(&location, config, Arc::new(RealWorld))
         .explain("cannot open the records", hint(database))
 }

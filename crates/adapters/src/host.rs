@@ -3,9 +3,12 @@
 use std::{io, path::PathBuf, process::ExitStatus, time::Duration};
 
 use async_trait::async_trait;
+use bulldog_model::callback::Callback;
 use bulldog_model::spool::{Report, Stream, TranscriptEntry};
 use rustix::process::Signal;
 use tokio::{net::unix::pipe, sync::oneshot};
+
+use crate::variables::Variables;
 
 #[async_trait(?Send)]
 pub trait Host {
@@ -17,12 +20,24 @@ pub trait Host {
     /// Ends a stream, and returns what [`Self::output`] was still holding back.
     fn close(&self, stream: Stream) -> String;
 
+    /// Masks the secrets in a whole text that did not come through [`Self::output`].
+    fn mask(&self, text: &str) -> String;
+
+    /// Counts a sign of life that is not output against the limit on silence.
+    fn heard(&self);
+
     fn transcribe(&self, entry: TranscriptEntry);
 
     fn report(&self, report: Report);
 
     /// Starts the run's program, in the context's directory and with its environment.
     fn spawn(&self, program: &Program) -> io::Result<Child>;
+
+    /// Records that an agent with no process here is being called, at `target`.
+    fn invoked(&self, target: &str);
+
+    /// Waits for a remote agent's callback with a higher number than `after`.
+    async fn callback(&self, after: u64) -> Callback;
 
     /// Signals the program's process group. False if the program has already exited.
     fn signal(&self, signal: Signal) -> bool;
@@ -36,10 +51,19 @@ pub trait Host {
     fn grace(&self) -> Duration;
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// Its variables may be secret, so it has no `Debug`.
+#[derive(Clone, PartialEq)]
 pub struct Program {
     pub path: PathBuf,
     pub args: Vec<String>,
+    /// Set on top of the run's environment.
+    pub env: Variables,
+}
+
+impl Program {
+    pub fn new(path: PathBuf, args: Vec<String>) -> Self {
+        Self { path, args, env: Variables::new() }
+    }
 }
 
 pub struct Child {

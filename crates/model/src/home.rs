@@ -51,6 +51,11 @@ impl Home {
         self.0.join("secrets.key")
     }
 
+    /// The key by which OpenClaw gateways know this server.
+    pub fn device_key(&self) -> PathBuf {
+        self.0.join("device.key")
+    }
+
     pub fn worktrees(&self) -> PathBuf {
         self.0.join("worktrees")
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::adapter::{AdapterConfig, AdapterOptions};
+use crate::adapter::{AdapterConfig, AdapterKind, AdapterOptions};
 use crate::id::{SecretId, SkillId};
 
 const GRACE_SEC: u32 = 15;
@@ -37,9 +37,11 @@ pub struct Policy {
 impl Policy {
     pub fn of(config: &AdapterConfig) -> Self {
         let launch = &config.launch;
+        // An HTTP agent need say nothing until its end, for which it has a deadline.
+        let usual_silence = (config.kind() != AdapterKind::Http).then_some(SILENCE_SEC);
         Self {
             timeout_sec: launch.timeout_sec.filter(|limit| *limit > 0),
-            silence_sec: launch.silence_sec.or(Some(SILENCE_SEC)).filter(|limit| *limit > 0),
+            silence_sec: launch.silence_sec.or(usual_silence).filter(|limit| *limit > 0),
             grace_sec: launch.grace_sec.unwrap_or(GRACE_SEC),
             allowed_tools: match &config.options {
                 AdapterOptions::ClaudeLocal(_, own) => own.allowed_tools.clone(),

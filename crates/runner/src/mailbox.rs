@@ -11,7 +11,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use bulldog_model::{home::RunDir, spool::RunResult};
+use bulldog_model::{callback::Callback, home::RunDir, spool::RunResult};
 use rustix::fs::{Mode, OFlags};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
@@ -24,6 +24,8 @@ const BELL: &str = "bell";
 /// Rung by the server when it has left a message.
 const KNOCKER: &str = "knocker";
 const STOP: &str = "stop";
+/// The newest of a remote agent's callbacks.
+const CALLBACK: &str = "callback.json";
 const LINEAGE: &str = "lineage.json";
 const RESULT: &str = "result.json";
 
@@ -63,7 +65,7 @@ impl Mailbox {
 
     /// Removes what only a live run needs.
     pub fn close(&self) -> io::Result<()> {
-        for name in [BELL, KNOCKER, STOP] {
+        for name in [BELL, KNOCKER, STOP, CALLBACK] {
             if_present(fs::remove_file(self.file(name)))?;
         }
         if_present(fs::remove_dir_all(self.kit()))?;
@@ -99,15 +101,20 @@ impl Mailbox {
 
     pub fn ask_to_stop(&self) -> io::Result<()> {
         let written = make_private(self.root()).and_then(|()| File::create(self.file(STOP)));
-        // If nobody is listening yet, the supervisor finds the file when it starts.
-        if let Ok(mut knocker) = self.open_fifo(KNOCKER, OFlags::WRONLY) {
-            knocker.write_all(b".").ok();
-        }
+        self.knock();
         written.map(drop)
     }
 
     pub fn is_asked_to_stop(&self) -> bool {
         self.file(STOP).exists()
+    }
+
+    pub fn write_callback(&self, callback: &Callback) -> io::Result<()> {
+        self.write(CALLBACK, callback).inspect(|()| self.knock())
+    }
+
+    pub fn callback(&self) -> io::Result<Option<Callback>> {
+        self.read(CALLBACK)
     }
 
     /// A supervisor writes its lineage before it starts the agent.
@@ -133,6 +140,13 @@ impl Mailbox {
 
     fn file(&self, name: &str) -> PathBuf {
         self.root().join(name)
+    }
+
+    /// If nobody is listening yet, the supervisor finds the message when it starts.
+    fn knock(&self) {
+        if let Ok(mut knocker) = self.open_fifo(KNOCKER, OFlags::WRONLY) {
+            knocker.write_all(b".").ok();
+        }
     }
 
     fn open_fifo(&self, name: &str, access: OFlags) -> io::Result<File> {

@@ -80,6 +80,16 @@ impl Issue {
         wait_for(&what, || Some(self.next_path()).filter(|path| path["kind"] == kind))
     }
 
+    /// Waits for its nth run, counted from zero, to end. Gives that run's record.
+    #[track_caller]
+    pub fn ended(&self, nth: usize) -> Value {
+        let run = wait_for("the run to end", || {
+            let runs = self.get("/runs");
+            runs.items().iter().rev().nth(nth).filter(|run| run["finishedAt"].is_string()).cloned()
+        });
+        self.board.get(&format!("/heartbeat-runs/{}", run["id"].text()))
+    }
+
     /// Waits until it is done and its last run has gone.
     #[track_caller]
     pub fn wait_until_done(&self) {

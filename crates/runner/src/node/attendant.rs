@@ -3,19 +3,19 @@
 //! It starts from what the database and the run's directory say, so a run that an earlier server
 //! left at any step goes on from there.
 
-use std::{convert::Infallible, future::pending, io, sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use bulldog_control::{Command, Credential, Error, OutputFrame, Result, Target, lifecycle};
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::run::{Fate, Run, Survival};
 use bulldog_model::spool::{Ending, Report, RunResult};
 use bulldog_model::{id::RunId, refusal::Refusal};
-use tokio::{sync::SetOnce, time::sleep};
+use tokio::time::sleep;
 
 use super::launch::{Launched, cannot_start, launch};
 use super::retry::{Pauses, persist};
 use super::tail::{BATCH_MAX, Tail};
-use super::{Node, blocking, survival};
+use super::{Node, blocking, relay::Relay, survival};
 use crate::mailbox::{Chime, Mailbox};
 
 /// A chatty agent's rings are answered this many at a time, with a pause in between.
@@ -48,11 +48,11 @@ impl Attendant {
         Self { log: Tail { path: mailbox.0.log(), offset: 0 }, node, run, mailbox }
     }
 
-    pub async fn attend(mut self, stop: Arc<SetOnce<()>>) {
+    pub async fn attend(mut self, relay: Relay) {
         let mailbox = self.mailbox.clone();
         let end = tokio::select! {
             end = self.see_through() => end,
-            never = relay(&stop, &mailbox) => match never {},
+            never = relay.deliver_to(&mailbox) => match never {},
         };
         if let Err(error) = blocking(move || mailbox.close()).await {
             tracing::warn!("cannot remove the run's scratch files: {error}");
@@ -140,8 +140,10 @@ impl Attendant {
                 return;
             }
             for report in &reports {
-                if let Report::Session { id } = report {
-                    self.run.session_after = Some(id.clone());
+                match report {
+                    Report::Session { id } => self.run.session_after = Some(id.clone()),
+                    Report::Remote { live } => self.run.runtime.remote_live = *live,
+                    _ => {}
                 }
             }
             self.command("record a report", move |cx, id| lifecycle::report(cx, id, reports, end))
@@ -227,10 +229,4 @@ impl Attendant {
         let mailbox = self.mailbox.clone();
         blocking(move || work(&mailbox)).await
     }
-}
-
-async fn relay(stop: &SetOnce<()>, mailbox: &Mailbox) -> Infallible {
-    stop.wait().await;
-    persist("relay a stop", || async { mailbox.ask_to_stop() }).await;
-    pending().await
 }

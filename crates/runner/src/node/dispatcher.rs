@@ -4,12 +4,12 @@ use std::{collections::HashMap, future::pending, sync::Arc, time::Duration};
 
 use bulldog_control::{Credential, Result, audit, dispatch};
 use bulldog_model::{id::RunId, run::Run};
-use tokio::sync::{Notify, SetOnce};
+use tokio::sync::Notify;
 use tokio::task::{self, JoinSet};
 use tokio::time::sleep;
 use tracing::Instrument;
 
-use super::{Node, attendant::Attendant, retry::Pauses};
+use super::{Node, attendant::Attendant, relay::Relay, retry::Pauses};
 
 /// Timers stand still while a laptop sleeps, so a long wait is checked against the calendar.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -43,7 +43,7 @@ struct Dispatcher {
 
 struct Live {
     attendant: task::Id,
-    stop: Arc<SetOnce<()>>,
+    relay: Relay,
 }
 
 impl Dispatcher {
@@ -84,6 +84,11 @@ impl Dispatcher {
         }
         let pass = dispatch::pass(control, |run| self.attend(run)).await?;
         pass.stopping.into_iter().for_each(|run| self.relay_stop(run));
+        for (run, callback) in pass.called_back {
+            if let Some(live) = self.live.get(&run) {
+                live.relay.call_back(callback);
+            }
+        }
         Ok(pass.next_due.map(|due| due.since(control.now()).min(LONGEST_WAIT)))
     }
 
@@ -118,10 +123,10 @@ impl Dispatcher {
     fn attend(&mut self, run: Run) {
         let (id, stopping) = (run.id, run.stop.is_some());
         self.live.entry(id).or_insert_with(|| {
-            let stop = Arc::new(SetOnce::new());
-            let work = Attendant::new(Arc::clone(&self.node), run).attend(Arc::clone(&stop));
+            let relay = Relay::default();
+            let work = Attendant::new(Arc::clone(&self.node), run).attend(relay.clone());
             let task = self.attendants.spawn(work.instrument(tracing::info_span!("run", %id)));
-            Live { attendant: task.id(), stop }
+            Live { attendant: task.id(), relay }
         });
         if stopping {
             self.relay_stop(id);
@@ -130,7 +135,7 @@ impl Dispatcher {
 
     fn relay_stop(&self, run: RunId) {
         if let Some(live) = self.live.get(&run) {
-            live.stop.set(()).ok();
+            live.relay.stop();
         }
     }
 }

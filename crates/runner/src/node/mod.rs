@@ -6,6 +6,7 @@ mod dispatcher;
 mod environment;
 mod kit;
 mod launch;
+mod relay;
 mod retry;
 mod survival;
 mod tail;

@@ -11,13 +11,20 @@ use crate::lineage::{self, Lineage};
 
 /// `process` is whether the agent ran on, or ran to its own end.
 pub fn assess(run: &Run, process: Fate) -> Survival {
-    let keeps_sessions = run.adapter.is_some_and(|adapter| adapter.kind.is_coding_tool());
-    let session = match keeps_sessions {
+    let kind = run.adapter.map(|adapter| adapter.kind).unwrap_or_default();
+    // A remote agent does not die with its supervisor, and has no use for the folder here.
+    let process = match process {
+        Fate::Lost if run.runtime.remote_live => Fate::Unknown,
+        Fate::Lost if kind.is_remote() => Fate::NotUsed,
+        other => other,
+    };
+    let session = match kind.is_coding_tool() {
+        _ if has_session(run) => Fate::Survived,
         false => Fate::NotUsed,
-        true if has_session(run) || process == Fate::Survived => Fate::Survived,
+        true if process == Fate::Survived => Fate::Survived,
         true => Fate::Lost,
     };
-    let cwd = run.place.as_ref().map(|place| &place.cwd);
+    let cwd = run.place.as_ref().filter(|_| !kind.is_remote()).map(|place| &place.cwd);
     let workspace = match cwd.map(|cwd| Path::new(cwd).try_exists()) {
         None => Fate::NotUsed,
         Some(Ok(true)) => Fate::Survived,

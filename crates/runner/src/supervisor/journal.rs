@@ -116,8 +116,10 @@ impl Line for TranscriptLine {
             | TranscriptEntry::Thinking { text }
             | TranscriptEntry::Output { text, .. }
             | TranscriptEntry::Notice { text }
+            | TranscriptEntry::Diff { patch: text, .. }
             | TranscriptEntry::ToolResult { output: text, .. } => text.len(),
             TranscriptEntry::ToolCall { input, .. } => input.to_string().len(),
+            TranscriptEntry::Usage { .. } => 0,
         }
     }
 }

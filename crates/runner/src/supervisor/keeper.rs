@@ -85,6 +85,7 @@ impl<'a> Keeper<'a> {
             .current_dir(&context.cwd)
             .env_clear()
             .envs(&context.env)
+            .envs(&program.env)
             .env(MARK, context.run.to_string())
             .stdin(stdin.0)
             .stdout(stdout.1)
@@ -141,8 +142,8 @@ impl<'a> Keeper<'a> {
         if self.is_alone_by(Instant::now() + LINGER).await {
             return;
         }
-        // In a stop the program's own group has had its signal, and may be cleaning up.
-        let spared = stop.deadline().and(self.asked.get().or(self.program.get()));
+        // A group that has had the stop's signal may be cleaning up.
+        let spared = stop.deadline().and(self.asked.get());
         self.signal_members(Signal::TERM, spared);
         self.is_alone_by(stop.deadline().unwrap_or(Instant::now() + LINGER)).await;
     }

@@ -4,6 +4,7 @@ mod foreman;
 mod journal;
 mod keeper;
 mod mask;
+mod post;
 mod shift;
 mod spool;
 mod stop;
@@ -19,6 +20,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
 
 use crate::{mailbox::Mailbox, orders::Orders, orders::Project};
 use keeper::Keeper;
+use post::Post;
 use spool::Spool;
 use stop::{Stop, Watch};
 
@@ -46,6 +48,7 @@ struct Supervisor<'a> {
     mailbox: &'a Mailbox,
     orders: &'a Orders,
     keeper: Keeper<'a>,
+    post: Post<'a>,
     spool: Spool,
     /// The stop of the whole run. Each of its programs has its own too.
     stop: Stop,
@@ -67,17 +70,20 @@ impl From<Conclusion> for Outcome {
 }
 
 async fn run(mailbox: &Mailbox, orders: &Orders) -> io::Result<RunResult> {
-    let watch = Watch::new(mailbox)?;
+    let (watch, knocker) = (Watch::new()?, mailbox.knocker()?);
     let supervisor = Supervisor {
         mailbox,
         orders,
         keeper: Keeper::new(mailbox, orders)?,
+        post: Post::new(mailbox),
         spool: Spool::create(mailbox, &orders.context.env, &orders.secrets)?,
         stop: Stop::new(orders.limits.grace),
     };
+    let first_cause = watch.first_cause(&supervisor.post);
     let Outcome { conclusion, ended_at, changed_files, tree, landing } = tokio::select! {
         biased;
-        never = supervisor.stop.begin_on(watch.first_cause(), &supervisor.spool) => match never {},
+        never = supervisor.post.listen(knocker) => match never {},
+        never = supervisor.stop.begin_on(first_cause, &supervisor.spool) => match never {},
         outcome = supervisor.work() => outcome,
     };
     let Supervisor { spool, stop, .. } = supervisor;

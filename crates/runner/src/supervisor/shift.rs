@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use bulldog_adapters::{Child, Conclusion, Host, KitFiles, Program, RunContext};
 use bulldog_git::{Error, Setback};
 use bulldog_model::adapter::{AdapterOptions, ProcessOptions};
-use bulldog_model::failure::FailureKind;
 use bulldog_model::spool::{Ending, Exit, Report, Stream, TranscriptEntry};
+use bulldog_model::{callback::Callback, failure::FailureKind};
 use rustix::process::Signal;
 
 use super::stop::{Stop, past_a_limit};
@@ -59,7 +59,7 @@ impl Supervisor<'_> {
         let limits = self.orders.limits.for_commands(&project.plan);
         let (conclusion, tail) = self.shift(Role::Command, &options, &context, limits).await;
         let status = match (conclusion.ending, conclusion.exit) {
-            (Ending::Completed, _) => return Ok(None),
+            (Ending::Completed | Ending::Delivered { .. }, _) => return Ok(None),
             (Ending::Stopped, _) => return Err(Error::Halted),
             (Ending::Failed(failure), _) if failure.kind == FailureKind::Timeout => {
                 format!("reached its time limit of {}s", project.plan.policy.command_timeout_sec)
@@ -97,7 +97,10 @@ impl Supervisor<'_> {
         };
         let conclusion = shift.invoke(options, context, limits).await;
         self.keeper.kill_all(&self.spool).await;
-        let ending = shift.stop.explain(conclusion.ending);
+        let mut ending = shift.stop.explain(conclusion.ending);
+        if let Ending::Failed(failure) = &mut ending {
+            failure.message = self.spool.mask(&failure.message);
+        }
         (Conclusion { ending, ..conclusion }, shift.tail.into_inner())
     }
 }
@@ -153,6 +156,14 @@ impl Host for Shift<'_> {
         self.log(stream, &[], true)
     }
 
+    fn mask(&self, text: &str) -> String {
+        self.supervisor.spool.mask(text)
+    }
+
+    fn heard(&self) {
+        self.supervisor.spool.heard();
+    }
+
     fn transcribe(&self, entry: TranscriptEntry) {
         self.supervisor.spool.transcribe(entry);
     }
@@ -164,9 +175,18 @@ impl Host for Shift<'_> {
     fn spawn(&self, program: &Program) -> io::Result<Child> {
         let (pid, child) = self.supervisor.keeper.spawn(&self.berth, program)?;
         if self.role == Role::Agent {
-            self.supervisor.spool.invoked(pid, program);
+            let command = format!("{} {}", program.path.display(), program.args.join(" "));
+            self.supervisor.spool.invoked(Some(pid), &command);
         }
         Ok(child)
+    }
+
+    fn invoked(&self, target: &str) {
+        self.supervisor.spool.invoked(None, target);
+    }
+
+    async fn callback(&self, after: u64) -> Callback {
+        self.supervisor.post.callback(after).await
     }
 
     fn signal(&self, signal: Signal) -> bool {

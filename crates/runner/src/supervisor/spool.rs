@@ -2,10 +2,10 @@
 
 use std::{cell::Cell, cell::RefCell, io};
 
-use bulldog_adapters::Program;
 use bulldog_adapters::variables::{self, Variables};
 use bulldog_model::spool::{LogLine, Output, Report, Stream, TranscriptEntry, TranscriptLine};
 use bulldog_model::text;
+use bulldog_model::usage::{Micros, Reading};
 use tokio::time::Instant;
 
 use super::journal::{Capped, Journal};
@@ -52,7 +52,7 @@ impl Spool {
 
     /// Returns the text that it logged.
     pub fn output(&self, stream: Stream, bytes: &[u8], last: bool) -> String {
-        self.last_output.set(Some(Instant::now()));
+        self.heard();
         let mut channel = match stream {
             Stream::Stdout => self.stdout.borrow_mut(),
             Stream::Stderr => self.stderr.borrow_mut(),
@@ -71,6 +71,10 @@ impl Spool {
         self.secrets.mask(text)
     }
 
+    pub fn heard(&self) {
+        self.last_output.set(Some(Instant::now()));
+    }
+
     pub fn last_output(&self) -> Option<Instant> {
         self.last_output.get()
     }
@@ -84,14 +88,21 @@ impl Spool {
     }
 
     pub fn report(&self, report: &Report) {
+        if let Report::Usage(Reading { usage, .. }) = report {
+            self.transcribe(TranscriptEntry::Usage {
+                input_tokens: usage.input_tokens,
+                cached_input_tokens: usage.cached_input_tokens,
+                output_tokens: usage.output_tokens,
+                cost_usd: usage.cost.map(Micros::dollars),
+            });
+        }
         self.reports.borrow_mut().append(report);
         ring_bell();
     }
 
-    pub fn invoked(&self, pid: u32, program: &Program) {
-        let command = format!("{} {}", program.path.display(), program.args.join(" "));
-        let command = text::gist(&self.mask(&command), text::LINE_MAX);
-        self.report(&Report::Invoked { at: now(), pid: Some(pid), command });
+    pub fn invoked(&self, pid: Option<u32>, command: &str) {
+        let command = text::gist(&self.mask(command), text::LINE_MAX);
+        self.report(&Report::Invoked { at: now(), pid, command });
     }
 
     pub fn finish(self, final_message: Option<String>, permission_denials: Vec<String>) -> Output {

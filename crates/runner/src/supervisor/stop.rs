@@ -8,8 +8,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::SetOnce;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::spool::Spool;
-use crate::mailbox::{Chime, Mailbox};
+use super::{post::Post, spool::Spool};
 use crate::orders::TimeLimits;
 
 /// A stop begins once. Its first cause is the one that is recorded.
@@ -69,25 +68,23 @@ impl Stop {
 }
 
 /// Looks out for a stop that comes from outside the run.
-pub struct Watch<'a> {
-    mailbox: &'a Mailbox,
-    knocker: Chime,
+pub struct Watch {
     /// Catching these also gives the agent their default handling, even if the server ignored them.
     signals: [Signal; 3],
 }
 
-impl<'a> Watch<'a> {
-    pub fn new(mailbox: &'a Mailbox) -> io::Result<Self> {
+impl Watch {
+    pub fn new() -> io::Result<Self> {
         let signals = [
             signal(SignalKind::terminate())?,
             signal(SignalKind::interrupt())?,
             signal(SignalKind::hangup())?,
         ];
-        Ok(Self { mailbox, knocker: mailbox.knocker()?, signals })
+        Ok(Self { signals })
     }
 
     /// `None` is the server's request, which is no failure.
-    pub async fn first_cause(mut self) -> Option<Failure> {
+    pub async fn first_cause(mut self, post: &Post<'_>) -> Option<Failure> {
         let [terminate, interrupt, hangup] = &mut self.signals;
         let signalled = async {
             tokio::select! {
@@ -96,10 +93,8 @@ impl<'a> Watch<'a> {
                 _ = hangup.recv() => "SIGHUP",
             }
         };
-        let asked =
-            async { while !self.mailbox.is_asked_to_stop() && self.knocker.rung().await {} };
         tokio::select! {
-            () = asked => None,
+            () = post.stop() => None,
             name = signalled => {
                 Some(Failure::new(FailureKind::Lost, format!("The run's supervisor was sent {name}")))
             }
