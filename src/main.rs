@@ -9,6 +9,7 @@ mod interrupt;
 mod repository;
 mod server;
 mod terminal;
+mod threads;
 mod view;
 mod watch;
 

@@ -122,6 +122,10 @@ fn the_command_line_sets_any_adapter_up_by_its_schema() {
     let as_a_peer = world.hire("Peer").key().get("/agents/poet");
     as_a_peer.assert_has(json!({"fallbackRuntimes": []}));
 
+    agent("add Coder --adapter claude_local --model sonnet --set graceSec=3");
+    let switched = agent("edit coder --adapter codex_local");
+    assert_eq!(switched["adapterConfig"], json!({"graceSec": 3}));
+
     for (line, cause) in [
         ("add New --adapter codex", "codex_local"),
         ("add New --adapter http", "--url"),

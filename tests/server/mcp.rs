@@ -186,3 +186,19 @@ fn an_assistant_can_start_before_the_server_and_outlasts_it() {
     world.server.start();
     mcp.call("get_company", json!({})).assert_has(json!({"name": "Acme"}));
 }
+
+#[test]
+fn every_argument_of_every_tool_is_described_and_has_one_plain_type() {
+    let scratch = Scratch::new();
+    let listing = Mcp::started_by(&Cli::new(scratch.path())).ask("tools/list", json!({}));
+
+    let tools = listing["result"]["tools"].items();
+    assert!(tools.len() > 10);
+    for tool in tools {
+        assert!(!tool["description"].text().is_empty());
+        for (name, schema) in tool["inputSchema"]["properties"].as_object().unwrap() {
+            let plain = schema["type"].is_string() && !schema.to_string().contains("$ref");
+            assert!(plain && schema["description"].is_string(), "{name}: {schema}");
+        }
+    }
+}

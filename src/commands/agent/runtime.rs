@@ -12,6 +12,8 @@ use crate::{input, view};
 
 /// The setting under which a plugin's own settings are kept.
 const PLUGINS_OWN: &str = "settings";
+/// Several adapters have these, and one's values mean nothing to another.
+const NOT_CARRIED_OVER: [&str; 4] = ["model", "mode", "args", "extraArgs"];
 
 #[derive(Args)]
 pub struct Runtime {
@@ -159,6 +161,9 @@ impl Draft {
             old: old.map(|it| it.config.adapter_config.clone()).unwrap_or_default(),
             changes: Settings::new(),
         };
+        if old.is_some_and(|old| old.config.adapter_type != adapter.kind) {
+            draft.changes.extend(NOT_CARRIED_OVER.map(|name| (name.to_owned(), Value::Null)));
+        }
         if let Some(plugin) = &adapter.plugin {
             draft.plugin_schema = adapter.settings_schema.clone();
             if draft.old.get("plugin") != Some(&json!(plugin)) {

@@ -1,7 +1,7 @@
 //! Coding tools, agents' commands, git, the sandbox and disk, as this shell finds them.
 
 use std::os::unix::fs::PermissionsExt;
-use std::{path::Path, thread};
+use std::path::Path;
 
 use bulldog_adapters::{Check, CheckStatus};
 use bulldog_api::wire;
@@ -9,10 +9,10 @@ use bulldog_model::{
     adapter::AdapterConfig, delivery::DeliveryPolicy, home::Home, worktree::WorkPolicy,
 };
 use bulldog_runner::sandbox;
-use bulldog_runner::tools::{self, SignIn, Tool};
+use bulldog_runner::tools::{self, SignIn, Tool, ToolError};
 
 use super::finding;
-use crate::view;
+use crate::{threads::side_by_side, view};
 
 const MEGABYTE: u64 = 1 << 20;
 const DISK_NEEDED: u64 = 100 * MEGABYTE;
@@ -47,7 +47,7 @@ pub fn checks(home: &Home, Needs { agents, policies }: &Needs) -> Vec<Check> {
     checks
 }
 
-/// Those that are installed or needed, side by side, since some take seconds to start.
+/// Those that are installed or needed.
 fn coding_tools(runtimes: &[AdapterConfig]) -> Vec<Check> {
     let is_needed = |tool: &Tool| {
         let as_installed =
@@ -61,19 +61,14 @@ fn coding_tools(runtimes: &[AdapterConfig]) -> Vec<Check> {
         let hint = format!("install one of {}", names.join(", "));
         return vec![finding(CheckStatus::Warn, "coding tools", "none is on the PATH", hint)];
     }
-    thread::scope(|scope| {
-        let ask = |tool| {
-            let if_unusable = if is_needed(tool) { CheckStatus::Fail } else { CheckStatus::Warn };
-            scope.spawn(move || coding_tool(tool, if_unusable))
-        };
-        let asked: Vec<_> = present.iter().map(ask).collect();
-        asked.into_iter().filter_map(|answer| answer.join().ok()).collect()
+    side_by_side(&present, |tool| {
+        coding_tool(tool, if is_needed(tool) { CheckStatus::Fail } else { CheckStatus::Warn })
     })
 }
 
 fn coding_tool(tool: &Tool, if_unusable: CheckStatus) -> Check {
     let name = tool.name();
-    let state = || Ok::<_, tools::ToolError>((tool.locate()?, tool.version()?, tool.sign_in()?));
+    let state = || Ok::<_, ToolError>((tool.locate()?, tool.version()?, tool.sign_in()?));
     match state() {
         Ok((path, version, SignIn::SignedIn { account })) => {
             let payer = format!("in this shell it is paid for by {account}");
@@ -82,9 +77,10 @@ fn coding_tool(tool: &Tool, if_unusable: CheckStatus) -> Check {
         Ok((_, version, SignIn::SignedOut { hint })) => {
             finding(if_unusable, name, format!("{version} is not signed in, in this shell"), hint)
         }
-        Err(error) => {
-            finding(if_unusable, name, error.to_string(), format!("install {name} on the PATH"))
+        Err(ToolError::Missing(why)) => {
+            finding(if_unusable, name, why, format!("install {name} on the PATH"))
         }
+        Err(error) => finding(if_unusable, name, error, "run that command yourself to see why"),
     }
 }
 

@@ -8,7 +8,8 @@ use std::fs::File;
 use bulldog_api::wire;
 use bulldog_model::{agent::Role, home::Home, id::CompanyId, project::ProjectStatus};
 use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
-use bulldog_runner::{sandbox, tools::SignIn, tools::Tool};
+use bulldog_runner::sandbox;
+use bulldog_runner::tools::{SignIn, Tool, ToolError};
 use clap::Args;
 use serde::Serialize;
 
@@ -18,7 +19,7 @@ use crate::error::{Error, Explain, Result};
 use crate::repository::Here;
 use crate::server::background::{self, Ensured};
 use crate::server::presence;
-use crate::terminal;
+use crate::{terminal, threads::side_by_side};
 
 /// Enough to work on several issues, and few enough for one person's account.
 const RUNS_AT_A_TIME: u32 = 3;
@@ -109,8 +110,8 @@ fn qualify(server: Ensured, setup: &Setup) {
 pub fn get_an_agent() -> String {
     let tools: Vec<_> = Tool::all().iter().map(Tool::name).collect();
     format!(
-        "install a coding tool ({}) and run `bulldog init`, or add a script with `bulldog agent create`",
-        tools.join(", ")
+        "install {} and run `bulldog init`, or add a script with `bulldog agent create`",
+        tools.join(" or ")
     )
 }
 
@@ -144,12 +145,16 @@ fn set_up(client: &Client, home: &Home, here: &Here, wishes: &Init) -> Result<Se
 /// goes to the oldest.
 fn unused_tools(agents: &[wire::Agent]) -> Vec<Tool> {
     let mut tools = Tool::all();
-    // Other programs are named `pi` or `agent` too, and seldom answer with a version.
-    tools.retain(|tool| {
-        agents.iter().all(|it| it.config.adapter_type != tool.kind()) && tool.version().is_ok()
+    tools.retain(|tool| agents.iter().all(|it| it.config.adapter_type != tool.kind()));
+    let signed_out = side_by_side(&tools, |tool| match tool.version() {
+        // Other programs are named `pi` or `agent` too, and seldom answer with a version.
+        Err(ToolError::Missing(_) | ToolError::Unreadable(_)) => None,
+        _ => Some(!matches!(tool.sign_in(), Ok(SignIn::SignedIn { .. }))),
     });
-    tools.sort_by_cached_key(|tool| !matches!(tool.sign_in(), Ok(SignIn::SignedIn { .. })));
-    tools
+    let mut found: Vec<_> =
+        signed_out.into_iter().zip(tools).filter_map(|(out, tool)| Some((out?, tool))).collect();
+    found.sort_by_key(|(signed_out, _)| *signed_out);
+    found.into_iter().map(|(_, tool)| tool).collect()
 }
 
 fn project_here(client: &Client, here: &Here) -> Result<Option<wire::Project>> {

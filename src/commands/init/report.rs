@@ -7,7 +7,7 @@ use bulldog_runner::tools::{SignIn, Tool};
 
 use super::Setup;
 use crate::terminal::Fields;
-use crate::view;
+use crate::{threads::side_by_side, view};
 
 impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -32,37 +32,29 @@ impl fmt::Display for Setup {
         let copied = "Agents can read what is copied, and it is not masked in their logs. \
                       `bulldog secret import` masks a file's values.";
         let fields = fields.with_some("", (!policy.copy_files.is_empty()).then_some(copied));
-        let introduced =
-            |fields: Fields, agent| fields.with_some("Agent", self.introduction(agent));
-        agents.iter().fold(fields, introduced).fmt(f)
+        let introductions = side_by_side(agents, introduction).into_iter();
+        let fields = introductions.fold(fields, |fields, it| fields.with_some("Agent", it));
+        let failed = self.no_sandbox_because.as_ref().map(|why| format!("A trial failed. {why}."));
+        fields.with_some("Sandbox", failed).fmt(f)
     }
 }
 
-impl Setup {
-    /// Only a coding tool's agent has one.
-    fn introduction(&self, agent: &wire::Agent) -> Option<String> {
-        let settings = view::agent::settings(agent)?;
-        let tool = Tool::of(&settings)?;
-        let sandbox = match (settings.launch.sandbox, &self.no_sandbox_because) {
-            (Some(true), _) => {
-                "It is sandboxed: it writes only to its workspace, caches and own state.".to_owned()
-            }
-            (_, Some(reason)) => {
-                format!("It has no sandbox, since a trial of one failed: {reason}.")
-            }
-            _ => format!(
-                "It has no sandbox. For one: bulldog agent edit {} --sandbox",
-                agent.url_key
-            ),
-        };
-        // The API masks an agent's own variables, so the tool cannot be asked as it would be run.
-        let payer = match settings.launch.env.is_empty().then(|| tool.sign_in()) {
-            Some(Ok(SignIn::SignedIn { account })) => format!("It is paid for by {account}."),
-            Some(Ok(SignIn::SignedOut { hint })) => format!("It is not signed in: {hint}."),
-            Some(Err(error)) => format!("Which account pays is not known: {error}."),
-            None => "Its own variables may decide which account pays.".to_owned(),
-        };
-        let (name, powers) = (&agent.config.name, tool.powers());
-        Some(format!("{name}, which runs {}\n{powers}\n{sandbox}\n{payer}", tool.name()))
-    }
+/// Only a coding tool's agent has one.
+fn introduction(agent: &wire::Agent) -> Option<String> {
+    let settings = view::agent::settings(agent)?;
+    let tool = Tool::of(&settings)?;
+    let sandbox = if settings.launch.sandbox == Some(true) {
+        "It is sandboxed: it writes only to its workspace, caches and own state.".to_owned()
+    } else {
+        format!("It has no sandbox. For one: bulldog agent edit {} --sandbox", agent.url_key)
+    };
+    // The API masks an agent's own variables, so the tool cannot be asked as it would be run.
+    let payer = match settings.launch.env.is_empty().then(|| tool.sign_in()) {
+        Some(Ok(SignIn::SignedIn { account })) => format!("It is paid for by {account}."),
+        Some(Ok(SignIn::SignedOut { hint })) => format!("It is not signed in: {hint}."),
+        Some(Err(error)) => format!("Which account pays is not known: {error}."),
+        None => "Its own variables may decide which account pays.".to_owned(),
+    };
+    let (name, powers) = (&agent.config.name, tool.powers());
+    Some(format!("{name}, which runs {}\n{powers}\n{sandbox}\n{payer}", tool.name()))
 }

@@ -7,8 +7,8 @@ if [[ ${1:-} == --version ]]; then
     exit
 fi
 
-# Any other question about the tool, such as its sign-in, is no run.
-[[ -n ${PAPERCLIP_RUN_ID:-} ]] || exit
+# A question about its sign-in is no run.
+[[ ${1:-} != auth ]] || exit
 
 DESK=${0%/*}
 SEAT=$DESK/$PAPERCLIP_RUN_ID

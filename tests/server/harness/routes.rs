@@ -178,6 +178,7 @@ impl Furnished {
             "sync" => json!({"mode": "add", "desiredSkills": []}),
             "secrets" | "rotate" => json!({"value": "made up"}),
             "{model}" => json!({"input": 1, "cachedInput": 1, "output": 1}),
+            "report" => json!({"status": "running"}),
             "test" => json!({"adapterType": "process"}),
             "adapters" => {
                 let manifest =

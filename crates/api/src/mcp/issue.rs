@@ -228,6 +228,7 @@ impl Tool for CreateIssue {
 
 impl Tool for UpdateIssue {
     const NAME: &str = "update_issue";
+    const OVERWRITES: bool = true;
 
     async fn run(self, caller: &Caller) -> Result<String> {
         let Self { issue, title, description, priority, status, comment } = self;

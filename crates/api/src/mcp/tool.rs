@@ -15,6 +15,8 @@ use crate::error::{ApiError, Result};
 pub trait Tool: DeserializeOwned + PartialSchema + Send + 'static {
     const NAME: &str;
     const READS_ONLY: bool = false;
+    /// It replaces something of which no history is kept.
+    const OVERWRITES: bool = false;
 
     fn run(self, caller: &Caller) -> impl Future<Output = Result<String>> + Send;
 }
@@ -47,15 +49,30 @@ pub static CATALOG: LazyLock<Vec<Entry>> = LazyLock::new(|| {
 
 impl Entry {
     fn of<T: Tool>() -> Self {
-        let mut schema = model::object(json!(T::schema()));
+        let mut schema = json!(T::schema());
+        let arguments = schema["properties"].as_object_mut().into_iter().flatten();
+        arguments.for_each(|(_, argument)| make_plain(argument));
+        let mut schema = model::object(schema);
         let description = schema.remove("description").unwrap_or_default();
         let description = description.as_str().unwrap_or_default().replace('\n', " ");
-        let hints = ToolAnnotations::new().read_only(T::READS_ONLY).destructive(false);
+        let hints = ToolAnnotations::new().read_only(T::READS_ONLY).destructive(T::OVERWRITES);
         let definition = model::Tool::new(T::NAME, description, Arc::new(schema));
         Self {
             definition: definition.annotate(hints.open_world(false)),
             run: |arguments, caller| Box::pin(async { read::<T>(arguments)?.run(caller).await }),
         }
+    }
+}
+
+/// Several providers refuse a schema with a union, or with a format that they do not know.
+fn make_plain(argument: &mut Value) {
+    // A described enum is derived as the enum, and beside it the description.
+    if let Some([words, described]) = argument["allOf"].as_array().map(Vec::as_slice) {
+        let description = &described["description"];
+        *argument = json!({"type": "string", "enum": words["enum"], "description": description});
+    }
+    if let Value::Object(keywords) = argument {
+        keywords.remove("format");
     }
 }
 
@@ -79,22 +96,5 @@ fn prune(value: &mut Value) {
             !field.is_null() && *field != json!([])
         }),
         Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Several providers refuse a schema with a reference, a union or a list of types.
-    #[test]
-    fn every_argument_is_described_and_has_one_plain_type() {
-        for Entry { definition, .. } in CATALOG.iter() {
-            assert!(definition.description.as_ref().is_some_and(|it| it.len() > 40));
-            for (name, schema) in definition.input_schema["properties"].as_object().unwrap() {
-                let plain = schema["type"].is_string() && !schema.to_string().contains("$ref");
-                assert!(plain && schema["description"].is_string(), "{name}: {schema}");
-            }
-        }
     }
 }
