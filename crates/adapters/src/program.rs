@@ -9,9 +9,10 @@ use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::spool::{Exit, Stream};
 use bulldog_model::text;
 use rustix::{io::Errno, process::Signal};
+use serde::Serialize;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::unix::pipe;
 use tokio::time::{Instant, sleep_until, timeout};
+use tokio::{net::unix::pipe, sync::mpsc};
 
 use crate::{Child, Host, Program, variables::Variables};
 
@@ -24,9 +25,59 @@ const COMPLAINT_MAX: usize = 200;
 pub(crate) trait Listener {
     fn hear(&mut self, stream: Stream, text: &str);
 
+    /// Tells the program on its stdin to stop. False if it is to be signalled instead.
+    fn ask_to_stop(&mut self) -> bool {
+        false
+    }
+
+    /// When to call [`Self::poll`], for a program that also reports in some other way.
+    fn poll_at(&self) -> Option<Instant> {
+        None
+    }
+
+    fn poll(&mut self) {}
+
     /// When to stop the program, which has nothing left to do, if it has not exited by then.
     fn overdue_at(&self) -> Option<Instant> {
         None
+    }
+}
+
+/// What a program is told on its stdin, which is closed after the last of it.
+pub(crate) struct Input(pub mpsc::UnboundedReceiver<String>);
+
+impl Input {
+    pub fn whole(text: String) -> Self {
+        let (sender, input) = mpsc::unbounded_channel();
+        sender.send(text).ok();
+        Self(input)
+    }
+
+    /// A program may well exit without reading its input.
+    async fn feed(mut self, mut stdin: pipe::Sender) {
+        while let Some(text) = self.0.recv().await
+            && stdin.write_all(text.as_bytes()).await.is_ok()
+        {}
+    }
+}
+
+/// The other end of an [`Input`], for a program that is sent lines of JSON while it works.
+pub(crate) struct Speaker(Option<mpsc::UnboundedSender<String>>);
+
+impl Speaker {
+    pub fn new() -> (Self, Input) {
+        let (sender, input) = mpsc::unbounded_channel();
+        (Self(Some(sender)), Input(input))
+    }
+
+    /// False if the program can no longer be told anything.
+    pub fn say(&self, message: &impl Serialize) -> bool {
+        let pair = self.0.as_ref().zip(serde_json::to_string(message).ok());
+        pair.is_some_and(|(sender, line)| sender.send(line + "\n").is_ok())
+    }
+
+    pub fn hang_up(&mut self) {
+        self.0 = None;
     }
 }
 
@@ -34,8 +85,8 @@ pub(crate) struct Finish {
     pub exit: Exit,
     /// The host's stop reached the program while it was still at work.
     pub interrupted: bool,
-    /// Its last words on stderr.
-    complaint: Option<String>,
+    /// The end of its stderr.
+    pub stderr: String,
 }
 
 impl Finish {
@@ -46,8 +97,16 @@ impl Finish {
             (None, Some(signal)) => format!("was killed by {signal}"),
             (None, None) => "ended".to_owned(),
         };
-        let why = self.complaint.as_ref().map(|line| format!(": {line}")).unwrap_or_default();
+        let why = self.complaint().map(|line| format!(": {line}")).unwrap_or_default();
         Failure::new(FailureKind::Crash, format!("{subject} {how}{why}"))
+    }
+
+    /// Its last words on stderr.
+    pub fn complaint(&self) -> Option<String> {
+        let plain = anstream::adapter::strip_str(&self.stderr).to_string();
+        let lines = plain.lines().filter(|line| !line.trim().is_empty());
+        let last_two = lines.rev().take(2).map(|line| text::gist(line, COMPLAINT_MAX));
+        last_two.reduce(|later, earlier| format!("{earlier} {later}"))
     }
 }
 
@@ -68,25 +127,28 @@ pub(crate) fn locate(
 pub(crate) async fn run(
     host: &dyn Host,
     program: &Program,
-    input: &str,
+    input: Input,
     polite_stop: Signal,
     listener: &mut dyn Listener,
 ) -> Result<Finish, Failure> {
-    let Child { mut stdin, stdout, stderr, mut exit } =
+    let Child { stdin, stdout, stderr, mut exit } =
         host.spawn(program).map_err(|error| cannot_start(program, &error))?;
-    // Owns the pipe, and so closes it. A program may well exit without reading its input.
-    let mut feed = pin!(async move { stdin.write_all(input.as_bytes()).await.ok() });
+    let mut feed = pin!(input.feed(stdin));
     let mut output = Output::new(host, stdout, stderr);
     let (mut fed, mut stopping, mut interrupted) = (false, false, false);
     let status = loop {
         let overdue_at = listener.overdue_at().filter(|_| !stopping);
+        let poll_at = listener.poll_at();
         tokio::select! {
             status = &mut exit => break status.ok(),
-            _ = &mut feed, if !fed => fed = true,
+            () = &mut feed, if !fed => fed = true,
             () = output.read(listener), if output.is_open() => {}
+            () = sleep_until(poll_at.unwrap_or_else(Instant::now)), if poll_at.is_some() => {
+                listener.poll();
+            }
             () = host.stopping(), if !stopping => {
                 stopping = true;
-                interrupted = host.signal(polite_stop);
+                interrupted = listener.ask_to_stop() || host.signal(polite_stop);
             }
             () = sleep_until(overdue_at.unwrap_or_else(Instant::now)), if overdue_at.is_some() => {
                 stopping = true;
@@ -95,8 +157,8 @@ pub(crate) async fn run(
             }
         }
     };
-    let complaint = output.finish(listener).await;
-    Ok(Finish { exit: status.map(exit_of).unwrap_or_default(), interrupted, complaint })
+    let stderr = output.finish(listener).await;
+    Ok(Finish { exit: status.map(exit_of).unwrap_or_default(), interrupted, stderr })
 }
 
 fn cannot_start(program: &Program, error: &io::Error) -> Failure {
@@ -148,8 +210,8 @@ impl<'a> Output<'a> {
         self.pass_on(stream, &text, listener);
     }
 
-    /// Reads what is left, and returns the last words on stderr.
-    async fn finish(mut self, listener: &mut dyn Listener) -> Option<String> {
+    /// Reads what is left, and returns the end of stderr.
+    async fn finish(mut self, listener: &mut dyn Listener) -> String {
         let rest = async {
             while self.is_open() {
                 self.read(listener).await;
@@ -159,9 +221,7 @@ impl<'a> Output<'a> {
         for stream in [Stream::Stdout, Stream::Stderr] {
             self.pass_on(stream, &self.host.close(stream), listener);
         }
-        let lines = self.recent_errors.lines().filter(|line| !line.trim().is_empty());
-        let last_two = lines.rev().take(2).map(|line| text::gist(line, COMPLAINT_MAX));
-        last_two.reduce(|later, earlier| format!("{earlier} {later}"))
+        self.recent_errors
     }
 
     fn pass_on(&mut self, stream: Stream, text: &str, listener: &mut dyn Listener) {
