@@ -29,16 +29,13 @@ pub enum Feature {
 pub fn supports(kind: AdapterKind) -> &'static [Feature] {
     use {AdapterKind::*, Feature::*};
     match kind {
-        ClaudeLocal | OpencodeLocal | Acp => {
+        ClaudeLocal | OpencodeLocal | PiLocal | Acp => {
             &[Sessions, Transcript, Diffs, Tokens, Cost, ContextSize, Quota, Skills, Mcp, Sandbox]
         }
         CodexLocal => {
             &[Sessions, Transcript, Diffs, Tokens, ContextSize, Quota, Skills, Mcp, Sandbox]
         }
         GeminiLocal => &[Sessions, Transcript, Diffs, Tokens, Quota, Skills, Mcp, Sandbox],
-        PiLocal => {
-            &[Sessions, Transcript, Diffs, Tokens, Cost, ContextSize, Quota, Skills, Mcp, Sandbox]
-        }
         Cursor => &[Sessions, Transcript, Diffs, Tokens, Quota, Skills, Sandbox],
         Process | Plugin => {
             &[Sessions, Transcript, Diffs, Tokens, Cost, ContextSize, Quota, Skills, Sandbox]

@@ -90,16 +90,18 @@ fn a_killed_run_and_the_next_are_each_billed_for_their_own_replies() {
     let team = Team::start(codex);
     let (issue, command) =
         team.in_mid_command(json!([{"shell": "bulldog issue done Watched."}, {"say": "Done."}]));
-    wait_until("Codex to record its reply", || {
-        let files = walkdir::WalkDir::new(team.home.join(".codex/sessions")).into_iter().flatten();
+    let has_stored = |words: &str| {
+        let files = walkdir::WalkDir::new(team.home.join(".codex")).into_iter().flatten();
         let mut texts = files.filter_map(|file| fs::read_to_string(file.path()).ok());
-        texts.any(|text| text.contains("token_usage_record"))
-    });
+        texts.any(|text| text.contains(words))
+    };
+    wait_until("Codex to record its reply", || has_stored("token_usage_record"));
 
     command.parent().parent().kill();
 
     let killed = team.ended(0);
     killed.assert_has(json!({"failureKind": "crash", "usageJson": usage_of(1)}));
+    assert!(!has_stored("PAPERCLIP_API_KEY="), "the run's variables were left on disk");
     issue.comment("Carry on.");
     let thread = killed["sessionIdAfter"].text();
     team.ended(1).assert_has(json!({"sessionIdBefore": thread, "usageJson": usage_of(2)}));

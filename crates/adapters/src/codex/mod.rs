@@ -65,7 +65,7 @@ impl CodingTool for Codex<'_> {
         args.push(format!("--cd={}", context.cwd.display()));
         args.extend(flag("model", job.model));
         args.extend(settings::of_model(self.0));
-        args.push(settings::keep_path());
+        args.extend(settings::of_shell());
         args.extend(context.mcp().as_ref().map(settings::mcp_server));
         match self.is_unchecked() {
             true => args.push("--dangerously-bypass-approvals-and-sandbox".to_owned()),

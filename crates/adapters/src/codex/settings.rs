@@ -25,9 +25,13 @@ pub fn of_model(options: &CodexOptions) -> impl Iterator<Item = String> {
     .flatten()
 }
 
-/// A login shell may reset `PATH`, as Debian's does, and `bulldog` would be lost from it.
-pub fn keep_path() -> String {
-    set("allow_login_shell", false)
+pub fn of_shell() -> [String; 2] {
+    [
+        // A login shell may reset `PATH`, as Debian's does, and `bulldog` would be lost from it.
+        set("allow_login_shell", false),
+        // A snapshot is a file with every variable in it, the run's token and secrets too.
+        set("features.shell_snapshot", false),
+    ]
 }
 
 /// Codex gives a server only the variables that are named for it.
