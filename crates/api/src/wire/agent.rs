@@ -115,6 +115,7 @@ impl From<AgentView> for Agent {
     fn from(view: AgentView) -> Self {
         let agent = view.agent;
         let mut config = AgentConfig::from(agent.config);
+        config.budget_monthly_cents = view.funds.monthly.cents();
         if !view.settings_visible {
             (config.adapter_config, config.fallback_runtimes, config.runtime_config) =
                 Default::default();
@@ -163,7 +164,7 @@ impl From<agent::AgentConfig> for AgentConfig {
                 on_success: Some(config.on_success),
             },
             skill_ids: config.skills,
-            budget_monthly_cents: config.monthly_budget.cents(),
+            budget_monthly_cents: 0,
             metadata: config.metadata,
         }
     }

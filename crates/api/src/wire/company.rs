@@ -34,14 +34,14 @@ requests! {
 }
 
 impl From<CompanyView> for Company {
-    fn from(CompanyView { company, month }: CompanyView) -> Self {
+    fn from(CompanyView { company, month, funds }: CompanyView) -> Self {
         Self {
             id: company.id,
             name: company.name,
             description: company.description,
             status: company.status,
             issue_prefix: company.issue_prefix,
-            budget_monthly_cents: company.monthly_budget.cents(),
+            budget_monthly_cents: funds.monthly.cents(),
             month: month.into(),
             require_board_approval_for_new_agents: company.hires_need_approval,
             max_concurrent_runs: company.max_concurrent_runs,
@@ -60,6 +60,7 @@ impl From<CompanyFields> for CompanyChange {
             monthly_budget: fields.budget_monthly_cents.map(Micros::from_cents),
             hires_need_approval: fields.require_board_approval_for_new_agents,
             max_concurrent_runs: fields.max_concurrent_runs,
+            working_hours: None,
         }
     }
 }

@@ -57,7 +57,7 @@ objects! {
 
 impl From<control::Dashboard> for Dashboard {
     fn from(numbers: control::Dashboard) -> Self {
-        let control::Dashboard { agents, issues, paths, attention, month, monthly_budget } =
+        let control::Dashboard { agents, issues, paths, attention, month, monthly_budget, .. } =
             numbers;
         let (spend, budget) = (month.cost.dollars(), monthly_budget.dollars());
         let used = if budget > 0.0 { spend / budget } else { 0.0 };

@@ -166,6 +166,8 @@ fn remedies(company: CompanyId, remedies: &[remedy::Remedy]) -> Vec<Remedy> {
         let needs = match remedy {
             remedy::Remedy::Reply(_) => Some("body"),
             remedy::Remedy::Assign(_) => Some("assigneeAgentId"),
+            remedy::Remedy::Answer { .. } => Some("answers"),
+            remedy::Remedy::SendBack(_) => Some("comment"),
             _ => None,
         };
         Remedy {
@@ -207,6 +209,23 @@ fn request(company: CompanyId, remedy: &remedy::Remedy) -> (&'static str, String
         }
         ResumeCompany => ("PATCH", format!("/companies/{company}"), json!({"status": "active"})),
         LiftOutage(outage) => post(format!("/outages/{outage}/lift")),
+        RaiseBudget { budget, to } => {
+            let body = json!({"action": "raise_budget_and_resume", "amount": to.0 / if to.1 == bulldog_model::budget::Unit::Money { 10_000 } else { 1 }});
+            ("POST", format!("/companies/{company}/budget-incidents/{budget}/resolve"), body)
+        }
+        Approve(approval) => post(format!("/approvals/{approval}/approve")),
+        Reject(approval) => post(format!("/approvals/{approval}/reject")),
+        Answer { issue, interaction } => {
+            post(format!("/issues/{}/interactions/{interaction}/respond", issue.id))
+        }
+        Accept { issue, interaction } => {
+            post(format!("/issues/{}/interactions/{interaction}/accept", issue.id))
+        }
+        Decline { issue, interaction } => {
+            post(format!("/issues/{}/interactions/{interaction}/reject", issue.id))
+        }
+        ApproveWork(issue) => edit(issue, json!({"status": "done"})),
+        SendBack(issue) => edit(issue, json!({"status": "in_progress"})),
     }
 }
 

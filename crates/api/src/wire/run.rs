@@ -284,9 +284,10 @@ impl RunErrorCode {
             });
         }
         failure.map(|kind| match kind {
-            FailureKind::Transient | FailureKind::Crash | FailureKind::SessionUnusable => {
-                Self::AdapterFailed
-            }
+            FailureKind::Transient
+            | FailureKind::Crash
+            | FailureKind::SessionUnusable
+            | FailureKind::AllowanceSpent => Self::AdapterFailed,
             FailureKind::Quota => Self::ProviderQuota,
             FailureKind::Login | FailureKind::Configuration => Self::ConfigurationIncomplete,
             FailureKind::Workspace | FailureKind::Worktree => Self::WorkspaceValidationFailed,
