@@ -61,6 +61,7 @@ macro_rules! issue_requests {
                     billing_code: self.billing_code.take(),
                     unblock_descriptor: self.unblock_descriptor.take().map(|it| it.map(Into::into)),
                     monitor: self.execution_policy.take().map(monitor_of).transpose()?,
+                    stages: None,
                     workspace_mode: settings.map(ExecutionWorkspaceSettings::into_mode).transpose()?,
                 })
             }

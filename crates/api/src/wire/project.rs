@@ -99,7 +99,7 @@ impl Project {
 }
 
 impl From<ProjectView> for Project {
-    fn from(ProjectView { project, goals, workspaces }: ProjectView) -> Self {
+    fn from(ProjectView { project, goals, workspaces, .. }: ProjectView) -> Self {
         let workspaces: Vec<Workspace> = super::all(workspaces);
         Self {
             id: project.id,
