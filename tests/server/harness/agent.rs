@@ -12,6 +12,12 @@ use super::{Api, Record, Reply, Run, merged, repository, wait_for};
 /// A script that closes its issue. The first try is refused if a person's comment is unread.
 pub const FINISH: &str = "bulldog issue done Finished. || bulldog issue done Finished.";
 
+/// A script that appends these to the run's events file.
+pub fn emit(events: &[Value]) -> String {
+    let lines: String = events.iter().map(|event| format!("{event}\n")).collect();
+    format!("cat >>\"$BULLDOG_EVENTS_FILE\" <<'END'\n{lines}END\n")
+}
+
 pub struct Agent {
     pub id: String,
     /// Its place in the API.

@@ -66,6 +66,12 @@ impl Run {
         self.board.get(&format!("{}/briefing", self.path))["text"].take()
     }
 
+    /// What Bulldog has recorded about it.
+    #[track_caller]
+    pub fn history(&self) -> Value {
+        self.board.get_all(&format!("{}/events", self.path))
+    }
+
     /// One stream of its stored output.
     #[track_caller]
     pub fn log(&self, stream: &str) -> String {
@@ -180,6 +186,12 @@ impl Run {
     #[track_caller]
     pub fn ignore_stops(&self) {
         self.sh("trap '' INT TERM");
+    }
+
+    /// Has it append these to its events file.
+    #[track_caller]
+    pub fn emit(&self, events: &[Value]) {
+        self.sh(&super::emit(events));
     }
 
     /// Has it print a recorded transcript of Claude Code.

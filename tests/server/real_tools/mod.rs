@@ -53,7 +53,8 @@ fn usage_of(replies: u64) -> Value {
 fn it_calls_a_tool_and_closes_its_issue(row: Row) {
     let team = Team::start(row);
     team.model.will(json!([
-        {"shell": "echo hello | tee note.txt && bulldog issue done 'Wrote the note.'"},
+        // It prints once, since Codex's stream of a command's output can miss the first of it.
+        {"shell": "bulldog issue done 'Wrote the note.' >/dev/null && echo hello | tee note.txt"},
         {"say": "The note is written."},
     ]));
     let markdown = "---\nname: calligraphy\ndescription: Write neatly.\n---\nUse ink.\n";
