@@ -105,9 +105,12 @@ impl Ended {
         let asked =
             |by: fn(&Wakeup) -> bool| self.wakeups.iter().any(|it| it.issue_id == issue && by(it));
         let here = |effect: &&Effect| issue.is_none_or(|issue| effect.issue == issue);
+        let blame = |it: &Failure| {
+            if session::is_to_blame(run, it.kind) { FailureKind::SessionUnusable } else { it.kind }
+        };
         RunFacts {
             status: run.status,
-            failure: self.failure.as_ref().map(|failure| failure.kind),
+            failure: self.failure.as_ref().map(blame),
             effects: run.effects.iter().filter(here).map(|effect| effect.kind).collect(),
             changed_files: self.changed_files,
             awaited_until: self.awaited_until,

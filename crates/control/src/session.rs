@@ -27,17 +27,22 @@ pub fn offer(
     run::announce(cx, run, Action::SessionDropped, &message).map(|_| None)
 }
 
-/// A session is worth continuing only if it has seen its briefing.
-pub fn keep(cx: &mut Command<'_>, run: &Run, agent: &Agent, briefed: bool) -> Result<()> {
-    let Some(issue_id) = run.issue_id else { return Ok(()) };
-    let fate = run.survival.map(|survival| survival.session);
+/// Whether the run's failure is put down to the session that it was offered.
+pub fn is_to_blame(run: &Run, failure: FailureKind) -> bool {
     let never_resumed = run.session_before.is_some() && run.session_after.is_none();
-    let unusable = run.failure().is_some_and(|failure| match failure.kind {
+    match failure {
         FailureKind::SessionUnusable => true,
         // A tool may hang, or die, on a session that it cannot read.
         FailureKind::Timeout | FailureKind::Crash => never_resumed,
         _ => false,
-    });
+    }
+}
+
+/// A session is worth continuing only if it has seen its briefing.
+pub fn keep(cx: &mut Command<'_>, run: &Run, agent: &Agent, briefed: bool) -> Result<()> {
+    let Some(issue_id) = run.issue_id else { return Ok(()) };
+    let fate = run.survival.map(|survival| survival.session);
+    let unusable = run.failure().is_some_and(|failure| is_to_blame(run, failure.kind));
     if unusable || fate == Some(Fate::Lost) {
         cx.tx.delete_session(run.agent_id, issue_id)?;
         let message = "The session cannot be continued, so the next run starts a fresh one";
