@@ -26,8 +26,12 @@ impl<'a> Tester<'a> {
     }
 
     fn latest_act(&self) -> Value {
-        let newest = self.stage.company.get("/activity?limit=20");
-        newest.items().iter().find(|it| it["actorType"] == "user").cloned().unwrap_or_default()
+        let among_newest = |count| {
+            let newest = self.stage.company.get(&format!("/activity?limit={count}"));
+            newest.items().iter().find(|it| it["actorType"] == "user").cloned()
+        };
+        // This is asked after every request, and the short page nearly always has the answer.
+        [1, 20].into_iter().find_map(among_newest).unwrap_or_default()
     }
 
     #[track_caller]

@@ -78,7 +78,7 @@ fn promises_are_not_progress() {
 }
 
 #[test]
-fn real_progress_may_go_on_but_not_for_ever_without_a_person() {
+fn true_progress_may_go_on_but_not_for_ever_without_a_person() {
     let world = World::with(&["BULLDOG_UNATTENDED_RUNS=6"]);
     let project = world.project("Site", &world.scratch().repository("site"));
     let ada = world.hire_script("Ada", "echo $PAPERCLIP_RUN_ID >>notes.txt");

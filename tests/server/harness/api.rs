@@ -28,7 +28,8 @@ pub(super) fn client() -> Client {
     // Only the first call in a process installs it.
     #[expect(deprecated, reason = "the tests speak only plain HTTP")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    Client::builder().no_proxy().timeout(PATIENCE).build().unwrap()
+    // Reading the system's certificates would cost more than most tests' requests.
+    Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap()
 }
 
 impl Api {

@@ -53,6 +53,9 @@ impl CodingTool for Opencode<'_> {
     }
 
     fn command_line(&self, job: &Job) -> Result<CommandLine, Failure> {
+        if job.context.is_sandboxed() {
+            state::prepare_for_sandbox(&job.context.env);
+        }
         // Its events leave the cause of some errors to the log.
         let fixed = ["run", "--format=json", "--thinking", "--print-logs", "--log-level=ERROR"];
         let mut args = fixed.map(String::from).to_vec();

@@ -149,7 +149,7 @@ fn call(Call { tool, id, state }: Call, turn: &mut Turn) {
     let CallState { input, output, error, metadata } = state;
     turn.answered = true;
     if error.as_ref().is_some_and(|error| error.starts_with(REFUSED)) {
-        turn.permission_denials.push(format!("{tool}: {}", transcript::summary(&input)));
+        turn.deny(format!("{tool}: {}", transcript::summary(&input)));
     }
     let path = input["filePath"].as_str().or(metadata["files"][0]["filePath"].as_str());
     let diff = path.zip(metadata["diff"].as_str());

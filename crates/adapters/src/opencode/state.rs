@@ -1,23 +1,26 @@
 //! What OpenCode keeps between runs.
 
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::{ToolState, variables::Variables};
 
+/// OpenCode writes this into each of its settings folders that has no `.gitignore`.
+const IGNORED: &str = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore";
+
 /// Its settings are in a fourth folder, which stays read-only.
 pub fn of(env: &Variables) -> Vec<ToolState> {
-    let state = |variable: &str, usual: &str, writable, settings_folders| {
-        let usual = || Some(Path::new(env.get("HOME")?).join(usual));
-        let folder = env.get(variable).map(PathBuf::from).or_else(usual)?.join("opencode");
+    let state = |variable, usual, writable, settings_folders| {
+        let folder = folder(env, variable, usual)?;
         Some(ToolState { folder, writable, private: &[], settings_files: &[], settings_folders })
     };
     let data = &[
-        "auth.json",
+        "*auth.json",
+        "*.db",
+        "*.db-shm",
+        "*.db-wal",
         "log",
-        "mcp-auth.json",
-        "opencode.db",
-        "opencode.db-shm",
-        "opencode.db-wal",
         "repos",
         "snapshot",
         "storage",
@@ -32,4 +35,24 @@ pub fn of(env: &Variables) -> Vec<ToolState> {
     .into_iter()
     .flatten()
     .collect()
+}
+
+/// Makes what OpenCode would make on its first start, and cannot in the sandbox. If that fails,
+/// OpenCode names the file itself.
+pub fn prepare_for_sandbox(env: &Variables) {
+    let usual = folder(env, "XDG_CONFIG_HOME", ".config");
+    if let Some(usual) = &usual {
+        fs::create_dir_all(usual).ok();
+    }
+    let installed = env.get("HOME").map(|home| Path::new(home).join(".opencode"));
+    let named = env.get("OPENCODE_CONFIG_DIR").map(PathBuf::from);
+    for settings in [usual, installed, named].into_iter().flatten() {
+        let file = File::create_new(settings.join(".gitignore"));
+        file.and_then(|mut file| file.write_all(IGNORED.as_bytes())).ok();
+    }
+}
+
+fn folder(env: &Variables, variable: &str, usual: &str) -> Option<PathBuf> {
+    let usual = || Some(Path::new(env.get("HOME")?).join(usual));
+    Some(env.get(variable).map(PathBuf::from).or_else(usual)?.join("opencode"))
 }

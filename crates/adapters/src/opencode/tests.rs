@@ -102,6 +102,12 @@ fn an_unknown_model_is_named_by_the_log() {
 }
 
 #[test]
+fn a_complaint_is_quoted_without_its_colours() {
+    let replay = play(&Recording::of("opencode", "unknown-session").resuming(false));
+    assert!(replay.failure().unwrap().message.ends_with("code 1: Error: Session not found"));
+}
+
+#[test]
 fn the_users_inline_settings_are_kept() {
     let merged = with_plugin(Some(r#"{"plugin": ["theirs"], "model": "a/b"}"#), json!("ours"));
     let merged: Value = serde_json::from_str(&merged.unwrap()).unwrap();
