@@ -1,0 +1,1 @@
+//! Bulldog's web pages.

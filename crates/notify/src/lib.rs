@@ -1,0 +1,1 @@
+//! Sends Bulldog's notifications.
