@@ -21,7 +21,13 @@ pub fn is_running(issue: &wire::Issue) -> bool {
 }
 
 pub fn is_at_rest(issue: &wire::Issue) -> bool {
-    issue.next_path.as_ref().is_some_and(|path| needs_somebody(path.kind))
+    issue.next_path.as_ref().is_some_and(|path| needs_somebody(path.kind) || awaits_decision(path))
+}
+
+/// Any other wait is on an agent, or on the issue that the path names.
+pub fn awaits_decision(path: &wire::NextPath) -> bool {
+    let on_a_person = path.responsible.kind == wire::ResponsibleType::User;
+    path.kind == PathKind::Waiting && on_a_person && path.root_issue_id.is_none()
 }
 
 pub fn print_remedies(client: &Client, issue: &wire::Issue) -> Result {

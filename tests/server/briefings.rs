@@ -120,3 +120,60 @@ fn the_fixed_part_is_under_a_thousand_tokens() {
 
     assert!(tokens < 1_000, "about {tokens} tokens");
 }
+
+#[test]
+fn a_manager_is_told_its_reports_their_work_and_every_goal_above_its_own() {
+    let world = World::start();
+    let grace = world.hire_stand_in("Grace");
+    let ada = world.hire_with("Ada", json!({"reportsTo": grace.id, "capabilities": "Web pages."}));
+    world.assign("Fix the login page", &ada);
+    ada.next_run();
+    let top = world.post("/goals", json!({"title": "Sell more kites", "level": "company"}));
+    let goal = world.post("/goals", json!({"title": "Open the shop", "parentId": top["id"]}));
+
+    world.file_with("Plan the launch", json!({"assigneeAgentId": grace.id, "goalId": goal["id"]}));
+
+    assert_snapshot!("manager", prompt(&grace.next_run()));
+}
+
+#[test]
+fn a_run_with_no_issue_or_with_one_older_than_the_goal_is_told_the_companys_goal() {
+    let world = World::start();
+    let (ada, issue) = (world.hire("Ada"), world.file("Older than the goal"));
+    world.post("/goals", json!({"title": "Sell more kites", "level": "company"}));
+
+    issue.give_to(&ada);
+    ada.wake().ok();
+
+    for run in [ada.next_run(), ada.next_run()] {
+        run.briefing().assert_says("- Goal: Sell more kites");
+    }
+}
+
+#[test]
+fn an_agent_that_asked_is_told_each_decision() {
+    let world = World::start();
+    let (ada, _, run) = first_run(&world);
+    run.ask("bulldog issue ask 'Which browser?' --option Firefox --option Safari");
+    run.ask("bulldog approval request 'Sign every customer out'");
+    let names = world.get("/decisions").each("name");
+    world.cli().run(&["answer", names[0].text(), "firefox"]).ok();
+    world.cli().run(&["reject", names[1].text(), "--revise", "Not before Friday."]).ok();
+    end_turn(&run);
+
+    assert_snapshot!("decisions", prompt(&ada.next_run()).replace(names[1].text(), "ID"));
+}
+
+#[test]
+fn an_agent_in_a_conversation_is_told_only_to_reply() {
+    let world = World::start();
+    let ada = world.hire_stand_in("Ada");
+    let say = |text| world.cli().run(&["ask", "ada", text, "--no-wait"]).ok();
+    say("How is the login page?");
+    let first = ada.next_run();
+    end_turn(&first);
+
+    say("And the tests?");
+
+    assert_snapshot!("conversation", prompt(&ada.next_run()));
+}

@@ -54,7 +54,8 @@ fn apply(world: &World, remedy: &Value, way: Way, helper: &Agent) {
             let mut body = remedy["body"].clone();
             match remedy["needs"].as_str() {
                 None => {}
-                Some("body") => body["body"] = json!("Go ahead."),
+                Some(field @ ("body" | "comment")) => body[field] = json!("Go ahead."),
+                Some("words") => body["words"] = json!(["Go ahead."]),
                 Some("assigneeAgentId") => body["assigneeAgentId"] = json!(helper.id),
                 Some(other) => panic!("a person cannot fill in {other}"),
             }
@@ -73,7 +74,7 @@ fn apply(world: &World, remedy: &Value, way: Way, helper: &Agent) {
     }
 }
 
-/// Checks the two remedies that do not themselves start work, and lets a live run end.
+/// Checks the remedies that do not themselves lead to the end, and lets a live run end.
 fn follow_through(world: &World, remedy: &Value, issue: &Issue, live: Option<Run>) {
     let root = || {
         let root = issue.next_path()["rootIssueId"].as_str().unwrap_or(&issue.id).to_owned();
@@ -81,6 +82,7 @@ fn follow_through(world: &World, remedy: &Value, issue: &Issue, live: Option<Run
     };
     match remedy["action"].text() {
         "stop" => world.apply(&root().wait_for_path("held"), "resume"),
+        "send_back" => world.apply(&issue.wait_for_path("with_person"), "approve_work"),
         "prioritize" => _ = root().read().assert_has(json!({"priority": "critical"})),
         _ => {}
     }
@@ -189,6 +191,16 @@ fn for_a_paused_company() {
     every_remedy_works("held", |world| {
         world.edit(json!({"status": "paused"}));
         filed(world, |agent| json!({"assigneeAgentId": agent.id}))
+    });
+}
+
+#[test]
+fn for_a_spent_budget() {
+    every_remedy_works("held", |world| {
+        let agent = world.hire("Ada");
+        world.cap("agent", &agent.id, 0.004);
+        world.spend(&agent, 1, json!({}));
+        staged(world.assign("Work", &agent), agent)
     });
 }
 
@@ -346,6 +358,37 @@ fn for_work_that_keeps_failing_its_checks() {
         let (agent, issue) = project.have_done("echo Ada >>notes.txt");
         issue.wait_for_path("escalated");
         project.set_policy(json!({"verifyCommand": "true"}));
+        staged(issue, agent)
+    });
+}
+
+#[test]
+fn for_a_question() {
+    every_remedy_works("waiting", |world| after_a_run(world, "bulldog issue ask 'Which colour?'"));
+}
+
+#[test]
+fn for_a_request_for_approval() {
+    every_remedy_works("waiting", |world| after_a_run(world, "bulldog approval request 'Buy it'"));
+}
+
+#[test]
+fn for_a_confirmation() {
+    every_remedy_works("waiting", |world| {
+        let (agent, issue, run) = world.at_work("Ada");
+        let asked = json!({"kind": "request_confirmation", "payload": {"prompt": "Go on?"}});
+        run.api.post(&format!("{}/interactions", issue.path), asked);
+        run.exit(0);
+        staged(issue, agent)
+    });
+}
+
+#[test]
+fn for_a_review_stage_that_is_a_persons() {
+    every_remedy_works("with_person", |world| {
+        let (agent, issue, run) = world.at_work("Ada");
+        world.cli().run(&["issue", "edit", &issue.key, "--approver", "me"]).ok();
+        run.finish(&issue);
         staged(issue, agent)
     });
 }

@@ -18,16 +18,25 @@ use crate::{
 pub(crate) const PAYLOAD_MAX: usize = 256 * 1024;
 
 pub fn get(q: &Query<'_>, id: ApprovalId) -> Result<Approval> {
-    q.get(id)
+    shown(q, q.get(id)?)
+}
+
+/// A hire's settings are no more for its peers to read than any agent's.
+fn shown(q: &Query<'_>, mut approval: Approval) -> Result<Approval> {
+    let is_peer = q.actor.is_agent() && q.actor.agent() != approval.requested_by.agent();
+    if approval.kind == ApprovalKind::HireAgent && is_peer {
+        approval.payload["adapterConfig"] = json!({});
+    }
+    Ok(approval)
 }
 
 /// Newest first.
 pub fn list(q: &Query<'_>, status: Option<ApprovalStatus>, page: Page) -> Result<Paged<Approval>> {
-    Ok(q.tx.approvals(q.company.id, status, page)?)
+    q.tx.approvals(q.company.id, status, page)?.try_map(|it| shown(q, it))
 }
 
 pub fn list_on(q: &Query<'_>, issue: IssueId, page: Page) -> Result<Paged<Approval>> {
-    Ok(q.tx.approvals_on(issue, page)?)
+    q.tx.approvals_on(issue, page)?.try_map(|it| shown(q, it))
 }
 
 pub fn issues(q: &Query<'_>, id: ApprovalId, page: Page) -> Result<Paged<issue::IssueView>> {
@@ -41,6 +50,10 @@ pub fn request(
     payload: Value,
     issues: Vec<IssueId>,
 ) -> Result<Approval> {
+    if kind == ApprovalKind::HireAgent {
+        // A yes to it would employ nobody.
+        return Err(Refusal::broken("type", "a hire is proposed with a POST to agent-hires").into());
+    }
     let payload = checked(cx, payload)?;
     open(cx, kind, payload, issues, None)
 }
@@ -142,7 +155,11 @@ pub fn decide(
     ruling: Ruling,
     note: Option<String>,
 ) -> Result<Approval> {
-    let (by, before) = (cx.require_board("decide an approval")?, cx.get::<Approval>(id)?);
+    let (by, before) = (cx.require_person("decide an approval")?, cx.get::<Approval>(id)?);
+    if before.hire.is_some() && ruling == Ruling::Approve {
+        // It may come with a command that the server is to run.
+        cx.require_owner("approve a hire")?;
+    }
     let (status, action, reason, did) = match ruling {
         Ruling::Approve => (
             ApprovalStatus::Approved,
@@ -193,7 +210,11 @@ fn tell(cx: &mut Command<'_>, approval: &Approval, reason: WakeReason, did: &str
     let who = comment::author_name(cx, &cx.actor)?;
     let decided = Decision {
         on: Decided::Approval { id, status: approval.status, issues: linked },
-        headline: format!("A person ({who}) {did} the request {id}: {}", approval.title()),
+        headline: format!(
+            "A person ({who}) {did} the request {}: {}",
+            id.short(),
+            approval.title()
+        ),
         details: Vec::from_iter(approval.decision_note.clone()),
     };
     let told =

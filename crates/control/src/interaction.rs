@@ -34,8 +34,8 @@ pub fn list(q: &Query<'_>, issue: IssueId, page: Page) -> Result<Paged<Interacti
     Ok(q.tx.interactions(issue, page)?)
 }
 
-pub fn get(q: &Query<'_>, id: InteractionId) -> Result<Interaction> {
-    q.get(id)
+pub fn get(q: &Query<'_>, issue: IssueId, id: InteractionId) -> Result<Interaction> {
+    q.get_part(id, |it: &Interaction| it.issue_id == issue)
 }
 
 /// All of the company's that wait for an answer, oldest first.
@@ -143,9 +143,8 @@ pub fn resolve(cx: &mut Command<'_>, id: InteractionId, response: Response) -> R
         }
         _ => Vec::new(),
     };
-    let mut details = if agreed { interaction.inquiry.read(&answer)? } else { Vec::new() };
-    details.extend(text::optional_prose("reason", answer.reason.clone())?);
     (interaction.status, interaction.answer) = (status, Some(answer));
+    let details = interaction.outcome()?;
     (interaction.resolved_by, interaction.resolved_at) = (Some(cx.actor.clone()), Some(cx.now));
     cx.tx.update(&interaction)?;
 

@@ -48,6 +48,16 @@ impl Approval {
         let what = text::gist(&said.map_or_else(|| self.payload.to_string(), str::to_owned), 200);
         if self.kind == ApprovalKind::HireAgent { format!("hire {what}") } else { what }
     }
+
+    /// Every field of the payload that has a value.
+    pub fn details(&self) -> Vec<String> {
+        let line = |(name, value): (&String, &Value)| match value {
+            Value::Null => None,
+            Value::String(text) => Some(format!("{name}: {text}")),
+            other => Some(format!("{name}: {other}")),
+        };
+        self.payload.as_object().into_iter().flatten().filter_map(line).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

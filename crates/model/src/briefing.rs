@@ -3,7 +3,7 @@
 use crate::brief::{self, Background, Brief, Colleague, Excerpt, Note, Outcome, Previous, Task};
 use crate::decision::{Decided, Decision};
 use crate::run::{Fate, RunStatus, Survival};
-use crate::{progress::Verdict, text};
+use crate::{approval::ApprovalStatus, progress::Verdict, text};
 
 /// The part that is the same for every agent. A session sees it once.
 pub const RULES: &str = include_str!("briefing_rules.md");
@@ -14,6 +14,9 @@ const ASKED: &str = "If that answers your question or asks for work, do the work
     A reply alone leaves the issue waiting for the person.";
 const REVIEWER: &str = "You have this issue in order to review its work, not to do it. \
     `bulldog issue done 'what you checked'` approves it. `bulldog reject 'what must change'` sends it back to its author.";
+const TALKER: &str = "This issue is a conversation with a person, and needs none of the commands that end a turn. \
+    Reply with `bulldog issue comment 'TEXT'`, or just end your turn: your last message is then the reply. \
+    Do not finish it. If you are asked for work, file it with `bulldog issue create 'title' --to AGENT --project NAME`.";
 const VISITOR: &str = "This issue is not assigned to you. Answer what you were asked with \
     `bulldog issue comment 'TEXT'`, leave its status alone, and end your turn.";
 const NO_TASK: &str = "This run is not for one issue. `bulldog issue list --mine` shows your \
@@ -78,12 +81,21 @@ fn colleague(agent: &Colleague) -> String {
 }
 
 fn decision(decision: &Decision) -> String {
-    let rest = match &decision.on {
-        Decided::Approval { id, .. } => format!("bulldog approval show {id}"),
-        Decided::Interaction { .. } => "bulldog issue show".to_owned(),
+    let (id, revise) = match decision.on {
+        Decided::Approval { id, status, .. } => {
+            (id.short(), status == ApprovalStatus::RevisionRequested)
+        }
+        Decided::Interaction { id, .. } => (id.short(), false),
     };
     let details = Excerpt::of(&decision.details.join("\n"), brief::COMMENT_MAX);
-    format!("{}\n{}", decision.headline, quote(&details, &rest)).trim_end().to_owned()
+    let again = revise.then(|| {
+        format!(
+            "Ask again with `bulldog approval resubmit {id} 'the revised request'`, or drop it."
+        )
+    });
+    let said = quote(&details, &format!("bulldog approval show {id}"));
+    let parts = [decision.headline.clone(), said].into_iter().chain(again);
+    parts.filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 fn issue(task: &Task, resumed: bool) -> Vec<String> {
@@ -166,6 +178,7 @@ fn news(brief: &Brief, task: &Task) -> Vec<String> {
     let closing = match (task.owner, brief.resumed) {
         (false, _) => Some(VISITOR),
         _ if task.review.as_ref().is_some_and(|it| it.is_pending()) => Some(REVIEWER),
+        _ if task.conversation => Some(TALKER),
         (true, true) => Some(REMINDER),
         (true, false) => None,
     };
@@ -174,14 +187,22 @@ fn news(brief: &Brief, task: &Task) -> Vec<String> {
             "From your earlier session, which could not be continued",
             task.handover.iter().map(|it| format!("- {}", one_line(it))),
         ),
-        section("The last run", task.previous.iter().flat_map(last_run)),
+        section(
+            "The last run",
+            task.previous
+                .iter()
+                .filter(|it| !task.conversation || it.error.is_some())
+                .flat_map(last_run),
+        ),
         section("What it was waiting for", blockers.chain(waiting)),
         section("Finished blockers", task.finished_blockers.iter().map(outcome)),
         section("Child issues", task.children.iter().map(outcome)),
         section("Documents", documents.filter(|_| !brief.resumed)),
         section("Unread comments", unread),
-        (task.owner && task.unread_comments.iter().any(|it| it.author.is_person()))
-            .then(|| ASKED.to_owned()),
+        (task.owner
+            && !task.conversation
+            && task.unread_comments.iter().any(|it| it.author.is_person()))
+        .then(|| ASKED.to_owned()),
         closing.map(str::to_owned),
     ]
     .into_iter()

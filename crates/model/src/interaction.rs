@@ -29,6 +29,20 @@ pub struct Interaction {
     pub resolved_at: Option<Timestamp>,
 }
 
+impl Interaction {
+    pub fn is_agreed(&self) -> bool {
+        matches!(self.status, InteractionStatus::Accepted | InteractionStatus::Answered)
+    }
+
+    /// The answer in words, and the reason that was given. One that does not fit is refused.
+    pub fn outcome(&self) -> Result<Vec<String>, Refusal> {
+        let Some(answer) = &self.answer else { return Ok(Vec::new()) };
+        let mut lines = if self.is_agreed() { self.inquiry.read(answer)? } else { Vec::new() };
+        lines.extend(text::optional_prose("reason", answer.reason.clone())?);
+        Ok(lines)
+    }
+}
+
 words! {
     pub enum InteractionKind {
         AskUserQuestions,
@@ -129,7 +143,8 @@ pub struct Answer {
     pub answers: Vec<Reply>,
     /// Unset means all of them.
     pub selected_client_keys: Option<Vec<String>>,
-    pub selected_option_ids: Vec<String>,
+    /// Unset means all of them.
+    pub selected_option_ids: Option<Vec<String>>,
     pub verdicts: Vec<ItemVerdict>,
     pub reason: Option<String>,
     /// Bulldog fills this in.
@@ -182,7 +197,7 @@ impl Inquiry {
     pub fn gist(&self) -> String {
         let whole = match self {
             Self::AskUserQuestions { questions } => {
-                join(questions.iter().map(|it| &it.prompt), " ")
+                questions.iter().map(Question::in_words).collect::<Vec<_>>().join(" ")
             }
             Self::SuggestTasks { tasks } => {
                 format!("File these? {}", join(tasks.iter().map(|it| &it.title), "; "))
@@ -194,12 +209,46 @@ impl Inquiry {
         text::gist(&whole, 300)
     }
 
+    /// All that is asked. Entries that can be approved one by one are given with their ids.
+    pub fn details(&self) -> Vec<String> {
+        let entry = |name: String, more: &Option<String>| match more {
+            Some(more) => format!("- {name}: {more}"),
+            None => format!("- {name}"),
+        };
+        let choice = |it: &Choice| entry(format!("[{}] {}", it.id, it.label), &it.description);
+        match self {
+            Self::AskUserQuestions { questions } => {
+                let lines = |question: &Question| {
+                    let options = question.options.iter();
+                    let options = options.map(|it| entry(it.label.clone(), &it.description));
+                    [question.prompt.clone()].into_iter().chain(options).collect::<Vec<_>>()
+                };
+                questions.iter().flat_map(lines).collect()
+            }
+            Self::SuggestTasks { tasks } => tasks
+                .iter()
+                .map(|it| entry(format!("[{}] {}", it.client_key, it.title), &it.description))
+                .collect(),
+            Self::RequestConfirmation { prompt, details_markdown, .. } => {
+                [prompt].into_iter().chain(details_markdown).cloned().collect()
+            }
+            Self::RequestCheckboxConfirmation { prompt, details_markdown, options: list }
+            | Self::RequestItemVerdicts { prompt, details_markdown, items: list } => {
+                let head = [prompt].into_iter().chain(details_markdown).cloned();
+                head.chain(list.iter().map(choice)).collect()
+            }
+        }
+    }
+
     /// Refuses what nobody could answer.
     pub fn check(&self) -> Result<(), Refusal> {
         let choices = |field, list: &[Choice]| distinct(field, list.iter().map(|it| &it.id));
         text::prose("payload.prompt", self.gist())?;
         match self {
             Self::AskUserQuestions { questions } => {
+                for question in questions {
+                    text::prose("payload.prompt", question.prompt.clone())?;
+                }
                 let offered = questions.iter().filter(|it| !it.options.is_empty());
                 offered
                     .into_iter()
@@ -243,8 +292,10 @@ impl Inquiry {
                     .collect())
             }
             Self::RequestCheckboxConfirmation { options, .. } => {
-                let chosen = answer.selected_option_ids.iter();
+                let all = || options.iter().map(|it| it.id.clone()).collect();
+                let chosen = answer.selected_option_ids.clone().unwrap_or_else(all);
                 chosen
+                    .iter()
                     .map(|id| Ok(format!("Chosen: {}", label("selected_option_ids", options, id)?)))
                     .collect()
             }
@@ -267,6 +318,13 @@ impl Inquiry {
 }
 
 impl Question {
+    fn in_words(&self) -> String {
+        match join(self.options.iter().map(|it| &it.label), " / ") {
+            none if none.is_empty() => self.prompt.clone(),
+            options => format!("{} ({options})", self.prompt),
+        }
+    }
+
     fn read(&self, replies: &[Reply]) -> Result<String, Refusal> {
         const FIELD: &str = "answers.option_ids";
         let own = || replies.iter().filter(|reply| reply.question_id == self.id);

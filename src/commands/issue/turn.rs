@@ -4,6 +4,7 @@ use bulldog_api::wire;
 use bulldog_model::id::IssueId;
 use bulldog_model::{comment::link_mentions, issue::Priority, text};
 use clap::Args;
+use serde::Serialize;
 
 use super::subject::{self, KeyAndText};
 use crate::client::{Client, IssueRef};
@@ -16,9 +17,14 @@ use crate::view;
 const WOKEN: &str = "end your turn; you will be woken";
 
 /// Answers with `done`, and tells a run what to do now.
-fn answer(session: &Session, issue: &wire::Issue, done: String, next: String) -> Result {
+fn answer(session: &Session, record: &impl Serialize, done: String, next: String) -> Result {
     let in_run = session.client.endpoint().is_in_run();
-    session.format.confirm(issue, if in_run { format!("{done} {next}") } else { done })
+    session.format.confirm(record, if in_run { format!("{done} {next}") } else { done })
+}
+
+/// Answers a command that has made its caller wait for something.
+pub fn wait_to_be_woken(session: &Session, record: &impl Serialize, done: String) -> Result {
+    answer(session, record, done, format!("Now {WOKEN}."))
 }
 
 #[derive(Args)]
@@ -75,6 +81,10 @@ impl Done {
         let issue: wire::Issue =
             session.client.post(&path, &wire::Done { comment: Some(comment) }).map_err(unread)?;
         let key = &issue.identifier;
+        if issue.execution_state.as_ref().is_some_and(|it| it.current_participant.is_some()) {
+            let done = format!("{key} goes on to its next reviewer.");
+            return answer(session, &issue, done, "Now end your turn.".to_owned());
+        }
         if issue.delivery.is_some() {
             let next = "Now end your turn; you are woken if its checks fail.";
             return answer(session, &issue, format!("{key} is handed in."), next.to_owned());
@@ -174,6 +184,31 @@ impl Delegate {
 }
 
 #[derive(Args)]
+pub struct Ask {
+    #[command(flatten)]
+    words: KeyAndText,
+    /// An answer to choose from; repeat it for each. The person can still give another
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    option: Vec<String>,
+    /// Let several options be chosen
+    #[arg(long, requires = "option")]
+    several: bool,
+}
+
+impl Ask {
+    pub fn run(self, session: &Session) -> Result {
+        let (issue, question) = self.words.read()?;
+        let hint = "run `bulldog issue ask 'your question'`";
+        let question = question.ok_or_else(|| Error::new("nothing was asked", hint))?;
+        let issue = session.client.issue(&issue)?.issue;
+        let new = wire::NewInteraction::question(question, &self.option, self.several);
+        let asked: wire::Interaction =
+            session.client.post(&format!("/issues/{}/interactions", issue.id), &new)?;
+        wait_to_be_woken(session, &asked, format!("{} waits for an answer.", issue.identifier))
+    }
+}
+
+#[derive(Args)]
 pub struct Block {
     #[command(flatten)]
     words: KeyAndText,
@@ -195,7 +230,7 @@ impl Block {
             (client.post(&format!("/issues/{id}/blockers"), &blockers)?, keys.join(", "))
         };
         let done = format!("{} waits for {awaited}.", issue.identifier);
-        answer(session, &issue, done, format!("Now {WOKEN}."))
+        wait_to_be_woken(session, &issue, done)
     }
 }
 
@@ -234,6 +269,6 @@ impl Wait {
         let change = wire::IssuePatch::wait_until(&issue, due, input::read_optional(notes)?);
         let issue = session.client.change_issue(issue.id, &change)?;
         let done = format!("{} waits until {}.", issue.identifier, due.in_words());
-        answer(session, &issue, done, format!("Now {WOKEN}."))
+        wait_to_be_woken(session, &issue, done)
     }
 }

@@ -1,15 +1,14 @@
 //! Requests that file or change an issue.
 
 use bulldog_control::issue::{ChildOptions, IssueChange, IssueUpdate};
-use bulldog_control::monitor::MonitorRequest;
+use bulldog_control::{Clearable, monitor::MonitorRequest};
 use bulldog_model::id::{AgentId, GoalId, IssueId, LabelId, ProjectId, UserId};
 use bulldog_model::issue::{self, Issue, IssueStatus, Party, Priority, Unblock};
-use bulldog_model::time::Timestamp;
+use bulldog_model::{review::ReviewStage, time::Timestamp};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{ExecutionWorkspaceSettings, refuse_if};
+use super::{ExecutionStage, ExecutionWorkspaceSettings};
 use crate::error::Result;
 
 /// Declares requests that have an issue's fields beside their own. With `#[serde(flatten)]`, serde
@@ -46,6 +45,8 @@ macro_rules! issue_requests {
             /// Moves the issue's fields out, and leaves the request's own.
             pub(crate) fn take_change(&mut self) -> Result<IssueChange> {
                 let settings = self.execution_workspace_settings.take().map(Option::unwrap_or_default);
+                let policy = self.execution_policy.take().map(ExecutionPolicy::into_parts);
+                let (monitor, stages) = policy.transpose()?.unwrap_or_default();
                 Ok(IssueChange {
                     title: self.title.take(),
                     description: self.description.take(),
@@ -60,8 +61,8 @@ macro_rules! issue_requests {
                     label_ids: self.label_ids.take(),
                     billing_code: self.billing_code.take(),
                     unblock_descriptor: self.unblock_descriptor.take().map(|it| it.map(Into::into)),
-                    monitor: self.execution_policy.take().map(monitor_of).transpose()?,
-                    stages: None,
+                    monitor,
+                    stages,
                     workspace_mode: settings.map(ExecutionWorkspaceSettings::into_mode).transpose()?,
                 })
             }
@@ -77,6 +78,8 @@ issue_requests! {
         pub allow_duplicate: Option<bool>,
         /// Markdown for the document `plan`.
         pub initial_plan: Option<Option<String>>,
+        /// For a person.
+        pub budget: Option<Option<super::IssueBudget>>,
     }
 
     pub struct NewChild {
@@ -93,17 +96,21 @@ issue_requests! {
         pub comment: Option<String>,
         /// Moves a closed issue to `todo`, unless `status` is given.
         pub reopen: Option<bool>,
+        /// Another name for `reopen`.
+        pub resume: Option<bool>,
+        /// Refused unless null.
+        pub hidden_at: Option<Option<Timestamp>>,
         /// Stops the live run, so that the next one reads the comment at once.
         pub interrupt: Option<bool>,
     }
 }
 
 requests! {
-    /// Replaces the whole policy, so leaving `monitor` out clears it.
+    /// Changes the parts that it names. `{}` clears the monitor, and `null` the stages too.
     pub struct ExecutionPolicy {
         pub monitor: Option<Option<Monitor>>,
-        /// Refused unless empty.
-        pub stages: Option<Vec<Value>>,
+        /// Who must agree, in this order, before the issue is done. An agent may only add to them.
+        pub stages: Option<Vec<ExecutionStage>>,
     }
 
     pub struct Done {
@@ -157,36 +164,51 @@ impl NewChild {
 
 impl IssuePatch {
     pub(crate) fn into_update(mut self) -> Result<IssueUpdate> {
+        super::refuse_if(self.hidden_at.flatten().is_some(), "hiddenAt", "hidden issues")?;
         Ok(IssueUpdate {
             change: self.take_change()?,
             comment: self.comment,
-            reopen: self.reopen == Some(true),
+            reopen: self.reopen == Some(true) || self.resume == Some(true),
             interrupt: self.interrupt == Some(true),
         })
     }
 }
 
-fn monitor_of(policy: Option<ExecutionPolicy>) -> Result<Option<MonitorRequest>> {
-    let ExecutionPolicy { monitor, stages } = policy.unwrap_or_default();
-    refuse_if(stages.is_some_and(|it| !it.is_empty()), "executionPolicy.stages", "review stages")?;
-    Ok(monitor.flatten().map(|monitor| {
+impl ExecutionPolicy {
+    pub fn with_stages(stages: Vec<ExecutionStage>) -> Self {
+        Self { monitor: None, stages: Some(stages) }
+    }
+
+    fn into_parts(
+        policy: Option<Self>,
+    ) -> Result<(Clearable<MonitorRequest>, Option<Vec<ReviewStage>>)> {
+        let Self { monitor, stages } =
+            policy.unwrap_or(Self { monitor: Some(None), stages: Some(Vec::new()) });
+        let monitor = monitor.or(stages.is_none().then_some(None));
+        let stages = stages.map(|all| all.into_iter().map(ExecutionStage::into_stage).collect());
+        Ok((monitor.map(|it| it.map(Into::into)), stages.transpose()?))
+    }
+
+    /// Present while the issue has stages, or a monitor that has not fired.
+    pub(super) fn of(issue: &Issue) -> Option<Self> {
+        let monitor = issue.monitor_at.map(|next_check_at| {
+            let issue::Monitor { notes, service_name, external_ref, timeout_at, max_attempts } =
+                issue.monitor.clone().unwrap_or_default();
+            Monitor { next_check_at, notes, service_name, external_ref, timeout_at, max_attempts }
+        });
+        let stages = ExecutionStage::all(issue);
+        let present = monitor.is_some() || !stages.is_empty();
+        present.then_some(Self { monitor: Some(monitor), stages: Some(stages) })
+    }
+}
+
+impl From<Monitor> for MonitorRequest {
+    fn from(monitor: Monitor) -> Self {
         let Monitor { next_check_at, notes, service_name, external_ref, timeout_at, max_attempts } =
             monitor;
         let details =
             issue::Monitor { notes, service_name, external_ref, timeout_at, max_attempts };
-        MonitorRequest { next_check_at, details }
-    }))
-}
-
-impl ExecutionPolicy {
-    /// Present while the issue has a monitor that has not fired.
-    pub(super) fn of(issue: &Issue) -> Option<Self> {
-        let next_check_at = issue.monitor_at?;
-        let issue::Monitor { notes, service_name, external_ref, timeout_at, max_attempts } =
-            issue.monitor.clone().unwrap_or_default();
-        let monitor =
-            Monitor { next_check_at, notes, service_name, external_ref, timeout_at, max_attempts };
-        Some(Self { monitor: Some(Some(monitor)), stages: Some(Vec::new()) })
+        Self { next_check_at, details }
     }
 }
 

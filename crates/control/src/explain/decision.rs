@@ -19,7 +19,10 @@ impl Explainer<'_> {
                     ApprovalStatus::RevisionRequested => {
                         format!("{who} is to revise a request: {what}")
                     }
-                    _ => format!("{who} asks {} to approve: {what}", approval.asked.name()),
+                    _ => format!(
+                        "{who} asks {} to approve: {what}",
+                        self.q.name_or_you(&approval.asked)?
+                    ),
                 };
                 for_person(approval.asked, clause, vec![Remedy::Approve(id), Remedy::Reject(id)])
             }
@@ -28,11 +31,19 @@ impl Explainer<'_> {
                 let issue: Issue = self.q.get(issue_id)?;
                 let (who, asked) =
                     (comment::author_name(self.q, &created_by)?, issue.responsible());
-                let clause =
-                    format!("{who} asks {} on {}: {}", asked.name(), issue.key, inquiry.gist());
+                let clause = format!(
+                    "{who} asks {} on {}: {}",
+                    self.q.name_or_you(&asked)?,
+                    issue.key,
+                    inquiry.gist()
+                );
                 let yes = match inquiry.takes_a_yes() {
                     true => Remedy::Accept { issue: target(&issue), interaction: id },
-                    false => Remedy::Answer { issue: target(&issue), interaction: id },
+                    false => Remedy::Answer {
+                        issue: target(&issue),
+                        interaction: id,
+                        parts: inquiry.parts(),
+                    },
                 };
                 for_person(
                     asked,

@@ -1,8 +1,8 @@
-//! Approvals and interactions.
+//! Approvals, interactions and conversations.
 
 use bulldog_model::approval::{Approval, ApprovalComment, ApprovalStatus};
 use bulldog_model::id::{AgentId, ApprovalId, CompanyId, IssueId};
-use bulldog_model::{decision::Pending, interaction::Interaction};
+use bulldog_model::{actor::Actor, decision::Pending, interaction::Interaction, issue::Issue};
 
 use crate::{Page, Paged, Result, Tx, tx::Conditions};
 
@@ -57,6 +57,18 @@ impl Tx {
 
     pub fn pending_interactions(&self, company: CompanyId) -> Result<Vec<Interaction>> {
         self.select("WHERE company_id = ?1 AND status = 'pending' ORDER BY id", &[&company])
+    }
+
+    /// Newest first.
+    pub fn interactions_of(&self, company: CompanyId, page: Page) -> Result<Paged<Interaction>> {
+        self.page("WHERE company_id = ?1 ORDER BY id DESC", &[&company], page)
+    }
+
+    /// The newest open one that this person began with the agent.
+    pub fn conversation(&self, agent: AgentId, person: &Actor) -> Result<Option<Issue>> {
+        let rest = "WHERE assignee_agent_id = ?1 AND conversation = 1 AND closed_at IS NULL
+                    AND created_by = ?2 ORDER BY id DESC";
+        self.first(rest, &[&agent, person])
     }
 
     /// All that the issue waits to have decided, oldest first.

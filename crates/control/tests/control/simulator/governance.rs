@@ -6,7 +6,7 @@ use bulldog_control::budget::{self, BudgetChange};
 use bulldog_control::company::{self, CompanyChange};
 use bulldog_control::interaction::{self, NewInteraction, Response};
 use bulldog_control::issue::{self, IssueChange, IssueUpdate};
-use bulldog_control::{Command, Page, Result, project};
+use bulldog_control::{Command, Page, Result, conversation, project};
 use bulldog_model::approval::ApprovalKind;
 use bulldog_model::budget::{BudgetScope, Unit, Window};
 use bulldog_model::id::{AgentId, ApprovalId, BudgetId, InteractionId, IssueId, UserId};
@@ -16,7 +16,7 @@ use bulldog_model::review::{ReviewStage, StageKind};
 use rand::RngExt;
 use serde_json::json;
 
-use super::{Simulation, people::Deed};
+use super::{ISSUES_MAX, Simulation, people::Deed};
 
 #[derive(Clone, Debug)]
 pub enum Act {
@@ -32,6 +32,7 @@ pub enum Act {
     /// Sets the status with a comment, as a reviewer must.
     Judge(IssueId, IssueStatus),
     KeepHours(bool),
+    Say(AgentId),
 }
 
 impl Act {
@@ -83,6 +84,7 @@ impl Act {
                 let change = IssueChange { status: Some(status), ..Default::default() };
                 update(cx, issue, change, Some("I have read it".to_owned()))
             }
+            Self::Say(agent) => conversation::say(cx, agent, "How goes it?".to_owned()).map(drop),
             Self::KeepHours(on) => {
                 let hours = json!({"timezone": "UTC", "days": ["sun", "mon"], "from": "09:00", "to": "17:00"});
                 let working_hours = Some(on.then(|| serde_json::from_value(hours).unwrap()));
@@ -108,6 +110,9 @@ impl Simulation {
         Deed::Govern(match (self.dice.random_range(0..12), approval, asked) {
             (0..3, ..) if by_person => Act::SetBudget(self.any_budget(issue)),
             (3, ..) if by_person => Act::KeepHours(self.one_in(2)),
+            (9..11, ..) if by_person && self.issues.len() < ISSUES_MAX => {
+                Act::Say(self.any_agent())
+            }
             (0..2, ..) => Act::Confirm(issue),
             (2, ..) => {
                 Act::Request([issue, self.any_issue()][..self.dice.random_range(0..3)].to_vec())

@@ -12,7 +12,7 @@ use bulldog_model::id::{AgentId, CommentId, IssueId, RunId};
 use bulldog_model::issue::{IssueStatus, Party};
 use bulldog_model::spool::{Ending, RunResult};
 use bulldog_model::{decision::Decided, delivery::Job};
-use bulldog_model::{path::PathKind, refusal::Refusal};
+use bulldog_model::{path::PathKind, refusal::Refusal, wakeup::WakeReason};
 
 use uuid::Uuid;
 
@@ -81,6 +81,9 @@ impl Oracle {
             assert!(!heard || self.told.insert(hearing), "a decision was delivered twice");
         }
         let Some(task) = brief.task.as_ref().filter(|task| task.owner) else { return };
+        let nagged =
+            brief.wakes.iter().any(|it| it.reason == WakeReason::FinishSuccessfulRunHandoff);
+        assert!(!(task.conversation && nagged), "a conversation was followed up");
         let own_fault = match &result.ending {
             Ending::Failed(failure) => {
                 matches!(failure.kind, FailureKind::Crash | FailureKind::Timeout)
