@@ -18,6 +18,8 @@ use crate::{access, call::Call, extract, openapi::Inputs};
 
 /// The most bytes in a JSON body or in an attachment.
 pub const BODY_MAX: usize = 10 << 20;
+/// The most bytes in a body that carries a package.
+pub const IMPORT_MAX: usize = 64 << 20;
 /// Room for the boundaries and headers around an attachment.
 const FRAMING_MAX: usize = 64 << 10;
 /// How much of a body that is too large is read and dropped. Most clients send it all before they
@@ -66,7 +68,9 @@ impl Intake {
         credential: &Credential,
         ignored: &Ignored,
     ) -> Result<Request> {
-        let body = collect(&parts.headers, body).await?;
+        let is_import = parts.uri.path().split('/').any(|it| it == "import" || it == "imports");
+        let max = if is_import { IMPORT_MAX } else { BODY_MAX };
+        let body = collect_within(max, &parts.headers, body).await?;
         access::named_run(&parts.headers)?;
         self.check_unasked(&parts, &body, ignored)?;
         let idempotency = idempotency(&parts, &body)?;
@@ -101,10 +105,14 @@ impl Intake {
     }
 }
 
-async fn collect(headers: &HeaderMap, mut body: Body) -> Result<Bytes> {
+pub async fn collect(headers: &HeaderMap, body: Body) -> Result<Bytes> {
+    collect_within(BODY_MAX, headers, body).await
+}
+
+async fn collect_within(max: usize, headers: &HeaderMap, mut body: Body) -> Result<Bytes> {
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("");
     let is_form = header(header::CONTENT_TYPE).starts_with("multipart/");
-    let max = if is_form { BODY_MAX + FRAMING_MAX } else { BODY_MAX };
+    let max = if is_form { max + FRAMING_MAX } else { max };
     let awaits_leave = headers.contains_key(header::EXPECT);
     let worth_reading = if awaits_leave { max } else { DRAIN_MAX };
     if header(header::CONTENT_LENGTH).parse().is_ok_and(|length: usize| length > worth_reading) {

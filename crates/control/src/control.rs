@@ -34,6 +34,7 @@ pub(crate) struct Shared {
     pub world: Arc<dyn World>,
     pub signals: Signals,
     pub keyring: Keyring,
+    pub hasher: crate::people::Hasher,
     /// How many findings the backstop audit has repaired since the start.
     pub repaired: AtomicU64,
 }
@@ -48,6 +49,7 @@ impl Control {
     pub fn open(location: &Location, config: Config, world: Arc<dyn World>) -> Result<Self> {
         let shared = Shared {
             keyring: Keyring::new(&config),
+            hasher: Default::default(),
             config,
             world,
             signals: Signals::default(),
@@ -149,6 +151,44 @@ impl Control {
             instance.tx.lock_registry()?;
             instance.once(idempotency, || command(instance))
         })
+    }
+
+    /// As [`Self::instance_command`], for an answer that must not be stored, such as a token.
+    pub fn register<T: Send + 'static>(
+        &self,
+        credential: Credential,
+        command: impl FnOnce(&Instance<'_>) -> Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        self.write(credential, move |instance| {
+            instance.tx.lock_registry()?;
+            command(instance)
+        })
+    }
+
+    /// Does the work and undoes it, whatever its answer.
+    pub(crate) fn rehearse<T: Send + 'static>(
+        &self,
+        credential: Credential,
+        work: impl FnOnce(&mut Instance<'_>) -> Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        /// To the store, any error means a rollback.
+        struct Undone<T>(Result<T>);
+        impl<T> From<bulldog_store::Error> for Undone<T> {
+            fn from(fault: bulldog_store::Error) -> Self {
+                Self(Err(fault.into()))
+            }
+        }
+
+        let (answer, pending) = oneshot::channel();
+        let shared = Arc::clone(&self.shared);
+        let work = move |tx: &Tx| {
+            Err(Undone(Instance::new(tx, &shared, credential).and_then(|mut it| work(&mut it))))
+        };
+        self.store.write(work, move |undone: Result<std::convert::Infallible, _>| {
+            let Err(Undone(result)) = undone;
+            drop(answer.send(result));
+        });
+        Pending(pending)
     }
 
     pub(crate) fn write<T: Send + 'static>(

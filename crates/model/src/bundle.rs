@@ -47,6 +47,11 @@ impl File {
         Self { content, ..Self::default() }
     }
 
+    pub fn into_base64(self) -> String {
+        use base64::{Engine, prelude::BASE64_STANDARD};
+        if self.base64 { self.content } else { BASE64_STANDARD.encode(self.content) }
+    }
+
     pub fn bytes(&self) -> Result<Vec<u8>, base64::DecodeError> {
         use base64::{Engine, prelude::BASE64_STANDARD};
         if self.base64 {
@@ -71,6 +76,11 @@ impl From<Vec<u8>> for File {
     }
 }
 
+/// Whether the path is relative, and can only lead down.
+pub fn is_plain_path(path: &str) -> bool {
+    !path.contains(['\0', '\\']) && !path.split('/').any(|part| ["", ".", ".."].contains(&part))
+}
+
 /// Refuses files that could not be written out, all of them inside one folder.
 pub fn check(files: &Files) -> Result<(), Refusal> {
     let size: usize = files.values().map(|file| file.content.len()).sum();
@@ -81,9 +91,8 @@ pub fn check(files: &Files) -> Result<(), Refusal> {
         ));
     }
     for (path, file) in files {
-        let odd = path.split('/').any(|part| ["", ".", ".."].contains(&part));
         let under_a_file = path.match_indices('/').any(|(end, _)| files.contains_key(&path[..end]));
-        if odd || under_a_file || path.len() > PATH_MAX || path.contains(['\0', '\\']) {
+        if !is_plain_path(path) || under_a_file || path.len() > PATH_MAX {
             return Err(Refusal::invalid(
                 "path",
                 format!("{path:?} is not a plain path inside the bundle"),

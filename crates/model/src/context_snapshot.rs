@@ -10,6 +10,7 @@ use crate::brief::{Brief, Wake};
 use crate::id::{CommentId, IssueId};
 use crate::run::{PlaceSource, Run};
 use crate::wakeup::{WakeReason, WakeSource};
+use crate::worktree::WorkspaceMode;
 use crate::{home::Home, wake_payload::WakePayload, words, worktree::Worktree};
 
 /// In lists, only the fields up to `wakeSource` are present.
@@ -81,6 +82,18 @@ pub fn spelled(isolated: bool) -> (ExecutionMode, StrategyType) {
         (ExecutionMode::IsolatedWorkspace, StrategyType::GitWorktree)
     } else {
         (ExecutionMode::SharedWorkspace, StrategyType::ProjectPrimary)
+    }
+}
+
+/// The mode decides, and where it does not, the strategy's type.
+pub fn chosen(mode: Option<ExecutionMode>, kind: Option<StrategyType>) -> Option<WorkspaceMode> {
+    match (mode, kind) {
+        (Some(ExecutionMode::SharedWorkspace), _) => Some(WorkspaceMode::SharedWorkspace),
+        (Some(ExecutionMode::IsolatedWorkspace), _) | (_, Some(StrategyType::GitWorktree)) => {
+            Some(WorkspaceMode::IsolatedWorkspace)
+        }
+        (_, Some(StrategyType::ProjectPrimary)) => Some(WorkspaceMode::SharedWorkspace),
+        _ => None,
     }
 }
 

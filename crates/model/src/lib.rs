@@ -10,16 +10,19 @@ pub mod briefing;
 pub mod budget;
 pub mod bundle;
 pub mod callback;
+pub mod channel;
 pub mod checkout;
 pub mod comment;
 pub mod company;
 pub mod context_snapshot;
+pub mod costs;
 pub mod decision;
 pub mod delivery;
 pub mod document;
 pub mod environment;
 pub mod event;
 pub mod failure;
+pub mod front_matter;
 pub mod gate;
 pub mod goal;
 pub mod hold;
@@ -32,15 +35,20 @@ pub mod kit;
 pub mod label;
 pub mod limits;
 pub mod masking;
+pub mod notice;
 pub mod outage;
 pub mod path;
+pub mod person;
+pub mod phrase;
 pub mod plugin;
 pub mod price;
 pub mod progress;
 pub mod project;
+pub mod quantity;
 pub mod refusal;
 pub mod remedy;
 pub mod review;
+pub mod routine;
 pub mod run;
 pub mod secret;
 pub mod session;
@@ -49,6 +57,7 @@ pub mod skill;
 pub mod spool;
 pub mod text;
 pub mod time;
+mod typed_answer;
 pub mod usage;
 pub mod wake_payload;
 pub mod wakeup;
@@ -68,3 +77,9 @@ macro_rules! words {
     };
 }
 pub(crate) use words;
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

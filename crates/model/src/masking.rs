@@ -25,6 +25,27 @@ pub fn is_credential(name: &str) -> bool {
     SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
+/// Whether a plain variable is too like a credential to leave the server. It errs towards yes.
+pub fn may_be_secret(name: &str, value: &str) -> bool {
+    const SIGNS: [&str; 11] = [
+        "KEY",
+        "TOKEN",
+        "SECRET",
+        "PASS",
+        "PWD",
+        "AUTH",
+        "CREDENTIAL",
+        "COOKIE",
+        "DSN",
+        "WEBHOOK",
+        "_PAT",
+    ];
+    let name = name.to_uppercase().replace("PATH", "");
+    let signs_in =
+        url::Url::parse(value).is_ok_and(|url| url.password().is_some() || url.query().is_some());
+    signs_in || SIGNS.iter().any(|sign| name.contains(sign))
+}
+
 /// Every form in which these values are looked for.
 pub fn spellings<'a>(values: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
     // A tool that shows a file puts a number before each line.
@@ -40,9 +61,13 @@ pub fn spellings<'a>(values: impl IntoIterator<Item = &'a str>) -> BTreeSet<Stri
 
 /// Masks a text that is whole. The supervisor has its own way for streams.
 pub fn mask<'a>(text: String, values: impl IntoIterator<Item = &'a str>) -> String {
-    let mut found: Vec<_> = spellings(values).into_iter().filter(|it| text.contains(it)).collect();
+    mask_spellings(text, &spellings(values))
+}
+
+pub fn mask_spellings(text: String, spellings: &BTreeSet<String>) -> String {
+    let mut found: Vec<_> = spellings.iter().filter(|it| text.contains(*it)).collect();
     found.sort_by_key(|spelling| Reverse(spelling.len()));
-    found.iter().fold(text, |text, spelling| text.replace(spelling, MASK))
+    found.iter().fold(text, |text, spelling| text.replace(*spelling, MASK))
 }
 
 /// How the common encoders write this text inside a JSON string.

@@ -1,6 +1,6 @@
 //! Every way in which a request is turned down: a stable code, a cause and a remedy.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, time::Duration};
 
 use crate::id::{AgentId, IssueId, IssueKey, RevisionId, RunId};
 use crate::issue::IssueStatus;
@@ -19,6 +19,22 @@ pub enum Refusal {
     RunRequired,
     #[error("only the board may {0}")]
     BoardOnly(Cow<'static, str>),
+    #[error("only an owner of the company may {0}")]
+    OwnerOnly(Cow<'static, str>),
+    #[error("only the server's operator may {0}")]
+    OperatorOnly(&'static str),
+    #[error("a viewer can read, and change nothing")]
+    ViewerReadsOnly,
+    #[error("the operator is an owner of every company")]
+    OperatorStays,
+    #[error("{0} is in this company already")]
+    AlreadyMember(String),
+    #[error("the address or the password is wrong")]
+    WrongPassword,
+    #[error("too many passwords have been tried")]
+    TooManyAttempts(Duration),
+    #[error("this link has expired, or was used or revoked")]
+    DeadLink,
     #[error("this agent may not {0}")]
     NotPermitted(&'static str),
     #[error("no such {0}")]
@@ -64,6 +80,14 @@ pub enum Refusal {
     InteractionAlreadyResolved,
     #[error("{0} was terminated")]
     AgentTerminated(String),
+    #[error("{0}")]
+    RoutineOff(&'static str),
+    #[error("the request {0}")]
+    WebhookNotGenuine(&'static str),
+    #[error("a request with this signature has been received before")]
+    WebhookReplayed,
+    #[error("a payload may have at most {} bytes", crate::routine::PAYLOAD_MAX)]
+    PayloadTooLarge,
     #[error("the company is paused or archived")]
     CompanyPaused,
     #[error("this new agent needs the board's approval")]
@@ -88,6 +112,8 @@ pub enum Refusal {
     UnresolvedBlockers { issue: IssueKey, blockers: Vec<(IssueId, IssueKey)> },
     #[error("{field}: this would close a loop: {}", list(.path, " -> "))]
     Cycle { field: &'static str, path: Vec<String> },
+    #[error("{file}: {problem}")]
+    BadPackage { file: String, problem: String },
     #[error("the skill is assigned to {0}")]
     SkillInUse(String),
     #[error("the key to the secrets cannot be used: {0}")]
@@ -121,6 +147,7 @@ pub enum Class {
     Missing,
     Conflict,
     BrokenRule,
+    TooMany,
 }
 
 impl Refusal {
@@ -142,7 +169,12 @@ impl Refusal {
             InvalidField { .. } => Class::Malformed,
             Unauthenticated | AgentRequired | RunRequired => Class::Unauthenticated,
             BoardOnly(_) | NotPermitted(_) => Class::Forbidden,
-            NotFound(_) => Class::Missing,
+            OwnerOnly(_) | OperatorOnly(_) | ViewerReadsOnly | WrongPassword => Class::Forbidden,
+            TooManyAttempts(_) => Class::TooMany,
+            OperatorStays | AlreadyMember(_) => Class::Conflict,
+            NotFound(_) | DeadLink => Class::Missing,
+            WebhookNotGenuine(_) => Class::Unauthenticated,
+            RoutineOff(_) | WebhookReplayed => Class::Conflict,
             OwnedByLiveRun(_)
             | OwnerStillStopping(_)
             | AssignedElsewhere(_)
@@ -172,11 +204,13 @@ impl Refusal {
             | NothingToDo(_) => Class::Conflict,
             RunMismatch
             | IdempotencyKeyReused
+            | PayloadTooLarge
             | UnknownReference { .. }
             | UnresolvedBlockers { .. }
             | Cycle { .. }
             | NoWaitNamed(_)
             | SkillInUse(_)
+            | BadPackage { .. }
             | BrokenRule { .. } => Class::BrokenRule,
         }
     }
@@ -249,9 +283,10 @@ impl Refusal {
             InvalidField { .. } | BrokenRule { .. } | UnknownReference { .. } => {
                 "correct that field and send the request again".into()
             }
+            BadPackage { .. } => "mend that and try again; nothing was imported".into(),
             Cycle { .. } => "remove one of the links in the loop first".into(),
             Unauthenticated => {
-                "send a bearer token; a run's token ends with the run, a key when revoked".into()
+                "send a bearer token, or run `bulldog login`; a run's token ends with the run".into()
             }
             AgentRequired => "send an agent's key or a run's token".into(),
             RunRequired => "use the run's own token, or name the run beside the key".into(),
@@ -259,11 +294,28 @@ impl Refusal {
             BoardOnly(_) | NotPermitted(_) => {
                 "ask a person, with `bulldog issue ask QUESTION`".into()
             }
+            OwnerOnly(_) | ViewerReadsOnly => {
+                "ask an owner; `bulldog people list` names them".into()
+            }
+            OperatorOnly(_) => "ask whoever runs the server".into(),
+            OperatorStays => "leave the operator's place as it is".into(),
+            AlreadyMember(_) => "an owner changes roles with `bulldog people role`".into(),
+            WrongPassword => {
+                "try again, or ask the server's operator for a link that resets it".into()
+            }
+            TooManyAttempts(wait) => {
+                format!("try again in {}", crate::text::count(wait.as_secs().div_ceil(60), "minute"))
+            }
+            DeadLink => "ask for a new link".into(),
             HireNeedsApproval => {
                 "propose it with `bulldog agent hire`, or POST it to agent-hires".into()
             }
             AgentAwaitsApproval(_) => either("`bulldog inbox` shows the request".into(), end_turn),
             OverBudget(_) => either("`bulldog inbox` shows how to raise it".into(), end_turn),
+            RoutineOff(_) => "`bulldog routine resume` switches a routine on again".into(),
+            WebhookNotGenuine(_) => "use the webhook's latest secret and its way of signing".into(),
+            WebhookReplayed => "sign each request anew; a retry keeps its delivery id".into(),
+            PayloadTooLarge => "send less, or a link to the rest".into(),
             NotFound(_) => "check the name or id".into(),
             AgentTerminated(_) => "choose another agent from `bulldog agent list`".into(),
             StaleRevision { .. } => {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::id::{CompanyId, SkillId};
-use crate::{refusal::Refusal, time::Timestamp};
+use crate::{front_matter, refusal::Refusal, time::Timestamp};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 /// The longest name that the `SKILL.md` format allows.
@@ -43,25 +43,11 @@ pub struct FrontMatter {
 /// with plain line ends, and the front matter on its very first line.
 pub fn read(markdown: &str) -> Result<(FrontMatter, String), Refusal> {
     let refuse = |problem: String| Refusal::invalid("markdown", format!("{SKILL_FILE} {problem}"));
-    let clean = markdown
-        .trim_start_matches('\u{feff}')
-        .trim_start()
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
-    let mut lines = clean.lines();
-    let is_fence = |line: &str| line.trim_end() == "---";
-    if !lines.next().is_some_and(is_fence) || !lines.clone().any(is_fence) {
-        return Err(refuse(
-            "must start with a `name` and a `description` between two lines of ---".to_owned(),
-        ));
-    }
-    // The blank line stands for the first fence, so that errors give the file's own line numbers.
-    let yaml = [""]
-        .into_iter()
-        .chain(lines.take_while(|line| !is_fence(line)))
-        .collect::<Vec<_>>()
-        .join("\n");
-    let matter: FrontMatter = serde_saphyr::from_str(&yaml)
+    let clean = front_matter::clean(markdown);
+    let (yaml, _) = front_matter::split(&clean).ok_or_else(|| {
+        refuse("must start with a `name` and a `description` between two lines of ---".to_owned())
+    })?;
+    let matter: FrontMatter = serde_saphyr::from_str(yaml)
         .map_err(|error| refuse(format!("has front matter that is not YAML: {error}")))?;
     let matter = FrontMatter {
         name: matter.name.trim().to_owned(),

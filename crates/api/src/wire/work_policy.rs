@@ -1,6 +1,6 @@
 //! Where a project's issues are worked on, and how their work is checked and delivered.
 
-use bulldog_model::context_snapshot::{ExecutionMode, StrategyType, spelled};
+use bulldog_model::context_snapshot::{ExecutionMode, StrategyType, chosen, spelled};
 use bulldog_model::delivery::DeliveryPolicy;
 use bulldog_model::worktree::{WorkPolicy, WorkspaceMode};
 
@@ -8,7 +8,7 @@ use super::refuse_if;
 use crate::error::{ApiError, Result};
 
 requests! {
-    /// Replaces the whole policy. Only the board may change it.
+    /// Replaces the whole policy. Only an owner may change it.
     pub struct ExecutionWorkspacePolicy {
         /// `false` keeps issues in the project's folder, whatever the mode. The rest still holds.
         pub enabled: Option<bool>,
@@ -38,7 +38,7 @@ requests! {
         pub teardown_command: Option<Option<String>>,
     }
 
-    /// An issue's own choice, in place of its project's. Only the board may change it.
+    /// An issue's own choice, in place of its project's. Only a person may change it.
     pub struct ExecutionWorkspaceSettings {
         pub mode: Option<Option<ExecutionMode>>,
         /// Refused if it has more than a `type`.
@@ -80,7 +80,7 @@ impl From<ExecutionWorkspacePolicy> for WorkPolicy {
         let strategy = policy.workspace_strategy.flatten().unwrap_or_default();
         Self {
             isolated: policy.enabled != Some(false)
-                && choice(mode, kind) == Some(WorkspaceMode::IsolatedWorkspace),
+                && chosen(mode, kind) == Some(WorkspaceMode::IsolatedWorkspace),
             allow_issue_override: policy.allow_issue_override.unwrap_or(usual.allow_issue_override),
             base_ref: strategy.base_ref.flatten(),
             branch_template: strategy.branch_template.flatten(),
@@ -128,7 +128,7 @@ impl ExecutionWorkspaceSettings {
             "executionWorkspaceSettings.workspaceStrategy",
             "worktree settings for one issue; they are the project's",
         )?;
-        Ok(choice(mode, kind))
+        Ok(chosen(mode, kind))
     }
 }
 
@@ -136,18 +136,6 @@ impl From<WorkspaceMode> for ExecutionWorkspaceSettings {
     fn from(mode: WorkspaceMode) -> Self {
         let (mode, _) = spelled(mode == WorkspaceMode::IsolatedWorkspace);
         Self { mode: Some(Some(mode)), workspace_strategy: None }
-    }
-}
-
-/// The mode decides, and where it does not, the strategy's type.
-fn choice(mode: Option<ExecutionMode>, kind: Option<StrategyType>) -> Option<WorkspaceMode> {
-    match (mode, kind) {
-        (Some(ExecutionMode::SharedWorkspace), _) => Some(WorkspaceMode::SharedWorkspace),
-        (Some(ExecutionMode::IsolatedWorkspace), _) | (_, Some(StrategyType::GitWorktree)) => {
-            Some(WorkspaceMode::IsolatedWorkspace)
-        }
-        (_, Some(StrategyType::ProjectPrimary)) => Some(WorkspaceMode::SharedWorkspace),
-        _ => None,
     }
 }
 

@@ -127,8 +127,33 @@ pub fn scrub_some(q: &Query<'_>, text: Option<String>) -> Result<Option<String>>
     text.map(|text| scrub(q, text)).transpose()
 }
 
-/// The same for every string inside a value.
+/// What masks every version of the company's secrets, its plain credentials, and the server's own.
+pub fn mask_of_company(q: &Query<'_>) -> Result<impl Fn(String) -> String + use<>> {
+    let mut known = q.config().provider_keys.clone();
+    for secret in q.tx.secrets(q.company.id, Page::ALL)?.items {
+        for version in 1..=secret.latest_version {
+            known.extend(value(q, secret.id, version)?);
+        }
+    }
+    for agent in q.tx.agents(q.company.id, Page::ALL)?.items {
+        for runtime in agent.config.runtimes() {
+            known.extend(values(q, &runtime.bindings())?);
+        }
+    }
+    let spellings = masking::spellings(known.iter().map(String::as_str));
+    Ok(move |text| masking::mask_spellings(access::mask_run_tokens(text), &spellings))
+}
+
+/// As [`scrub`], for every string inside a value.
 pub fn scrub_json<T: Serialize + DeserializeOwned>(q: &Query<'_>, value: T) -> Result<T> {
+    let Some(run) = q.get_some::<Run>(q.actor.run())? else { return Ok(value) };
+    mask_json(value, &mask_of(q, &[run])?)
+}
+
+pub fn mask_json<T: Serialize + DeserializeOwned>(
+    value: T,
+    mask: &dyn Fn(String) -> String,
+) -> Result<T> {
     fn walk(value: &mut Value, mask: &dyn Fn(String) -> String) {
         match value {
             Value::String(text) => *text = mask(std::mem::take(text)),
@@ -137,9 +162,8 @@ pub fn scrub_json<T: Serialize + DeserializeOwned>(q: &Query<'_>, value: T) -> R
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
-    let Some(run) = q.get_some::<Run>(q.actor.run())? else { return Ok(value) };
     let mut tree = json!(value);
-    walk(&mut tree, &mask_of(q, &[run])?);
+    walk(&mut tree, mask);
     Ok(serde_json::from_value(tree)
         .map_err(|_| Refusal::invalid("payload", "has a secret for an id"))?)
 }

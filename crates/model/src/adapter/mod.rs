@@ -55,7 +55,7 @@ pub struct Launch {
 
 const FOR_REMOTE: [&str; 5] = ["timeoutSec", "graceSec", "silenceSec", "account", "rotateAtTokens"];
 
-/// What an agent may set. The rest says what the server will run or call, or with what powers.
+/// What an agent may set.
 const OPEN_TO_AGENTS: [&str; 12] = [
     "timeoutSec",
     "graceSec",
@@ -70,6 +70,16 @@ const OPEN_TO_AGENTS: [&str; 12] = [
     "promptTemplate",
     "bootstrapPromptTemplate",
 ];
+
+/// Whether a setting says what the server will run or call, or with what powers.
+pub fn is_guarded(setting: &str) -> bool {
+    !OPEN_TO_AGENTS.contains(&setting)
+}
+
+/// What names one runtime's program, or its model, is no use to another.
+pub fn is_portable(setting: &str) -> bool {
+    !["command", "args", "extraArgs", "model", "mode", "url"].contains(&setting)
+}
 
 /// The variables that say where a tool keeps its sign-in and its sessions.
 const HOMES: [&str; 6] = [
@@ -172,8 +182,7 @@ impl AdapterConfig {
     /// The first setting that differs from `before` and that only a person may change.
     pub fn board_only_change(&self, before: &Self) -> Option<String> {
         let (old, new) = (before.settings(), self.settings());
-        let mut guarded =
-            old.keys().chain(new.keys()).filter(|it| !OPEN_TO_AGENTS.contains(&&***it));
+        let mut guarded = old.keys().chain(new.keys()).filter(|it| is_guarded(it));
         guarded.find(|key| old.get(*key) != new.get(*key)).cloned()
     }
 
