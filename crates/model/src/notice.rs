@@ -18,6 +18,7 @@ impl Topic {
         let is_done = || event.details["changes"]["status"]["to"] == json!(IssueStatus::Done);
         match event.action {
             Action::AttentionRaised | Action::BudgetWarning => Some(Self::Attention),
+            Action::RoutineStalled => Some(Self::Attention),
             Action::IssueUpdated if is_done() => Some(Self::Done),
             _ => None,
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bulldog_model::channel::{Access, CLAIM_TIME, Channel, ChannelKind, Claim, Envelope};
 use bulldog_model::event::{Action, Event};
-use bulldog_model::id::{ChannelId, CompanyId};
+use bulldog_model::id::{ChannelId, CompanyId, IssueKey, UserId};
 use bulldog_model::notice::{Landmark, Message, Notice, Topic};
 use bulldog_model::{issue::Issue, text, time::Timestamp};
 use serde::Deserialize;
@@ -129,6 +129,9 @@ fn notice(q: &Query<'_>, event: &Event) -> Result<Option<Notice>> {
     let said = |field: &str| event.details[field].as_str().unwrap_or_default().to_owned();
     let (summary, person, page) = match (event.action, Topic::of(event)) {
         (Action::AttentionRaised, _) => return Ok(Notice::deserialize(&event.details).ok()),
+        (Action::RoutineStalled, _) => {
+            (said("summary"), UserId(said("to")), Landmark::Issue(IssueKey(said("identifier"))))
+        }
         (Action::BudgetWarning, _) => (said("summary"), company::owner(q)?, Landmark::Costs),
         (_, Some(Topic::Done)) => match q.find::<Issue>(event.entity_id.into())? {
             Some(issue) => (

@@ -41,7 +41,7 @@ impl Rig {
         self.system(move |cx| outbox::take(cx, id))
     }
 
-    fn report(&self, parcel: &Parcel, outcome: Result<(), Miss>) {
+    fn report_on(&self, parcel: &Parcel, outcome: Result<(), Miss>) {
         let ticket = parcel.ticket;
         self.system(move |cx| outbox::report(cx, ticket, outcome));
     }
@@ -50,7 +50,7 @@ impl Rig {
     fn deliver(&self, id: ChannelId) -> Vec<(Action, String)> {
         self.system(herald::announce);
         assert!(!self.read(herald::has_news));
-        let parcels = std::iter::from_fn(|| self.take(id).inspect(|it| self.report(it, Ok(()))));
+        let parcels = std::iter::from_fn(|| self.take(id).inspect(|it| self.report_on(it, Ok(()))));
         let told = parcels.map(|Parcel { message, .. }| (message.event.action, message.notice));
         told.map(|(action, notice)| (action, notice.map(|it| it.path).unwrap_or_default()))
             .collect()
@@ -106,10 +106,10 @@ fn one_node_sends_at_a_time_and_a_late_report_changes_nothing() {
     rig.world.advance(CLAIM_TIME);
     let second = rig.take(id).unwrap();
     assert_eq!(second.message.id, frozen.message.id);
-    rig.report(&frozen, Err(Miss::new("late")));
+    rig.report_on(&frozen, Err(Miss::new("late")));
     assert!(other_takes().is_none());
 
-    rig.report(&second, Err(Miss::new("down")));
+    rig.report_on(&second, Err(Miss::new("down")));
     assert!(rig.take(id).is_none());
     assert_eq!(rig.read(move |q| channel::get(q, id)).channel.failures, 1);
     let due_at = rig.read(move |q| outbox::due_at(q, id)).unwrap();
