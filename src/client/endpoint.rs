@@ -2,6 +2,7 @@
 
 use bulldog_model::{home::Home, id::RunId};
 
+use super::Login;
 use crate::error::{Error, Explain, Result};
 use crate::server::presence;
 
@@ -10,7 +11,17 @@ pub const CHECK_VARIABLES: &str = "check PAPERCLIP_API_URL, PAPERCLIP_API_KEY an
 #[derive(Clone)]
 pub struct Endpoint {
     server: Server,
-    key: Option<Key>,
+    caller: Caller,
+}
+
+#[derive(Clone)]
+enum Caller {
+    /// The board of the server's home. At an address, that is a request with no token.
+    Board,
+    /// What the environment gives.
+    Key(Key),
+    /// A person's token, or none while they sign in.
+    Person(Option<String>),
 }
 
 #[derive(Clone)]
@@ -28,29 +39,46 @@ pub struct Key {
 impl Endpoint {
     /// The home's own server, as its board.
     pub fn board(home: Home) -> Self {
-        Self { server: Server::Of(home), key: None }
+        Self { server: Server::Of(home), caller: Caller::Board }
     }
 
-    /// What the variables of an agent's run say, or else the home's board.
-    pub fn from_environment(home: impl FnOnce() -> Result<Home>) -> Result<Self> {
-        let filled = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let server = match filled("PAPERCLIP_API_URL") {
-            Some(url) => Server::At(origin(&url).to_owned()),
-            None => Server::Of(home()?),
-        };
+    /// `server` is absent for the home's own.
+    pub fn person(home: Home, server: Option<&str>, token: Option<String>) -> Self {
+        let server = server.map_or(Server::Of(home), |url| Server::At(origin(url).to_owned()));
+        Self { server, caller: Caller::Person(token) }
+    }
+
+    pub fn named_server() -> Option<String> {
+        filled("PAPERCLIP_API_URL").map(|url| origin(&url).to_owned())
+    }
+
+    /// What the variables of an agent's run say, or else the home's login, or else its board.
+    pub fn from_environment(home: impl Fn() -> Result<Home>) -> Result<Self> {
+        let named = Self::named_server();
         let run = filled("PAPERCLIP_RUN_ID").map(|run| run.parse()).transpose();
         let run = run.explain("PAPERCLIP_RUN_ID is not an id", CHECK_VARIABLES)?;
-        // Even an empty key counts, so that an agent's slip never makes it the board.
+        // Even an empty key counts, so that an agent's slip never makes it a person.
         let token = std::env::var_os("PAPERCLIP_API_KEY").map(|key| key.display().to_string());
-        Ok(Self { server, key: token.map(|token| Key { token, run }) })
+        if let (None, Ok(home)) = (&token, home())
+            && let Some(Login { server, token }) = Login::of(&home)?
+            // A login's token goes only to the server that gave it.
+            && named.as_deref().is_none_or(|named| server.as_deref().map(origin) == Some(named))
+        {
+            return Ok(Self::person(home, server.as_deref(), Some(token)));
+        }
+        let server = named.map_or_else(|| home().map(Server::Of), |url| Ok(Server::At(url)))?;
+        Ok(Self {
+            server,
+            caller: token.map_or(Caller::Board, |token| Caller::Key(Key { token, run })),
+        })
     }
 
     pub fn has_key(&self) -> bool {
-        self.key.is_some()
+        matches!(self.caller, Caller::Key(_))
     }
 
     pub fn is_in_run(&self) -> bool {
-        self.key.as_ref().is_some_and(|key| key.run.is_some())
+        matches!(self.caller, Caller::Key(Key { run: Some(_), .. }))
     }
 
     pub fn uses_tls(&self) -> bool {
@@ -59,8 +87,8 @@ impl Endpoint {
 
     /// The home, if the command acts as the board of that home's server.
     pub fn own_home(&self) -> Option<&Home> {
-        match (&self.server, &self.key) {
-            (Server::Of(home), None) => Some(home),
+        match (&self.server, &self.caller) {
+            (Server::Of(home), Caller::Board) => Some(home),
             _ => None,
         }
     }
@@ -72,9 +100,12 @@ impl Endpoint {
             Server::At(url) => return Ok(url.clone()),
             Server::Of(home) => home,
         };
-        let hint = match self.key {
-            None => "start one with `bulldog serve`, or in the background with `bulldog init`",
-            Some(_) => "set PAPERCLIP_API_URL to the server's address",
+        let hint = match self.caller {
+            Caller::Board => {
+                "start one with `bulldog serve`, or in the background with `bulldog init`"
+            }
+            Caller::Key(_) => "set PAPERCLIP_API_URL to the server's address",
+            Caller::Person(_) => "start one with `bulldog serve`, or run `bulldog login SERVER`",
         };
         let absent =
             || Error::new(format!("no server is running on {}", home.root().display()), hint);
@@ -82,10 +113,12 @@ impl Endpoint {
     }
 
     pub fn key(&self) -> Result<Option<Key>> {
-        match self.own_home() {
-            Some(home) => Ok(Some(Key { token: presence::board_token(home)?, run: None })),
-            None => Ok(self.key.clone()),
-        }
+        let token = match &self.caller {
+            Caller::Key(key) => return Ok(Some(key.clone())),
+            Caller::Board => self.own_home().map(presence::board_token).transpose()?,
+            Caller::Person(token) => token.clone(),
+        };
+        Ok(token.map(|token| Key { token, run: None }))
     }
 
     /// The hint for a request that got no answer.
@@ -94,10 +127,16 @@ impl Endpoint {
             "end your turn; Bulldog takes the issue up again when it is back"
         } else if self.own_home().is_some() {
             "see `bulldog doctor`; a change may or may not have been made"
+        } else if matches!(self.caller, Caller::Person(_)) {
+            "check that the server is up; `bulldog logout` goes back to this home's own"
         } else {
             "check PAPERCLIP_API_URL; a change may or may not have been made"
         }
     }
+}
+
+fn filled(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().filter(|value| !value.is_empty())
 }
 
 /// Some clients are given the URL with `/api` at its end.

@@ -45,6 +45,14 @@ impl Named for wire::Project {
     }
 }
 
+impl Named for wire::Routine {
+    const NOUN: &str = "routine";
+
+    fn names(&self) -> [String; 3] {
+        [self.title.clone(), self.id.short(), self.id.to_string()]
+    }
+}
+
 impl Named for wire::Secret {
     const NOUN: &str = "secret";
 
@@ -58,6 +66,23 @@ impl Named for wire::Skill {
 
     fn names(&self) -> [String; 3] {
         [self.summary.name.clone(), self.summary.slug.clone(), self.summary.id.to_string()]
+    }
+}
+
+impl Named for wire::Person {
+    const NOUN: &str = "person";
+
+    fn names(&self) -> [String; 3] {
+        let unique = self.email.as_ref().unwrap_or(&self.name);
+        [self.name.clone(), unique.clone(), self.id.to_string()]
+    }
+}
+
+impl Named for wire::PersonalToken {
+    const NOUN: &str = "token";
+
+    fn names(&self) -> [String; 3] {
+        [self.name.clone().unwrap_or_default(), self.id.short(), self.id.to_string()]
     }
 }
 
@@ -101,29 +126,35 @@ impl Roster {
 /// Someone to whom an issue can be given.
 pub enum Owner {
     Agent(Box<wire::Agent>),
-    You,
+    Person { id: UserId, name: String },
 }
 
 impl Owner {
     pub fn agent(&self) -> Option<AgentId> {
         match self {
             Self::Agent(agent) => Some(agent.id),
-            Self::You => None,
+            Self::Person { .. } => None,
         }
     }
 
     pub fn party(&self) -> Party {
-        self.agent().map_or(Party::Person(UserId::operator()), Party::Agent)
+        match self {
+            Self::Agent(agent) => Party::Agent(agent.id),
+            Self::Person { id, .. } => Party::Person(id.clone()),
+        }
     }
 
     pub fn user(&self) -> Option<UserId> {
-        matches!(self, Self::You).then(UserId::operator)
+        match self {
+            Self::Agent(_) => None,
+            Self::Person { id, .. } => Some(id.clone()),
+        }
     }
 
     pub fn name(&self) -> &str {
         match self {
             Self::Agent(agent) => &agent.config.name,
-            Self::You => "you",
+            Self::Person { name, .. } => name,
         }
     }
 }
@@ -185,10 +216,43 @@ impl Client {
         }
     }
 
-    /// `me` is whoever runs the command.
+    /// An agent, or else a person. `me` is whoever runs the command.
     pub fn owner(&self, company: CompanyId, name: &str) -> Result<Owner> {
-        let agent = if name == "me" { self.own_agent()? } else { Some(self.agent(company, name)?) };
-        Ok(agent.map_or(Owner::You, |agent| Owner::Agent(agent.into())))
+        let agent = match name {
+            "me" => self.own_agent(),
+            _ => self.agent(company, name).map(Some),
+        };
+        match agent {
+            Ok(Some(agent)) => Ok(Owner::Agent(agent.into())),
+            Ok(None) => Ok(Owner::Person { id: self.me()?.id, name: "you".to_owned() }),
+            Err(no_agent) if no_agent.is_missing() => match self.person(company, name) {
+                Ok(wire::Person { id, name, .. }) => Ok(Owner::Person { id, name }),
+                Err(error) => Err(if error.is_missing() { no_agent } else { error }),
+            },
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn me(&self) -> Result<wire::Account> {
+        self.get("/me")
+    }
+
+    pub fn people(&self, company: CompanyId) -> Result<Vec<wire::Person>> {
+        self.all(&format!("/companies/{company}/people"), &[])
+    }
+
+    /// By address, name or id.
+    pub fn person(&self, company: CompanyId, typed: &str) -> Result<wire::Person> {
+        let address = bulldog_model::person::address(typed);
+        pick(&self.people(company)?, address.as_deref().unwrap_or(typed)).cloned()
+    }
+
+    pub fn tokens(&self) -> Result<Vec<wire::PersonalToken>> {
+        self.all("/me/tokens", &[])
+    }
+
+    pub fn token(&self, name: &str) -> Result<wire::PersonalToken> {
+        pick(&self.tokens()?, name).cloned()
     }
 
     pub fn adapters(&self) -> Result<Vec<wire::Adapter>> {
@@ -208,6 +272,17 @@ impl Client {
             Some((PathBuf::from(project.primary_workspace.as_ref()?.cwd.as_ref()?), project))
         };
         Ok(here.nearest(self.projects(company)?.into_iter().filter_map(with_folder)))
+    }
+
+    pub fn routines(&self, company: CompanyId) -> Result<Vec<wire::Routine>> {
+        self.all(&format!("/companies/{company}/routines"), &[])
+    }
+
+    pub fn routine(&self, company: CompanyId, name: &str) -> Result<wire::Routine> {
+        pick(&self.routines(company)?, name).cloned().map_err(|_| {
+            let message = format!("{name:?} is not the title or the id of one routine");
+            Error::missing(message, "take an id from `bulldog routine list`")
+        })
     }
 
     pub fn secrets(&self, company: CompanyId) -> Result<Vec<wire::Secret>> {

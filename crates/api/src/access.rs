@@ -2,11 +2,13 @@
 
 use std::net::IpAddr;
 
+use axum::extract::FromRequestParts;
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, UPGRADE};
 use axum::http::{HeaderMap, request::Parts, uri::Authority};
 use bulldog_control::Credential;
 use bulldog_model::{id::RunId, refusal::Refusal};
 
+use crate::call::Call;
 use crate::error::{ApiError, Result};
 
 pub const RUN_HEADER: &str = "X-Paperclip-Run-Id";
@@ -49,8 +51,22 @@ pub fn named_run(headers: &HeaderMap) -> Result<Option<RunId>> {
     run.map(Some).ok_or_else(|| ApiError::malformed(RUN_HEADER, "must be a UUID"))
 }
 
+/// Where links lead: the server's public URL, or else the address at which the caller reached it.
+pub struct PublicUrl(pub String);
+
+impl<S: Sync> FromRequestParts<S> for PublicUrl {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let stated =
+            Call::from_request_parts(parts, state).await?.control.config().public_url.clone();
+        let reached = || Some(format!("http://{}", parts.headers.get(HOST)?.to_str().ok()?));
+        stated.or_else(reached).map(Self).ok_or_else(|| ApiError::malformed("Host", "is required"))
+    }
+}
+
 /// `Host` keeps out a site whose name was pointed at loopback, and `Origin` every other site.
-fn is_local(headers: &HeaderMap) -> bool {
+pub fn is_local(headers: &HeaderMap) -> bool {
     let Some(host) = headers.get(HOST).and_then(|host| host.to_str().ok()) else { return false };
     let own_origin = format!("http://{host}");
     is_loopback(host) && headers.get_all(ORIGIN).iter().all(|origin| *origin == *own_origin)

@@ -1,13 +1,16 @@
 //! Who is calling, and what each kind of caller may do.
 
+use std::borrow::Cow;
+
 use bulldog_model::agent::{Agent, Role, Standing};
 use bulldog_model::environment::MASK;
-use bulldog_model::id::{AgentId, CompanyId, RunId, UserId};
+use bulldog_model::id::{AgentId, CompanyId, KeyId, RunId, UserId};
+use bulldog_model::person::MemberRole;
 use bulldog_model::run::{Run, RunStatus};
-use bulldog_model::{actor::Actor, refusal::Refusal, text};
+use bulldog_model::{actor::Actor, refusal::Refusal, text, time::Timestamp};
 use bulldog_store::Tx;
 
-use crate::{Query, RealWorld, Result, World};
+use crate::{Instance, Query, RealWorld, Result, World};
 
 #[derive(Clone)]
 pub enum Credential {
@@ -23,7 +26,9 @@ pub enum Credential {
 #[derive(Clone, Copy)]
 pub(crate) enum TokenKind {
     Board,
+    Invitation,
     Key,
+    Person,
     Run,
 }
 
@@ -31,7 +36,9 @@ impl TokenKind {
     fn prefix(self) -> &'static str {
         match self {
             Self::Board => "bdb_",
+            Self::Invitation => "bdi_",
             Self::Key => "bdk_",
+            Self::Person => "bdp_",
             Self::Run => "bdr_",
         }
     }
@@ -63,15 +70,17 @@ pub fn new_board_token() -> String {
 
 pub(crate) struct Caller {
     pub actor: Actor,
-    /// The only company that the caller can see, if it is confined to one.
+    /// The only company that an agent can see.
     pub company: Option<CompanyId>,
     /// Why the caller may read but not write.
     pub read_only: Option<Refusal>,
+    /// The session or personal token that the caller sent.
+    pub token: Option<KeyId>,
 }
 
 impl Caller {
     fn unconfined(actor: Actor) -> Self {
-        Self { actor, company: None, read_only: None }
+        Self { actor, company: None, read_only: None, token: None }
     }
 
     fn run(run: &Run) -> Self {
@@ -79,11 +88,12 @@ impl Caller {
             actor: Actor::Agent { id: run.agent_id, run: Some(run.id) },
             company: Some(run.company_id),
             read_only: run.is_fenced().then_some(Refusal::RunSuperseded),
+            token: None,
         }
     }
 }
 
-pub(crate) fn authenticate(tx: &Tx, credential: &Credential) -> Result<Caller> {
+pub(crate) fn authenticate(tx: &Tx, credential: &Credential, now: Timestamp) -> Result<Caller> {
     let operator = || Caller::unconfined(Actor::Person(UserId::operator()));
     let (token, named_run) = match credential {
         Credential::Operator => return Ok(operator()),
@@ -95,6 +105,12 @@ pub(crate) fn authenticate(tx: &Tx, credential: &Credential) -> Result<Caller> {
         by_run_token(tx, &hash, named_run)?
     } else if token.starts_with(TokenKind::Key.prefix()) {
         by_key(tx, &hash, named_run)?
+    } else if token.starts_with(TokenKind::Person.prefix()) {
+        let held = tx.user_token(&hash, now)?.filter(|it| it.purpose.is_bearer());
+        held.map(|it| Caller {
+            token: Some(it.id),
+            ..Caller::unconfined(Actor::Person(it.user_id))
+        })
     } else {
         tx.is_board_token(&hash)?.then(operator)
     };
@@ -121,6 +137,7 @@ fn by_key(tx: &Tx, hash: &str, named_run: Option<RunId>) -> Result<Option<Caller
             company: Some(key.company_id),
             // Otherwise a process that outlived its run could go on writing with the key.
             read_only: named_run.map(|_| Refusal::RunNotLive),
+            token: None,
         },
         Caller::run,
     )))
@@ -130,21 +147,90 @@ fn is_terminated(tx: &Tx, agent: AgentId) -> Result<bool> {
     Ok(tx.find::<Agent>(agent)?.is_none_or(|agent| agent.standing == Standing::Terminated))
 }
 
-/// `deed` completes "only the board may …".
-pub(crate) fn board(actor: &Actor, deed: &'static str) -> Result<UserId> {
-    Ok(actor.person().cloned().ok_or(Refusal::BoardOnly(deed.into()))?)
+pub(crate) fn role(tx: &Tx, company: CompanyId, user: &UserId) -> Result<Option<MemberRole>> {
+    if user.is_operator() {
+        return Ok(Some(MemberRole::Owner));
+    }
+    Ok(tx.membership(company, user)?.map(|membership| membership.role))
+}
+
+/// To an agent, all people together are the board.
+fn person(actor: &Actor, deed: impl Into<Cow<'static, str>>) -> Result<UserId> {
+    Ok(actor.person().cloned().ok_or_else(|| Refusal::BoardOnly(deed.into()))?)
+}
+
+fn operator(actor: &Actor, deed: &'static str) -> Result<UserId> {
+    Ok(Some(person(actor, deed)?).filter(UserId::is_operator).ok_or(Refusal::OperatorOnly(deed))?)
+}
+
+/// In each check, `deed` completes "only … may".
+impl Instance<'_> {
+    pub(crate) fn require_person(&self, deed: &'static str) -> Result<UserId> {
+        person(self.actor(), deed)
+    }
+
+    pub fn require_operator(&self, deed: &'static str) -> Result<()> {
+        operator(self.actor(), deed).map(drop)
+    }
+
+    pub(crate) fn can_see(&self, company: CompanyId) -> Result<bool> {
+        match self.actor().person() {
+            Some(user) => Ok(role(self.tx, company, user)?.is_some()),
+            None => Ok(self.caller.company.is_none_or(|own| own == company)),
+        }
+    }
+
+    /// Every command passes this, so none needs a check of its own to keep viewers out.
+    pub(crate) fn require_writer(&self, company: CompanyId) -> Result<()> {
+        let refusal = match self.actor().person() {
+            Some(user) => match role(self.tx, company, user)? {
+                None => Some(Refusal::NotFound("company")),
+                Some(MemberRole::Viewer) => Some(Refusal::ViewerReadsOnly),
+                Some(MemberRole::Member | MemberRole::Owner) => None,
+            },
+            None => self.caller.read_only.clone(),
+        };
+        Ok(refusal.map_or(Ok(()), Err)?)
+    }
 }
 
 impl Query<'_> {
-    pub(crate) fn require_board(&self, deed: &'static str) -> Result<UserId> {
-        board(&self.actor, deed)
+    /// The caller's role, if the caller is a person.
+    pub fn role(&self) -> Result<Option<MemberRole>> {
+        self.actor.person().map_or(Ok(None), |user| role(self.tx, self.company.id, user))
     }
 
-    pub(crate) fn require_board_or_ceo(&self, deed: &'static str) -> Result<()> {
-        if self.is_board_or_ceo()? { Ok(()) } else { self.require_board(deed).map(drop) }
+    /// Whether the caller may choose what the server runs or calls.
+    pub(crate) fn is_trusted(&self) -> Result<bool> {
+        Ok(self.actor == Actor::System || self.role()? == Some(MemberRole::Owner))
     }
 
-    pub(crate) fn is_board_or_ceo(&self) -> Result<bool> {
+    pub(crate) fn require_person(&self, deed: &'static str) -> Result<UserId> {
+        person(&self.actor, deed)
+    }
+
+    pub(crate) fn require_owner(&self, deed: impl Into<Cow<'static, str>>) -> Result<UserId> {
+        let deed = deed.into();
+        let user = person(&self.actor, deed.clone())?;
+        if self.is_trusted()? { Ok(user) } else { Err(Refusal::OwnerOnly(deed).into()) }
+    }
+
+    pub(crate) fn require_operator(&self, deed: &'static str) -> Result<UserId> {
+        operator(&self.actor, deed)
+    }
+
+    pub(crate) fn require_person_or_ceo(&self, deed: &'static str) -> Result<()> {
+        if self.is_person_or_ceo()? { Ok(()) } else { self.require_person(deed).map(drop) }
+    }
+
+    pub(crate) fn require_owner_or_ceo(&self, deed: &'static str) -> Result<()> {
+        match self.actor {
+            Actor::Person(_) => self.require_owner(deed).map(drop),
+            Actor::Agent { .. } | Actor::System => self.require_person_or_ceo(deed),
+        }
+    }
+
+    pub(crate) fn is_person_or_ceo(&self) -> Result<bool> {
         Ok(self.acting_agent()?.is_none_or(|agent| agent.config.role == Role::Ceo))
     }
 

@@ -25,7 +25,8 @@ pub struct Instance<'a> {
 
 impl<'a> Instance<'a> {
     pub(crate) fn new(tx: &'a Tx, shared: &'a Shared, credential: Credential) -> Result<Self> {
-        let (caller, now) = (access::authenticate(tx, &credential)?, shared.world.now());
+        let now = shared.world.now();
+        let caller = access::authenticate(tx, &credential, now)?;
         Ok(Self { tx, now, caller, shared, aftermath: RefCell::default(), credential })
     }
 
@@ -37,14 +38,12 @@ impl<'a> Instance<'a> {
         &self.shared.config
     }
 
-    /// `deed` completes "only the board may …".
-    pub fn require_board(&self, deed: &'static str) -> Result<()> {
-        access::board(self.actor(), deed).map(drop)
-    }
-
     pub(crate) fn locate<G: Target>(&self, target: &G) -> Result<(CompanyId, G::Id)> {
-        let visible = |(company, _): &(_, _)| self.caller.company.is_none_or(|own| own == *company);
-        Ok(target.locate(self)?.filter(visible).ok_or_else(G::out_of_reach)?)
+        match target.locate(self)? {
+            Some((company, id)) if self.can_see(company)? => Ok((company, id)),
+            _ if self.actor().is_agent() => Err(G::out_of_reach().into()),
+            _ => Err(Refusal::NotFound(G::NOUN).into()),
+        }
     }
 
     /// The outer error is about the caller, and the inner one about the target.
@@ -57,7 +56,7 @@ impl<'a> Instance<'a> {
         // The wait for the lock took time, and the command that had it may have ended this run.
         self.now = self.shared.world.now();
         if self.caller.actor.is_agent() {
-            self.caller = access::authenticate(self.tx, &self.credential)?;
+            self.caller = access::authenticate(self.tx, &self.credential, self.now)?;
         }
         Ok(company.map(|company| (company, id)).ok_or(Refusal::NotFound(G::NOUN).into()))
     }
@@ -73,11 +72,19 @@ impl<'a> Instance<'a> {
         company: Company,
         command: impl FnOnce(&mut Command<'_>) -> Result<T>,
     ) -> Result<T> {
-        if let Some(refusal) = &self.caller.read_only {
-            return Err(refusal.clone().into());
-        }
+        self.require_writer(company.id)?;
+        self.command_as(self.caller.actor.clone(), company, command)
+    }
+
+    /// For an actor whose right to act the caller has checked.
+    pub(crate) fn command_as<T>(
+        &self,
+        actor: Actor,
+        company: Company,
+        command: impl FnOnce(&mut Command<'_>) -> Result<T>,
+    ) -> Result<T> {
         let mut cx = Command {
-            query: self.query(company),
+            query: Query { actor, ..self.query(company) },
             aftermath: &self.aftermath,
             last_seq: None,
             unsettled: BTreeSet::new(),
@@ -201,12 +208,15 @@ impl Command<'_> {
         let event =
             Event { company_id, seq, actor, action, entity_kind, entity_id, details, created_at };
         self.tx.insert(&event)?;
-        self.aftermath.borrow_mut().events_in = Some(company_id);
+        self.aftermath.borrow_mut().events_in.insert(company_id);
+        self.aftermath.borrow_mut().channels |= entity_kind == EntityKind::Channel;
         if !matches!(
             entity_kind,
             EntityKind::Issue
                 | EntityKind::Goal
                 | EntityKind::Label
+                | EntityKind::Channel
+                | EntityKind::Notice
                 | EntityKind::Secret
                 | EntityKind::Skill
         ) {
@@ -241,8 +251,9 @@ impl Command<'_> {
 /// What must wait until the transaction has committed.
 #[derive(Default)]
 pub(crate) struct Aftermath {
-    events_in: Option<CompanyId>,
+    pub events_in: BTreeSet<CompanyId>,
     work: bool,
+    channels: bool,
     garbage: Vec<PathBuf>,
 }
 
@@ -251,7 +262,10 @@ impl Aftermath {
         if self.work {
             signals.announce_work();
         }
-        if let Some(company) = self.events_in {
+        if self.channels {
+            signals.announce_channels();
+        }
+        for company in self.events_in {
             signals.announce_events(company);
         }
         if !self.garbage.is_empty() {

@@ -1,5 +1,6 @@
 //! The event log, as a company's activity and as one run's events.
 
+use bulldog_control::{self as control, Query};
 use bulldog_model::event::{Action, EntityKind, Event};
 use bulldog_model::id::{AgentId, CompanyId, RunId};
 use bulldog_model::{actor::Actor, time::Timestamp};
@@ -14,6 +15,7 @@ objects! {
         pub seq: u64,
         pub actor_type: ActorType,
         pub actor_id: String,
+        pub actor_name: String,
         /// Such as `issue.created`.
         pub action: String,
         pub entity_type: EntityKind,
@@ -59,10 +61,10 @@ impl From<&Actor> for ActorType {
     }
 }
 
-impl From<Event> for Activity {
-    fn from(event: Event) -> Self {
+impl Activity {
+    pub(crate) fn new(q: &Query<'_>, event: Event) -> control::Result<Self> {
         let actor = event.actor;
-        Self {
+        Ok(Self {
             // An event is known by its company and its number, and clients expect one UUID.
             id: Uuid::from_u128(event.company_id.0.as_u128() ^ u128::from(event.seq)),
             company_id: event.company_id,
@@ -73,6 +75,7 @@ impl From<Event> for Activity {
                 Actor::Agent { id, .. } => id.to_string(),
                 Actor::System => "system".to_owned(),
             },
+            actor_name: control::comment::author_name(q, &actor)?,
             action: event.action.to_string(),
             entity_type: event.entity_kind,
             entity_id: event.entity_id,
@@ -80,7 +83,7 @@ impl From<Event> for Activity {
             run_id: actor.run(),
             details: event.details,
             created_at: event.created_at,
-        }
+        })
     }
 }
 
