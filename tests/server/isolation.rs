@@ -1,4 +1,5 @@
-//! To an agent, another company's records are as if they did not exist.
+//! Another company's records cannot be reached through a body, a filter or a stream. For the ids in
+//! a path, see `callers`.
 
 use uuid::Uuid;
 
@@ -14,39 +15,6 @@ fn assert_as_if_missing(foreign: &str, send: impl Fn(&str) -> Reply) {
         (reply.status, reply.body.to_string().replace(id, "ID"))
     });
     assert_eq!(real, unreal, "{}", send(foreign).request);
-}
-
-#[test]
-fn no_route_reads_or_changes_another_companys_records() {
-    let world = World::start();
-    let [own, other] = ["Initech", "Globex"].map(|name| Furnished::new(&world, name));
-    let history = || [&own, &other].map(|it| it.company.get("/activity"));
-    let before = history();
-
-    for route in Route::all(&world.board) {
-        let body = own.valid_body(&route);
-        let send = |path: &str| match route.template.ends_with("/attachments") && !body.is_null() {
-            true => own.run.api.upload(path, "notes.txt", "Some text"),
-            false => {
-                own.run.api.send(&route.method, &format!("{path}?path=notes.md"), body.clone())
-            }
-        };
-        // These go by names that belong to no one company, and the stream has a test of its own.
-        let named = ["documents", "prices", "adapters"];
-        let ids = route.collections().into_iter().filter(|it| !named.contains(it));
-        for swapped in ids.filter(|_| !route.template.ends_with("/ws")) {
-            for rest in [&own, &other] {
-                assert_as_if_missing(&other.id(swapped), |id| {
-                    send(&route.path(|it| if it == swapped { id.to_owned() } else { rest.id(it) }))
-                });
-            }
-        }
-    }
-
-    assert_as_if_missing(&other.issue.key, |id| {
-        own.run.api.send("GET", &format!("/issues/{id}"), json!(null))
-    });
-    assert_eq!(history(), before);
 }
 
 #[test]
@@ -71,6 +39,8 @@ fn nothing_can_be_linked_to_another_companys_records() {
         ("POST", format!("{}/blockers", own.issue.path), &[("issueIds", "issues")]),
         ("POST", at("goals"), &[("parentId", "goals"), ("ownerAgentId", "agents")]),
         ("POST", at("projects"), &[("goalIds", "goals"), ("leadAgentId", "agents")]),
+        ("POST", at("routines"), &[("parentIssueId", "issues"), ("assigneeAgentId", "agents")]),
+        ("POST", at("routines"), &[("projectId", "projects"), ("goalId", "goals")]),
         ("POST", at("agents"), &[("reportsTo", "agents")]),
     ] {
         for (field, collection) in links {
@@ -82,6 +52,12 @@ fn nothing_can_be_linked_to_another_companys_records() {
             }
         }
     }
+    assert_as_if_missing(&other.issue.key, |key| {
+        own.run.api.send("GET", &format!("/issues/{key}"), json!(null))
+    });
+    assert_as_if_missing(&other.id("people"), |id| {
+        own.run.api.send("PATCH", &own.issue.path, json!({"assigneeUserId": id}))
+    });
     assert_as_if_missing(&other.id("skills"), |id| {
         world.board.send("PATCH", &own.agent.path, json!({"desiredSkills": [id]}))
     });
