@@ -1,4 +1,4 @@
-//! `bulldog serve`: the store, the runner and the API, wired together on one home.
+//! `bulldog serve`: the store, the runner, the API and the board, wired together on one home.
 
 mod address;
 pub mod background;
@@ -13,13 +13,16 @@ use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use bulldog_api::ApiConfig;
+use bulldog_board::Board;
 use bulldog_model::home::Home;
+use bulldog_notify::Notifier;
 use bulldog_runner::{Runner, RunnerConfig};
 use clap::Args;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, oneshot};
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 use self::presence::{Announcement, Tenancy};
 use self::settings::{Database, LimitSettings};
@@ -72,7 +75,10 @@ impl Serve {
         }
         let tenancy = Tenancy::take(&home)?;
         let log = tracing_subscriber::fmt().with_max_level(self.log).with_target(false);
-        log.with_writer(io::stderr).log_internal_errors(false).init();
+        let log = log.with_writer(io::stderr).log_internal_errors(false).finish();
+        // The MCP library tells of each request as of a whole session, in three lines.
+        let parts = Targets::new().with_default(self.log).with_target("rmcp", LevelFilter::WARN);
+        log.with(parts).init();
 
         let runtime = tokio::runtime::Runtime::new().explain("cannot start", CHECK_THE_MACHINE)?;
         let served = runtime.block_on(self.serve(&home, &tenancy));
@@ -93,7 +99,10 @@ impl Serve {
 
         let shutdown = Arc::new(Notify::new());
         let config = ApiConfig { trust_local: self.trust_local, shutdown: shutdown.clone() };
-        let router = bulldog_api::router(control.clone(), config);
+        let trusts = if self.trust_local { bulldog_api::is_local } else { |_: &_| false };
+        let board = bulldog_board::router(Board { control: control.clone(), trusts });
+        let router = bulldog_api::router(control.clone(), config).merge(board);
+        let notifier = Notifier::start(control.clone(), &url);
         let runner = Runner::start(control, RunnerConfig { api_url: url.clone() })
             .explain("cannot start the runner", CHECK_THE_MACHINE)?;
 
@@ -104,7 +113,7 @@ impl Serve {
         let stop = async {
             tokio::select! { () = signalled => {}, () = shutdown.notified() => {} }
             tracing::info!("stopping; agents keep running");
-            drop(runner);
+            drop((runner, notifier));
         };
         answer_until(stop, listener, router).await;
         Ok(())

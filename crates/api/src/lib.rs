@@ -24,6 +24,7 @@ use tokio::sync::Notify;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 
+pub use self::access::is_local;
 use self::{error::ApiError, intake::Intake, openapi::Inputs};
 
 #[derive(Clone, Debug, Default)]
@@ -38,19 +39,21 @@ pub struct ApiConfig {
 pub fn router(control: Control, config: ApiConfig) -> Router {
     let (open, guarded, mut document) = assemble();
     let inputs = Inputs::new(&mut document);
-    let intake = Intake { control, trust_local: config.trust_local, inputs };
+    let intake = Intake { control: control.clone(), trust_local: config.trust_local, inputs };
     let document = Arc::new(document);
     let open = open
         .route("/api/openapi.json", get(async move || Json(&*document).into_response()))
         .method_not_allowed_fallback(async || ApiError::WrongMethod);
     guarded
         .route(mcp::PATH, post(mcp::serve))
+        // A route of Paperclip's, which would otherwise pass for a malformed id.
+        .route("/api/companies/stats", get(async || ApiError::NoRoute))
         .fallback(async || ApiError::NoRoute)
         .method_not_allowed_fallback(async || ApiError::WrongMethod)
         // The intake has a limit of its own, whose refusal is JSON.
         .layer(DefaultBodyLimit::disable())
         .layer(middleware::from_fn_with_state(Arc::new(intake), intake::admit))
-        .merge(open)
+        .merge(open.layer(axum::Extension(control)))
         .with_state(config)
 }
 

@@ -6,7 +6,7 @@ use bulldog_model::id::{IssueId, IssueKey};
 use bulldog_model::path::{Path, PathKind, StoredPath};
 use bulldog_model::remedy::{Remedy, Target};
 use bulldog_model::{approval::ApprovalStatus, decision::Pending, interaction::Interaction};
-use bulldog_model::{hold::Hold, issue::Issue, outage::OutageScope, time::Timestamp};
+use bulldog_model::{hold::Hold, issue::Issue, outage::OutageScope, text, time::Timestamp};
 
 use crate::explain::{Explainer, Responsible};
 use crate::{Page, Paged, Query, Result, why};
@@ -16,6 +16,8 @@ const NAMED: usize = 10;
 
 #[derive(Clone, Debug)]
 pub struct AttentionRow {
+    /// The same for as long as the cause lasts.
+    pub key: String,
     /// An outage that only a person can end is `Escalated`, though the issues under it are held.
     pub kind: PathKind,
     pub summary: String,
@@ -31,17 +33,17 @@ pub struct AttentionRow {
     pub remedies: Vec<Remedy>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Cause {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub(crate) enum Cause {
     Issue(IssueId),
     Hold(Hold),
     Decision(Pending),
 }
 
-struct Group {
-    cause: Cause,
+pub(crate) struct Group {
+    pub cause: Cause,
     kind: PathKind,
-    since: Timestamp,
+    pub since: Timestamp,
     held: Vec<IssueId>,
 }
 
@@ -53,11 +55,11 @@ pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<AttentionRow>> {
     Paged::slice(groups, page).try_map(|group| row(&mut explainer, group))
 }
 
-pub(crate) fn count(q: &Query<'_>) -> Result<usize> {
+pub fn count(q: &Query<'_>) -> Result<usize> {
     Ok(groups(q)?.len())
 }
 
-fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
+pub(crate) fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
     let of_kind = |kind| q.tx.paths_of_kind(q.company.id, kind);
     let mut waiters = BTreeMap::<IssueId, Vec<IssueId>>::new();
     let mut roots =
@@ -86,6 +88,13 @@ fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
                 .then_some(cause),
         );
         groups.insert(cause, Group { cause, kind, since: outage.since, held: Vec::new() });
+    }
+    // A spent budget also keeps timers from waking its agents, which no issue shows.
+    for budget in q.tx.budgets_in_force(q.company.id, Page::ALL)?.items {
+        if budget.holds() && budget.is_incident() {
+            let (cause, since) = (Cause::Hold(Hold::Budget(budget.id)), budget.since);
+            groups.insert(cause, Group { cause, kind: PathKind::Held, since, held: Vec::new() });
+        }
     }
     for (pending, since) in undecided(q)? {
         let cause = Cause::Decision(pending);
@@ -124,7 +133,7 @@ fn undecided(q: &Query<'_>) -> Result<Vec<(Pending, Timestamp)>> {
     Ok(approvals.chain(asked.map(|it| (Pending::Interaction(it.id), it.created_at))).collect())
 }
 
-fn row(explainer: &mut Explainer<'_>, group: Group) -> Result<AttentionRow> {
+pub(crate) fn row(explainer: &mut Explainer<'_>, group: Group) -> Result<AttentionRow> {
     let q = explainer.q;
     let (step, issue, evidence) = match group.cause {
         Cause::Hold(hold) => (explainer.hold(hold)?, None, Vec::new()),
@@ -150,15 +159,16 @@ fn row(explainer: &mut Explainer<'_>, group: Group) -> Result<AttentionRow> {
     };
     let named = group.held.iter().take(NAMED).filter_map(|id| q.tx.summary(*id).transpose());
     Ok(AttentionRow {
+        key: text::head(&text::digest(serde_json::json!(group.cause).to_string()), 12).to_owned(),
         kind: group.kind,
         summary: step.sentence(),
         since: group.since,
         due_at: step.due_at,
-        responsible: step.responsible,
+        responsible: explainer.named(step.responsible)?,
         issue,
         work_held: group.held.len(),
         held_issues: named.map(|issue| issue.map(|it| it.key)).collect::<Result<_, _>>()?,
         evidence,
-        remedies: explainer.offered(step.remedies),
+        remedies: explainer.offered(step.remedies)?,
     })
 }

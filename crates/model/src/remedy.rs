@@ -1,11 +1,13 @@
 //! Remedies: what a person can do about an issue's next path.
 
-use crate::budget::Quantity;
+use serde::{Deserialize, Serialize};
+
 use crate::id::{
     AgentId, ApprovalId, BudgetId, HoldId, InteractionId, IssueId, IssueKey, OutageId,
 };
+use crate::{budget::Quantity, person::MemberRole};
 
-#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Remedy {
     Stop(Target),
@@ -55,6 +57,8 @@ pub enum Remedy {
     Answer {
         issue: Target,
         interaction: InteractionId,
+        /// How many questions there are.
+        parts: usize,
     },
     Accept {
         issue: Target,
@@ -71,7 +75,7 @@ pub enum Remedy {
 }
 
 /// The issue to which a remedy applies, which for a wait is the root of the chain.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub id: IssueId,
     pub key: IssueKey,
@@ -80,6 +84,71 @@ pub struct Target {
 impl Remedy {
     pub fn action(&self) -> &'static str {
         self.into()
+    }
+
+    /// The issue that it changes.
+    pub fn issue(&self) -> Option<&Target> {
+        use Remedy::*;
+        match self {
+            Stop(issue)
+            | Resume(issue)
+            | ConfirmStop(issue)
+            | Retry(issue)
+            | Prioritize(issue)
+            | Reply(issue)
+            | Finish(issue)
+            | Merge(issue)
+            | Start(issue)
+            | Assign(issue)
+            | ApproveWork(issue)
+            | SendBack(issue)
+            | DropBlocker { issue, .. }
+            | ReleaseHold { root: issue, .. }
+            | Answer { issue, .. }
+            | Accept { issue, .. }
+            | Decline { issue, .. } => Some(issue),
+            ResumeAgent { .. }
+            | AllowWakeups { .. }
+            | ResumeCompany
+            | LiftOutage(_)
+            | RaiseBudget { .. }
+            | Approve(_)
+            | Reject(_) => None,
+        }
+    }
+
+    /// The least role that may apply it.
+    pub fn role(&self) -> MemberRole {
+        match self {
+            Self::ResumeCompany | Self::RaiseBudget { .. } => MemberRole::Owner,
+            _ => MemberRole::Member,
+        }
+    }
+
+    /// Its label where the issue needs no naming.
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Stop(_) => "Stop",
+            Self::Resume(_) | Self::ResumeAgent { .. } => "Resume",
+            Self::ConfirmStop(_) => "It has stopped; resume",
+            Self::Retry(_) => "Retry now",
+            Self::Prioritize(_) => "Move first",
+            Self::Reply(_) => "Reply",
+            Self::Finish(_) => "Mark done",
+            Self::Merge(_) => "Merge",
+            Self::Start(_) => "Start",
+            Self::Assign(_) => "Assign",
+            Self::DropBlocker { .. } => "Drop the blocker",
+            Self::ReleaseHold { .. } => "Release",
+            Self::AllowWakeups { .. } => "Allow wakeups",
+            Self::ResumeCompany => "Resume all",
+            Self::LiftOutage(_) => "Try again",
+            Self::RaiseBudget { .. } => "Raise and resume",
+            Self::Approve(_) | Self::Accept { .. } | Self::ApproveWork(_) => "Approve",
+            Self::Reject(_) | Self::Decline { .. } => "Reject",
+            Self::Answer { .. } => "Answer",
+            Self::SendBack(_) => "Request changes",
+        }
     }
 
     pub fn label(&self) -> String {
@@ -142,8 +211,8 @@ impl Remedy {
             }
             Self::Approve(approval) => format!("bulldog approve {}", approval.short()),
             Self::Reject(approval) => format!("bulldog reject {}", approval.short()),
-            Self::Answer { interaction, .. } => {
-                format!("bulldog answer {} TEXT", interaction.short())
+            Self::Answer { interaction, parts, .. } => {
+                format!("bulldog answer {}{}", interaction.short(), " TEXT".repeat(*parts))
             }
             Self::Accept { interaction, .. } => format!("bulldog approve {}", interaction.short()),
             Self::Decline { interaction, .. } => format!("bulldog reject {}", interaction.short()),

@@ -36,12 +36,17 @@ impl Timestamp {
         utc.to_timestamp(midnight).map_or(self, |start| Self(start.as_millisecond()))
     }
 
+    /// Its day in UTC: `2026-01-31`.
+    pub fn date(self) -> String {
+        self.moment().strftime("%F").to_string()
+    }
+
     /// The form for a sentence: `2026-01-31 09:30:00 UTC`.
     pub fn in_words(self) -> String {
         self.moment().strftime("%F %T UTC").to_string()
     }
 
-    pub(crate) fn moment(self) -> jiff::Timestamp {
+    pub fn moment(self) -> jiff::Timestamp {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
     }
 }
@@ -92,6 +97,14 @@ pub fn parse_duration(text: &str) -> Result<Duration, jiff::Error> {
     text.trim().parse::<jiff::Span>()?.to_duration(days_are_24_hours)?.try_into()
 }
 
+/// HTTP's `Retry-After` is a number of seconds, or a date. More than a day counts as a day.
+pub fn retry_after(value: &str, now: SystemTime) -> Option<Duration> {
+    let until =
+        || Some(httpdate::parse_http_date(value).ok()?.duration_since(now).unwrap_or_default());
+    let wait = value.parse().map(Duration::from_secs).ok().or_else(until)?;
+    Some(wait.min(Duration::from_secs(24 * 60 * 60)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,6 +114,21 @@ mod tests {
         let moment: Timestamp = "2026-03-01T01:30:00+02:00".parse().unwrap();
         assert_eq!(moment.to_string(), "2026-02-28T23:30:00.000Z");
         assert_eq!(moment.start_of_month().to_string(), "2026-02-01T00:00:00.000Z");
+    }
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date_and_at_most_a_day() {
+        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(60);
+        for (value, seconds) in [
+            ("120", Some(120)),
+            ("Thu, 01 Jan 1970 00:01:30 GMT", Some(30)),
+            ("Thu, 01 Jan 1970 00:00:00 GMT", Some(0)),
+            ("18446744073709551615", Some(86_400)),
+            ("-1", None),
+            ("soon", None),
+        ] {
+            assert_eq!(retry_after(value, now), seconds.map(Duration::from_secs), "{value}");
+        }
     }
 
     #[test]

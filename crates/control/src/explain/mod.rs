@@ -6,6 +6,7 @@ mod step;
 use std::collections::{HashMap, hash_map::Entry};
 
 use bulldog_model::id::{AgentId, IssueId, UserId};
+use bulldog_model::issue::Party;
 use bulldog_model::path::{Link, Path, PathKind, StoredPath};
 use bulldog_model::remedy::{Remedy, Target};
 use bulldog_model::{agent::Agent, issue::Issue, refusal::Refusal, time::Timestamp};
@@ -22,14 +23,14 @@ pub struct NextPath {
     pub due_at: Option<Timestamp>,
     /// For a wait, the end of its chain. `responsible`, `due_at` and `remedies` are the root's.
     pub root: Option<Target>,
-    /// Empty unless the caller is a person.
+    /// Those that the caller may apply.
     pub remedies: Vec<Remedy>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Responsible {
     Agent { id: AgentId, name: String },
-    Person(UserId),
+    Person { id: UserId, name: String },
     Nobody,
 }
 
@@ -38,7 +39,7 @@ pub enum Responsible {
 pub(crate) struct Step {
     /// It has no capital and no full stop, so that it can end a longer sentence.
     pub clause: String,
-    pub responsible: Responsible,
+    pub responsible: Option<Party>,
     pub due_at: Option<Timestamp>,
     pub remedies: Vec<Remedy>,
 }
@@ -49,12 +50,14 @@ impl Step {
     }
 }
 
-/// Names keep their own case. The only ordinary word that starts a clause is "the".
+/// Names keep their own case. The only ordinary words that start a clause are "the" and "you".
 pub(crate) fn sentence(clause: &str) -> String {
     let stop = if clause.ends_with(['.', '?', '!', '…']) { "" } else { "." };
-    clause
-        .strip_prefix("the ")
-        .map_or_else(|| format!("{clause}{stop}"), |rest| format!("The {rest}{stop}"))
+    match clause.split_once(' ') {
+        Some(("the", rest)) => format!("The {rest}{stop}"),
+        Some(("you", rest)) => format!("You {rest}{stop}"),
+        _ => format!("{clause}{stop}"),
+    }
 }
 
 /// Remembers agents and chains, so that a page of issues looks each up once.
@@ -91,16 +94,33 @@ impl<'a> Explainer<'a> {
         Ok(Some(NextPath {
             kind: path.kind(),
             summary: step.sentence(),
-            responsible: step.responsible,
+            responsible: self.named(step.responsible)?,
             since,
             due_at: step.due_at,
             root,
-            remedies: self.offered(step.remedies),
+            remedies: self.offered(step.remedies)?,
         }))
     }
 
-    pub fn offered(&self, remedies: Vec<Remedy>) -> Vec<Remedy> {
-        if self.q.actor.is_person() { remedies } else { Vec::new() }
+    /// Those that the caller may apply.
+    pub fn offered(&self, mut remedies: Vec<Remedy>) -> Result<Vec<Remedy>> {
+        let role = self.q.role()?;
+        remedies.retain(|remedy| role >= Some(remedy.role()));
+        Ok(remedies)
+    }
+
+    /// An owner stands in for a person who has left.
+    pub fn named(&mut self, party: Option<Party>) -> Result<Responsible> {
+        Ok(match party {
+            Some(Party::Agent(id)) => {
+                Responsible::Agent { id, name: self.agent(id)?.name().to_owned() }
+            }
+            Some(Party::Person(id)) => {
+                let id = self.q.person_or_owner(Some(&id))?;
+                Responsible::Person { name: self.q.person_name(&id)?, id }
+            }
+            None => Responsible::Nobody,
+        })
     }
 
     /// The issue at the end of the chain of waits that starts at `issue`.
@@ -124,7 +144,7 @@ impl<'a> Explainer<'a> {
     fn waiting(&self, issue: &Issue, on: IssueId, link: Link) -> Result<Step> {
         let relation = if link == Link::Blocker { "blocker" } else { "child" };
         let clause = format!("{} waits for its {relation} {}", issue.key, self.target(on)?.key);
-        Ok(Step { clause, responsible: Responsible::Nobody, due_at: None, remedies: Vec::new() })
+        Ok(Step { clause, responsible: None, due_at: None, remedies: Vec::new() })
     }
 
     fn agent(&mut self, id: AgentId) -> Result<&Agent> {

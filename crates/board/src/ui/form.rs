@@ -1,0 +1,177 @@
+//! Forms and their fields. They work without the script.
+
+use std::fmt::Display;
+
+use bulldog_model::{person::MemberRole, text};
+use maud::{Markup, Render, html};
+
+use super::{Icon, dialog};
+use crate::view::Scene;
+
+/// A form that runs a command. Whoever may not run it sees it disabled, with the reason.
+pub struct PostForm<'a> {
+    scene: &'a Scene,
+    action: String,
+    class: &'static str,
+    id: Option<String>,
+    needs: MemberRole,
+    obstacle: Option<String>,
+    has_file: bool,
+}
+
+impl Scene {
+    pub fn form(&self, action: impl Into<String>) -> PostForm<'_> {
+        let (action, needs) = (action.into(), MemberRole::Member);
+        let (id, obstacle) = (None, None);
+        PostForm { scene: self, action, class: "cluster", id, needs, obstacle, has_file: false }
+    }
+}
+
+impl PostForm<'_> {
+    /// Its fields stand one below the other.
+    pub fn stacked(self) -> Self {
+        self.class("stack")
+    }
+
+    pub fn class(self, class: &'static str) -> Self {
+        Self { class, ..self }
+    }
+
+    pub fn id(self, id: impl ToString) -> Self {
+        Self { id: Some(id.to_string()), ..self }
+    }
+
+    pub fn needs(self, role: MemberRole) -> Self {
+        Self { needs: role, ..self }
+    }
+
+    /// Disables it, if there is a reason to.
+    pub fn unless(self, reason: Option<impl ToString>) -> Self {
+        Self { obstacle: self.obstacle.or(reason.map(|it| it.to_string())), ..self }
+    }
+
+    pub fn with_file(self) -> Self {
+        Self { has_file: true, ..self }
+    }
+
+    fn reason(&self) -> Option<String> {
+        let (role, needs) = (self.scene.role, self.needs);
+        let lacks =
+            || format!("This needs {}, and you are {}.", needs.with_article(), role.with_article());
+        (role < needs).then(lacks).or_else(|| self.obstacle.clone())
+    }
+
+    pub fn body(self, fields: Markup) -> Markup {
+        let reason = self.reason();
+        html! {
+            form id=[&self.id] class=(self.class) method="post" action=(self.action) title=[&reason]
+                enctype=[self.has_file.then_some("multipart/form-data")] {
+                input type="hidden" name="_once" value=(self.scene.once);
+                fieldset data-all disabled[reason.is_some()] { (fields) }
+                @if let Some(reason) = &reason {
+                    span.meta.unseen[self.class != "stack"] { (reason) }
+                }
+            }
+        }
+    }
+
+    /// A form that is one button.
+    pub fn button(self, label: impl Render) -> Markup {
+        self.body(html! { button { (label) } })
+    }
+
+    /// A button for what cannot be undone. It asks first, saying what will follow.
+    pub fn confirm(self, id: &str, label: &str, consequence: impl Render) -> Markup {
+        let reason = self.reason();
+        let form = self.stacked().body(html! {
+            p { (consequence) }
+            .cluster {
+                button.filled.danger { (label) }
+                button type="button" commandfor=(id) command="close" autofocus { "Cancel" }
+            }
+        });
+        html! {
+            button commandfor=(id) command="show-modal" disabled[reason.is_some()] title=[reason] { (label) }
+            (dialog(id, &format!("{label}?"), form))
+        }
+    }
+
+    /// A button that shows the present choice, and opens a menu of them all. `key` opens it too.
+    pub fn menu<V: Display, L: Render>(
+        self,
+        (id, name, key): (&str, &str, Option<&str>),
+        (current, shown): (&str, impl Render),
+        choices: impl IntoIterator<Item = (V, L)>,
+    ) -> Markup {
+        let reason = self.reason();
+        let form = self.class("").body(html! {
+            @for (value, label) in choices {
+                @let value = value.to_string();
+                button name=(name) value=(value) aria-current=[(value == current).then_some("true")] {
+                    (label)
+                }
+            }
+        });
+        html! {
+            button.quiet popovertarget=(id) data-shows-choice data-key=[key]
+                disabled[reason.is_some()] title=[reason] { (shown) }
+            .menu id=(id) popover { (form) }
+        }
+    }
+}
+
+pub fn field(label: &str, control: impl Render) -> Markup {
+    html! { label.field { span { (label) } (control) } }
+}
+
+pub fn hinted(label: &str, hint: impl Render, control: impl Render) -> Markup {
+    html! { label.field { span { (label) } (control) span.meta { (hint) } } }
+}
+
+/// What is typed in it survives a reload, so it is not for secrets.
+pub fn text_area(name: &str, text: &str) -> Markup {
+    // A browser drops a line end that follows the tag.
+    html! { textarea name=(name) data-draft { "\n" (text) } }
+}
+
+pub fn select<V: Display, L: Render>(
+    name: &str,
+    current: &str,
+    choices: impl IntoIterator<Item = (V, L)>,
+) -> Markup {
+    html! { select name=(name) { (options(current, choices)) } }
+}
+
+pub fn options<V: Display, L: Render>(
+    current: &str,
+    choices: impl IntoIterator<Item = (V, L)>,
+) -> Markup {
+    html! {
+        @for (value, label) in choices {
+            @let value = value.to_string();
+            option value=(value) selected[value == current] { (label) }
+        }
+    }
+}
+
+/// It is sent as `true`, or not at all.
+pub fn checkbox(name: &str, checked: bool, label: impl Render) -> Markup {
+    html! { label.check { input type="checkbox" name=(name) value="true" checked[checked]; (label) } }
+}
+
+pub fn hidden(name: &str, value: impl Display) -> Markup {
+    html! { input type="hidden" name=(name) value=(value.to_string()); }
+}
+
+/// Lets the handler tell, by [`crate::flash::Base`], whether `text` has changed meanwhile.
+pub fn base(text: &str) -> Markup {
+    hidden("_base", text::digest(text))
+}
+
+/// A button that opens a form in a dialog.
+pub fn opener(id: &str, icon: Option<Icon>, label: &str, form: Markup) -> Markup {
+    html! {
+        button commandfor=(id) command="show-modal" { @if let Some(icon) = icon { (icon) } (label) }
+        (dialog(id, label, form))
+    }
+}
