@@ -9,6 +9,8 @@ use crate::{BYTES_MAX, as_word, problem};
 const DEPTH_MAX: usize = 32;
 /// Per file. A task with a few comments takes about fifty.
 const NODES_MAX: usize = 4_000_000;
+/// Of what anchors hold, which aliases can multiply.
+const ANCHORED_MAX: usize = 50_000;
 
 /// Fields that describe a package, or repeat what another field says. Nothing is lost with them.
 const IDLE_FIELDS: [&str; 17] = [
@@ -42,6 +44,7 @@ pub fn read<T: DeserializeOwned + Default>(
         strict_booleans: false,
         budget: serde_saphyr::budget! {
             max_depth: DEPTH_MAX,
+            max_recorded_anchor_events: ANCHORED_MAX,
             max_nodes: NODES_MAX,
             max_events: 2 * NODES_MAX,
             max_total_scalar_bytes: BYTES_MAX,
@@ -53,9 +56,13 @@ pub fn read<T: DeserializeOwned + Default>(
         let tracked = serde_path_to_error::Deserializer::new(yaml, &mut track);
         Option::<T>::deserialize(serde_ignored::Deserializer::new(tracked, &mut note))
     });
-    let value = read.map_err(|error| match track.path().to_string().as_str() {
-        "." => problem(file, error),
-        field => problem(file, format!("{field}: {error}")),
+    let value = read.map_err(|error| {
+        // The parser calls its limits a budget, which means something else here.
+        let cause = error.to_string().replace("budget breached", "past a limit on YAML");
+        match track.path().to_string().as_str() {
+            "." | "?" => problem(file, cause),
+            field => problem(file, format!("{field}: {cause}")),
+        }
     })?;
     // A `?` in a path stands for an `Option`.
     let mut unknown: Vec<_> = unknown.iter().map(|path| path.replace("?.", "")).collect();

@@ -77,6 +77,8 @@ pub struct Furnished {
     pub issue: Issue,
     /// It is live, and holds the issue.
     pub run: Run,
+    /// The fields of a channel, whose tests go to this server.
+    channel: Value,
     ids: BTreeMap<&'static str, String>,
 }
 
@@ -106,7 +108,9 @@ impl Furnished {
         issue.give_to(&agent);
         let run = agent.next_run();
         run.check_out(&company.file("Also in hand")).ok();
-        let mut furnished = Self { company, agent, issue, run, ids: BTreeMap::new() };
+        let url = format!("{}/api/health", world.board.url);
+        let channel = json!({"kind": "slack", "url": url, "topics": ["done"]});
+        let mut furnished = Self { company, agent, issue, run, channel, ids: BTreeMap::new() };
         for copy in ["one", "two"] {
             furnished.add_one_of_each(world, copy);
         }
@@ -116,7 +120,8 @@ impl Furnished {
     fn add_one_of_each(&mut self, world: &World, name: &str) {
         let Self { company, agent, issue, run, .. } = &*self;
         let broken = json!({"adapterConfig": {"command": "no-such-program"}});
-        company.assign("Held", &company.hire_with(name, broken)).wait_for_path("held");
+        let idler = company.hire_with(name, broken);
+        company.assign("Held", &idler).wait_for_path("held");
         agent.edit(json!({"title": name}));
 
         let blocker = company.file_with("Done", json!({"status": "done", "parentId": issue.id}));
@@ -133,6 +138,30 @@ impl Furnished {
         let skill = company.post("/skills", json!({"name": name}))["id"].text().to_owned();
         let notes = json!({"path": "notes.md", "content": name});
         world.board.patch(&format!("{}/skills/{skill}/files", company.path), notes);
+
+        let channel = merged(self.channel.clone(), json!({"name": name}));        company.spend(&idler, 1, json!({"projectId": project, "model": name}));
+        let budget = company.cap("project", &project, 1000.0);
+
+        let request = json!({
+            "type": "request_board_approval", "payload": {"title": name},
+            "issueIds": [issue.id, blocker.id],
+        });
+        let approval = company.post("/approvals", request)["id"].text().to_owned();
+        for body in ["One", "Two"] {
+            world.board.post(&format!("/approvals/{approval}/comments"), json!({"body": body}));
+        }
+        let confirmation = json!({"kind": "request_confirmation", "payload": {"prompt": name}});
+
+        let person = world.admit(company, &format!("{name}-{}", company.id), "viewer");
+        let invitation = json!({"email": format!("{name}@example.test")});
+
+        let triggers = json!([{"kind": "api"}, {"kind": "webhook"}]);
+        let routine = json!({"title": name, "assigneeAgentId": idler.id, "triggers": triggers});
+        let routine = format!("/routines/{}", company.post("/routines", routine)["id"].text());
+        for _ in 0..2 {
+            world.board.post(&format!("{routine}/run"), json!({}));
+        }
+        let routine = world.board.patch(&routine, json!({"assigneeAgentId": agent.id}));
 
         let id = |record: Value| record["id"].text().to_owned();
         self.ids = BTreeMap::from([
@@ -157,8 +186,20 @@ impl Furnished {
             ("work-products", id(issue.post("/work-products", product))),
             ("workspaces", id(world.board.post(&workspaces, json!({"cwd": agent.desk})))),
             ("projects", project),
+            ("approvals", approval.clone()),
+            ("decisions", approval),
+            ("interactions", id(issue.post("/interactions", confirmation))),
+            ("budget-incidents", budget.clone()),
+            ("budgets", budget),
             ("execution-workspaces", id(company.get("/execution-workspaces")[0].take())),
             ("secrets", id(company.post("/secrets", json!({"name": name, "value": "made up"})))),
+            ("channels", id(company.post("/channels", channel))),
+            ("people", person.id),
+            ("invitations", id(company.post("/invitations", invitation))),
+            ("tokens", id(world.board.post("/me/tokens", json!({"name": name})))),
+            ("public", routine["triggers"][1]["publicId"].text().to_owned()),
+            ("routine-triggers", id(routine["triggers"][0].clone())),
+            ("routines", id(routine)),
             ("skills", skill),
             ("prices", name.to_owned()),
             ("adapters", name.to_owned()),
@@ -175,9 +216,37 @@ impl Furnished {
     pub fn valid_body(&self, route: &Route) -> Value {
         let own = match route.template.rsplit('/').next().unwrap() {
             _ if route.method == "GET" => return Value::Null,
+            "invitations" | "recovery-links" => json!({"email": "new@example.test"}),
+            "{person}" => json!({"role": "member"}),
+            "last-look" => json!({"seq": 1}),
+            "sign-in" | "enter" | "invitation" | "join" | "reset" | "password" => json!({
+                "email": "new@example.test", "token": "made-up", "password": super::PASSWORD,
+            }),
             "sync" => json!({"mode": "add", "desiredSkills": []}),
             "secrets" | "rotate" => json!({"value": "made up"}),
             "{model}" => json!({"input": 1, "cachedInput": 1, "output": 1}),
+            "channels" => self.channel.clone(),
+            "budgets" | "policies" | "raise" | "resolve" => json!({
+                "scopeType": "project", "scopeId": self.id("projects"), "amount": 2000,
+                "action": "raise_budget_and_resume",
+            }),
+            "cost-events" => {
+                json!({"model": "m", "costCents": 1, "occurredAt": "2026-01-31T00:00:00Z"})
+            }
+            "approvals" => json!({
+                "type": "request_board_approval", "payload": {}, "approvalId": self.id("approvals"),
+            }),
+            "interactions" => json!({"kind": "request_confirmation", "payload": {"prompt": "Go?"}}),
+            _ if route.template.contains("/decisions/") => json!({"verdict": "approve"}),
+            _ if route.template.contains("/import") => {
+                let target = json!({"mode": "new_company"});
+                let source = json!({"files": {"COMPANY.md": "---\nname: A name\n---\n"}});
+                match route.collections().is_empty() {
+                    true => json!({"source": source, "target": target}),
+                    false => json!({"source": source}),
+                }
+            }
+            "triggers" => json!({"kind": "schedule", "cronExpression": "0 0 29 2 *"}),
             "report" => json!({"status": "running"}),
             "test" => json!({"adapterType": "process"}),
             "adapters" => {

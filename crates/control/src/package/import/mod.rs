@@ -8,7 +8,7 @@ mod shared;
 mod task;
 mod variables;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use bulldog_model::id::{SecretId, UserId};
 use bulldog_model::{company::Company, issue::Party};
@@ -71,8 +71,8 @@ struct Importer<'a, 'b> {
     options: Options,
     /// What each of the package's slugs has become.
     ids: BTreeMap<(Kind, String), Uuid>,
-    /// What the company had before, by [`namesake_key`].
-    namesakes: BTreeMap<(Kind, String), (Uuid, String)>,
+    /// What the company had before, by [`namesake_key`]. Those of one name pair off, oldest first.
+    namesakes: BTreeMap<(Kind, String), VecDeque<(Uuid, String)>>,
     /// The secrets made so far, by key and value, so that holders of the same one share it.
     secrets: BTreeMap<(String, String), SecretId>,
     used_values: BTreeSet<String>,
@@ -152,18 +152,20 @@ impl Importer<'_, '_> {
                 .map(|it| (Kind::Routine, it.id.0, it.title)),
         );
         if with_tasks && self.options.collision != Collision::Rename {
-            let issues = tx.issues(company, &IssueFilter::default(), Page::ALL)?.items.into_iter();
-            found.extend(issues.map(|it| (Kind::Task, it.id.0, it.title)));
+            let mut issues = tx.issues(company, &IssueFilter::default(), Page::ALL)?.items;
+            issues.sort_by_key(|it| it.key.number());
+            found.extend(issues.into_iter().map(|it| (Kind::Task, it.id.0, it.title)));
         }
         for (kind, id, name) in found {
-            self.namesakes.entry(namesake_key(kind, &name)).or_insert((id, name));
+            self.namesakes.entry(namesake_key(kind, &name)).or_default().push_back((id, name));
         }
         Ok(())
     }
 
     /// `None` means that the record is skipped, and that its slug now stands for its namesake.
     fn plan<Id: From<Uuid>>(&mut self, place: &Place, name: &str) -> Option<Plan<Id>> {
-        let Some((id, name)) = self.namesakes.get(&namesake_key(place.kind, name)).cloned() else {
+        let namesakes = self.namesakes.get_mut(&namesake_key(place.kind, name));
+        let Some((id, name)) = namesakes.and_then(VecDeque::pop_front) else {
             return Some(Plan::Create);
         };
         match (self.options.collision, place.kind) {
@@ -178,6 +180,10 @@ impl Importer<'_, '_> {
             (Collision::Rename, _) => Some(Plan::Create),
             (Collision::Replace, _) => Some(Plan::Replace(id.into())),
         }
+    }
+
+    fn namesake(&self, key: &(Kind, String)) -> Option<(Uuid, String)> {
+        self.namesakes.get(key)?.front().cloned()
     }
 
     fn done(&mut self, place: &Place, id: Uuid, name: String, outcome: Outcome) {
@@ -196,7 +202,7 @@ impl Importer<'_, '_> {
     /// What a reference names: a record of the package, or else one of the company.
     fn find<Id: From<Uuid>>(&mut self, from: &Place, kind: Kind, name: &str) -> Option<Id> {
         let key = if kind == Kind::Label { namesake_key(kind, name) } else { (kind, slug(name)) };
-        let found = self.ids.get(&key).or(self.namesakes.get(&key).map(|(id, _)| id)).copied();
+        let found = self.ids.get(&key).copied().or_else(|| Some(self.namesake(&key)?.0));
         if found.is_none() {
             self.warn(from, format!("there is no {kind} {name}, so the link to it is left out"));
         }

@@ -73,8 +73,7 @@ impl Importer<'_, '_> {
 
     pub(super) fn skill(&mut self, skill: Skill) -> Result<()> {
         let place = Place::new(Kind::Skill, &skill.slug, skill.path());
-        if let Some((id, name)) =
-            self.namesakes.get(&namesake_key(Kind::Skill, &skill.slug)).cloned()
+        if let Some((id, name)) = self.namesake(&namesake_key(Kind::Skill, &skill.slug))
             && skill::get(self.cx, id.into(), None)?.bundle.files == skill.files
         {
             self.done(&place, id, name, Outcome::Skipped);

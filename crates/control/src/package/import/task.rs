@@ -105,8 +105,8 @@ impl Importer<'_, '_> {
             };
             document::put(self.cx, id, &it.key, edit)?;
         }
-        let said = setup.comments.iter().filter(|it| !it.body.trim().is_empty());
-        said.into_iter().try_for_each(|it| self.comment(id, it))?;
+        let mut said = setup.comments.iter().filter(|it| !it.body.trim().is_empty());
+        said.try_for_each(|it| self.comment(id, it))?;
         self.budgets(BudgetScope::Issue, id.0, &extra.budgets)?;
         self.done(place, id.0, title, Outcome::Created);
         Ok(id)
