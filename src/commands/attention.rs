@@ -1,12 +1,13 @@
 //! What needs a person, and why: `status`, `inbox` and `why`.
 
 use bulldog_api::wire;
-use bulldog_model::id::{CompanyId, UserId};
+use bulldog_model::budget::{BudgetScope, BudgetState};
+use bulldog_model::id::CompanyId;
 use bulldog_model::{run::RunStatus, text};
 use clap::Args;
 use serde::Serialize;
 
-use super::Session;
+use super::{Session, budget};
 use crate::client::{Client, with_jobs};
 use crate::error::{Error, Result};
 use crate::terminal::{self, Fields, Style, phrase};
@@ -20,8 +21,10 @@ const ROWS: usize = 6;
 struct Status {
     company: wire::Company,
     dashboard: wire::Dashboard,
+    budgets: Vec<wire::Budget>,
     attention: Vec<wire::Attention>,
     live_runs: Vec<wire::Run>,
+    failing_channels: Vec<String>,
 }
 
 pub fn status(session: &Session) -> Result {
@@ -30,15 +33,17 @@ pub fn status(session: &Session) -> Result {
     let path = format!("/companies/{}", company.id);
     let status = Status {
         dashboard: client.get(&format!("{path}/dashboard"))?,
+        budgets: budget::list(client, company.id, false)?,
         attention: attention(client, company.id)?,
         live_runs: client.all(&format!("{path}/live-runs"), &[with_jobs()])?,
+        failing_channels: super::notify::failing(client, company.id),
         company,
     };
     session.format.show(&status, print_status)
 }
 
 fn print_status(status: &Status) -> Result {
-    let Status { company, dashboard, attention, live_runs } = status;
+    let Status { company, dashboard, budgets, attention, live_runs, failing_channels } = status;
     terminal::print_in(Style::Heading, format!("{} is {}", company.name, company.status))?;
     let (agents, costs) = (&dashboard.agents, &dashboard.costs);
     let agents = [
@@ -48,6 +53,9 @@ fn print_status(status: &Status) -> Result {
         (agents.error, "whose last run failed"),
     ];
     let paths = dashboard.paths.iter().map(|(kind, count)| (*count, phrase::spoken(kind)));
+    let notable = budgets
+        .iter()
+        .filter(|it| it.scope_type == BudgetScope::Company || it.state != BudgetState::Ok);
     let fields = Fields::new()
         .with("Open issues", counts(paths))
         .with("Done", dashboard.tasks.done)
@@ -55,24 +63,21 @@ fn print_status(status: &Status) -> Result {
         .with(
             "This month",
             phrase::cost(costs.month_spend_usd, costs.month_estimated_usd, costs.unpriced_runs),
-        );
+        )
+        .with_each("Budgets", notable.take(ROWS).map(budget::in_words))
+        .with_some("Working hours", company.working_hours.as_ref());
     terminal::print(terminal::indent(&fields.to_string()))?;
 
     let running: Vec<_> = live_runs.iter().filter(|run| run.status == RunStatus::Running).collect();
     let table = view::run::live_table(running.iter().copied().take(ROWS));
     terminal::section(&titled("At work", running.len()), table)?;
 
+    terminal::section("Not arriving: see `bulldog notify list`", failing_channels.join("\n"))?;
+
     let causes: Vec<_> = attention.iter().take(ROWS).map(|row| row.summary.as_str()).collect();
     let title = titled("Needs you", attention.len()) + ": see `bulldog inbox`";
     terminal::section(&title, causes.join("\n"))?;
-    introduce_the_board(attention);
     Ok(())
-}
-
-fn introduce_the_board(rows: &[wire::Attention]) {
-    if rows.iter().any(|row| row.summary.contains(UserId::operator().name())) {
-        terminal::remark("\n\"The board\" is you.");
-    }
 }
 
 fn titled(title: &str, rows: usize) -> String {
@@ -99,7 +104,6 @@ pub fn inbox(session: &Session) -> Result {
         rows.iter().enumerate().try_for_each(|(place, row)| {
             print_cause(place, row, &view::path::remedies(client, company, &row.remedies)?)
         })?;
-        introduce_the_board(rows);
         Ok(())
     })
 }

@@ -2,17 +2,26 @@
 
 mod adapter;
 mod agent;
+mod ask;
 mod attach;
 mod attention;
+mod budget;
+mod company;
+mod costs;
+mod decision;
 mod demo;
 mod doctor;
 mod init;
 mod issue;
 mod mcp;
+mod notify;
+mod package;
 mod page;
+mod people;
 mod price;
 mod project;
 mod review;
+mod routine;
 mod run;
 mod secret;
 mod skill;
@@ -74,6 +83,8 @@ enum Entry {
 enum Command {
     /// Give an agent a task in this repository
     Task(task::Task),
+    /// Talk with an agent, and print its reply
+    Ask(ask::Ask),
     /// Show what an issue has changed
     Diff(review::Diff),
     /// Send an issue's work back to its agent, with comments
@@ -86,6 +97,15 @@ enum Command {
     Inbox,
     /// Explain the state of an issue, an agent or a run
     Why(attention::Why),
+    /// Say yes to a request, a hire or work that is with you for review
+    Approve(decision::Approve),
+    /// Say no to a request or a hire, or send reviewed work back
+    Reject(decision::Reject),
+    /// Answer an agent's question
+    Answer(decision::Answer),
+    /// List, read and make requests for a decision
+    #[command(subcommand)]
+    Approval(decision::Command),
     /// Stop an issue's run, and hold the issue
     Stop(steer::Stop),
     /// Let an issue, the company, or the work that an outage held go on
@@ -105,24 +125,58 @@ enum Command {
     /// Read and change projects
     #[command(subcommand)]
     Project(project::Command),
+    /// File issues on a schedule, or on a webhook
+    #[command(subcommand)]
+    Routine(routine::Command),
     /// Read and cancel runs
     #[command(subcommand)]
     Run(run::Command),
     /// List and remove the issues' worktrees
     #[command(subcommand)]
     Workspace(workspace::Command),
-    /// Store secrets, and give them to agents and projects
+    /// Store secrets, and give them to agents, projects and routines
     #[command(subcommand)]
     Secret(secret::Command),
+    /// Tell people what needs them, by Slack, Discord, ntfy, e-mail or a webhook
+    #[command(subcommand)]
+    Notify(notify::Command),
     /// Import skills, and give them to agents
     #[command(subcommand)]
     Skill(skill::Command),
     /// List the ways to run an agent, and add and test plugins
     #[command(subcommand)]
     Adapter(adapter::Command),
+    /// Read and change the company: its name, working hours and limits
+    #[command(subcommand)]
+    Company(company::Command),
+    /// Cap what is spent, in money, tokens or runs
+    #[command(subcommand)]
+    Budget(budget::Command),
+    /// Report what was spent, by agent, project, goal, model or issue
+    Costs(costs::Costs),
     /// List and set the prices from which costs are estimated
     #[command(subcommand)]
     Price(price::Command),
+    /// Invite people, and change their roles
+    #[command(subcommand)]
+    People(people::Command),
+    /// Accept an invitation
+    Join(people::login::Join),
+    /// Sign in with your address and password
+    Login(people::login::LogIn),
+    /// Sign out, and revoke the login's token
+    Logout,
+    /// Show as whom commands act, and in which companies
+    Whoami(people::account::WhoAmI),
+    /// Set your password. It is asked for, or read from stdin after the present one
+    Password(people::account::Password),
+    /// Make and revoke personal tokens
+    #[command(subcommand)]
+    Token(people::token::Command),
+    /// Bring in a company from a package, such as a starter team
+    Import(package::Import),
+    /// Write the company to a folder, without its secrets
+    Export(package::Export),
     /// Serve Bulldog's MCP tools on stdin and stdout, to an assistant that starts this command
     Mcp,
     /// Set up a company, a project for this repository, and agents for your coding tools
@@ -166,6 +220,11 @@ impl Command {
             Self::Status => attention::status(&globals.session()?),
             Self::Inbox => attention::inbox(&globals.session()?),
             Self::Why(why) => why.run(&globals.session()?),
+            Self::Ask(ask) => ask.run(&globals.session()?),
+            Self::Approve(approve) => approve.run(&globals.session()?),
+            Self::Reject(reject) => reject.run(&globals.session()?),
+            Self::Answer(answer) => answer.run(&globals.session()?),
+            Self::Approval(command) => command.run(&globals.session()?),
             Self::Stop(stop) => stop.run(&globals.session()?),
             Self::Resume(resume) => resume.run(&globals.session()?),
             Self::Retry(retry) => retry.run(&globals.session()?),
@@ -174,12 +233,26 @@ impl Command {
             Self::Issue(command) => command.run(&globals.session()?),
             Self::Agent(command) => command.run(&globals.session()?),
             Self::Project(command) => command.run(&globals.session()?),
+            Self::Routine(command) => command.run(&globals.session()?),
             Self::Run(command) => command.run(&globals.session()?),
             Self::Workspace(command) => command.run(&globals.session()?),
             Self::Secret(command) => command.run(&globals.session()?),
+            Self::Notify(command) => command.run(&globals.session()?),
             Self::Skill(command) => command.run(&globals.session()?),
             Self::Adapter(command) => command.run(globals),
+            Self::Company(command) => command.run(&globals.session()?),
+            Self::Budget(command) => command.run(&globals.session()?),
+            Self::Costs(costs) => costs.run(&globals.session()?),
             Self::Price(command) => command.run(&globals.session()?),
+            Self::People(command) => command.run(&globals.session()?),
+            Self::Join(join) => join.run(globals),
+            Self::Login(login) => login.run(globals),
+            Self::Logout => people::login::log_out(globals),
+            Self::Whoami(whoami) => whoami.run(&globals.session()?),
+            Self::Password(password) => password.run(globals),
+            Self::Token(command) => command.run(&globals.session()?),
+            Self::Import(import) => import.run(&globals.session()?),
+            Self::Export(export) => export.run(&globals.session()?),
             Self::Mcp => mcp::serve(globals.session()?.client),
             Self::Init(init) => init.run(&globals.session()?),
             Self::Demo(demo) => demo.run(globals.format()),

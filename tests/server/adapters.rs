@@ -101,6 +101,34 @@ fn a_test_names_what_is_wrong_with_each_runtime_and_starts_no_run() {
 }
 
 #[test]
+fn a_script_that_is_named_from_its_own_folder_is_found_by_a_run_elsewhere() {
+    let world = World::start();
+    let script = StandIn::new("nightly", "bulldog issue done Swept.");
+    let cli = world.cli().within(script.file("sh").parent().unwrap());
+    cli.run(&["agent", "create", "Nightly", "--", "./nightly"]).ok();
+
+    let agent = world.get("/agents").only()["id"].clone();
+    world.file_with("Sweep", json!({"assigneeAgentId": agent})).wait_until_done();
+
+    let draft = json!({"adapterType": "process", "adapterConfig": {"command": "./nightly"}});
+    world.post("/adapters/test", draft).assert_has(json!({"status": "warn"}));
+}
+
+#[test]
+fn a_setting_that_no_run_could_use_is_named_before_the_first() {
+    let world = World::with(&["PATH=/nowhere"]);
+    for setting in ["method=PO ST", "signingSecret=whsec_!"] {
+        let args = ["agent", "create", "Far", "--url", "https://agent.example", "--set", setting];
+        json!(world.cli().run(&args).failed()).assert_says(setting.split_once('=').unwrap().0);
+    }
+
+    let settings = json!({"command": "/bin/sh", "sandbox": true});
+    let tested =
+        world.post("/adapters/test", json!({"adapterType": "process", "adapterConfig": settings}));
+    tested.assert_has(json!({"status": "fail"})).assert_says("install bubblewrap");
+}
+
+#[test]
 fn the_command_line_sets_any_adapter_up_by_its_schema() {
     let world = World::start();
     add_plugin(&world);

@@ -159,7 +159,9 @@ macro_rules! ids_from_path {
 }
 
 ids_from_path! {
-    AttachmentId, CommentId, CompanyId, GoalId, HoldId, IssueId, KeyId, LabelId, OutageId,
+    RoutineId, TriggerId,
+    ApprovalId, InteractionId,
+    AttachmentId, BudgetId, ChannelId, CommentId, CompanyId, GoalId, HoldId, IssueId, InvitationId, KeyId, LabelId, OutageId,
     RevisionId, RunId, SecretId, SkillId, WorkProductId, WorkspaceId,
 }
 

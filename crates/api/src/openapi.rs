@@ -17,6 +17,8 @@ use crate::{access, extract::CompanyQuery, intake};
     info(title = "Bulldog", description = "A control plane for teams of AI agents."),
     security(("bearer" = [])),
     components(schemas(
+        CreatedRoutine, Routine, RoutineDetail, RoutineRun, RoutineTrigger, TriggerWithSecret,
+        Approval, ApprovalComment, DecisionRequest, Hired, Interaction, LinkedApprovals, Said,
         Acknowledged, ActiveRun, Activity, Adapter, Agent, AgentSkills, AgentTest, ModelPrice, Attachment, Attention, Audit,
         Briefing, BundleFile, BundleVersion, Comment, Company, ConfigRevision, CreatedKey, Dashboard,
         Diff, Document, DocumentRevision, Error, ExecutionWorkspace, FiledIssue, ForceReleased,
@@ -24,7 +26,11 @@ use crate::{access, extract::CompanyQuery, intake};
         IssueRun, Key, Label, Log, MasterKeyRotated, Me, MinimalUpdate, OrgNode, Outage, Patched,
         Project, Run, RunEvent, RunIssue, RuntimeState, Secret, SecretDetail, SessionsReset, Skill,
         Takeover, TaskSession, Transcript, TreeHeld, TreeHold, TreePreview, TreeState, UpdatedIssue,
-        Why, Woken, WorkProduct, Workspace,
+        Account, Invitation, InvitationOffer, LastLook, OneTimeLink, Person, PersonalToken, SignedIn,
+        AgentCost, Budget, BudgetIncident, BudgetOverview, BudgetPolicy, Consumed, CostEvent, CostLine,
+        CostSummary, ProjectCost, ProviderCost,
+        ExportedPackage, ImportPreview, Imported,
+        Channel, Why, Woken, WorkProduct, Workspace,
     )),
 )]
 struct Base;

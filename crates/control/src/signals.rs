@@ -13,6 +13,7 @@ const OUTPUT_BACKLOG: usize = 256;
 #[derive(Default)]
 pub struct Signals {
     work: Notify,
+    channels: Notify,
     companies: Mutex<HashMap<CompanyId, Listeners>>,
 }
 
@@ -33,6 +34,11 @@ impl Signals {
     /// Returns once a commit may have given the dispatcher something to do. For one listener.
     pub async fn work(&self) {
         self.work.notified().await;
+    }
+
+    /// Returns once a commit may have added or removed a channel. For one listener.
+    pub async fn channels(&self) {
+        self.channels.notified().await;
     }
 
     /// Changes whenever the company has new events.
@@ -57,6 +63,10 @@ impl Signals {
 
     pub(crate) fn announce_work(&self) {
         self.work.notify_one();
+    }
+
+    pub(crate) fn announce_channels(&self) {
+        self.channels.notify_one();
     }
 
     pub(crate) fn announce_events(&self, company: CompanyId) {

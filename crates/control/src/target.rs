@@ -3,11 +3,14 @@
 use bulldog_model::id::{AgentId, AttachmentId, CompanyId, GoalId, IssueId, IssueKey, LabelId};
 use bulldog_model::id::{ApprovalId, BudgetId, InteractionId};
 use bulldog_model::id::{OutageId, ProjectId, RunId, WorkProductId};
+use bulldog_model::id::{RoutineId, TriggerId};
+use bulldog_model::routine::{Routine, RoutineTrigger};
 use bulldog_model::{
     agent::Agent, attachment::Attachment, goal::Goal, issue::Issue, label::Label, outage::Outage,
     project::Project, refusal::Refusal, run::Run, text, work_product::WorkProduct,
 };
 use bulldog_model::{approval::Approval, budget::Budget, interaction::Interaction};
+use bulldog_model::{channel::Channel, id::ChannelId};
 use bulldog_model::{id::SecretId, secret::Secret};
 use bulldog_store::CompanyRecord;
 
@@ -57,6 +60,7 @@ targets! {
     AgentId => Agent,
     ApprovalId => Approval,
     BudgetId => Budget,
+    ChannelId => Channel,
     InteractionId => Interaction,
     AttachmentId => Attachment,
     GoalId => Goal,
@@ -64,6 +68,8 @@ targets! {
     LabelId => Label,
     OutageId => Outage,
     ProjectId => Project,
+    RoutineId => Routine,
+    TriggerId => RoutineTrigger,
     RunId => Run,
     SecretId => Secret,
     WorkProductId => WorkProduct,

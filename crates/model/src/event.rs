@@ -20,7 +20,7 @@ pub struct Event {
 }
 
 words! {
-    pub enum EntityKind { Company, Goal, Project, Label, Secret, Skill, Agent, Issue, Run, Wakeup, Budget, Approval }
+    pub enum EntityKind { Company, Goal, Project, Label, Secret, Skill, Agent, Issue, Run, Wakeup, Budget, Routine, Approval, Channel, Notice }
 }
 
 macro_rules! actions {
@@ -46,6 +46,11 @@ actions! {
     Company {
         CompanyCreated = "company.created",
         CompanyUpdated = "company.updated",
+        PersonInvited = "company.person_invited",
+        InvitationRevoked = "company.invitation_revoked",
+        PersonJoined = "company.person_joined",
+        RoleChanged = "company.role_changed",
+        PersonRemoved = "company.person_removed",
         OutageRaised = "company.outage_raised",
         OutageLifted = "company.outage_lifted",
         MasterKeyRotated = "company.master_key_rotated",
@@ -106,6 +111,7 @@ actions! {
         ForceReleased = "issue.force_released",
         IssueStopped = "issue.stopped",
         IssueResumed = "issue.resumed",
+        PassedToOwner = "issue.passed_to_owner",
         Escalated = "issue.escalated",
         DeliveryAdvanced = "issue.delivery_advanced",
         MergeRequested = "issue.merge_requested",
@@ -155,6 +161,28 @@ actions! {
         ApprovalResubmitted = "approval.resubmitted",
         ApprovalCancelled = "approval.cancelled",
         ApprovalCommented = "approval.comment_added",
+    }
+    Channel {
+        ChannelAdded = "channel.added",
+        ChannelRemoved = "channel.removed",
+        ChannelTestRequested = "channel.test_requested",
+        ChannelTested = "channel.tested",
+    }
+    Notice {
+        AttentionRaised = "attention.raised",
+    }
+    Routine {
+        RoutineCreated = "routine.created",
+        RoutineUpdated = "routine.updated",
+        RoutineDeleted = "routine.deleted",
+        TriggerCreated = "routine.trigger_created",
+        TriggerUpdated = "routine.trigger_updated",
+        TriggerDeleted = "routine.trigger_deleted",
+        TriggerSecretRotated = "routine.trigger_secret_rotated",
+        RoutineFired = "routine.fired",
+        RoutineSkipped = "routine.skipped",
+        RoutineFailed = "routine.failed",
+        RoutineStalled = "routine.stalled",
     }
     Wakeup {
         WakeupRequested = "wakeup.requested",

@@ -46,22 +46,28 @@ ids!(
     ApprovalId,
     AttachmentId,
     BudgetId,
+    ChannelId,
     CommentId,
     CompanyId,
     DocumentId,
+    FiringId,
     GoalId,
     HoldId,
     InteractionId,
+    InvitationId,
     IssueId,
     KeyId,
     LabelId,
+    NoticeId,
     OutageId,
     ProjectId,
     RevisionId,
+    RoutineId,
     RunId,
     SecretId,
     SkillId,
     SpendId,
+    TriggerId,
     WakeupId,
     WorkProductId,
     WorkspaceId,
@@ -79,9 +85,8 @@ impl UserId {
         Self(Self::OPERATOR.to_owned())
     }
 
-    /// What a sentence calls this person.
-    pub fn name(&self) -> &str {
-        if self.0 == Self::OPERATOR { "the board" } else { &self.0 }
+    pub fn is_operator(&self) -> bool {
+        self.0 == Self::OPERATOR
     }
 }
 

@@ -24,6 +24,11 @@ impl SigningKey {
     }
 }
 
+/// A secret for these random bytes, as the standard writes one.
+pub fn secret(random: &[u8; 24]) -> String {
+    format!("whsec_{}", BASE64_STANDARD.encode(random))
+}
+
 /// The headers of one attempt at the delivery `id`. Without a key they hold no signature.
 pub fn headers(
     key: Option<&SigningKey>,

@@ -24,15 +24,100 @@ CREATE TABLE events (
     action TEXT NOT NULL,
     entity_kind TEXT NOT NULL,
     entity_id UUID NOT NULL,
+    topic TEXT,
     created_at BIGINT NOT NULL,
     details TEXT NOT NULL,
     PRIMARY KEY (company_id, seq)
 );
 CREATE INDEX events_by_entity ON events (entity_id, seq);
+CREATE INDEX events_by_topic ON events (company_id, topic, seq) WHERE topic IS NOT NULL;
+
+CREATE TABLE channels (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    topics TEXT NOT NULL,
+    sent_through BIGINT NOT NULL,
+    test_seq BIGINT,
+    attempts BIGINT NOT NULL,
+    claim TEXT,
+    failures BIGINT NOT NULL,
+    retry_at BIGINT,
+    delivered_at BIGINT,
+    failed_at BIGINT,
+    created_at BIGINT NOT NULL,
+    last_error TEXT,
+    envelope TEXT,
+    key_id TEXT NOT NULL,
+    sealed TEXT NOT NULL
+);
+CREATE INDEX channels_by_company ON channels (company_id, id);
+
+CREATE TABLE announced (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    cause TEXT NOT NULL,
+    UNIQUE (company_id, cause)
+);
 
 CREATE TABLE board_tokens (
     node TEXT NOT NULL PRIMARY KEY,
     token_hash TEXT NOT NULL
+);
+
+CREATE TABLE users (
+    id TEXT NOT NULL PRIMARY KEY,
+    name TEXT NOT NULL,
+    email TEXT UNIQUE,
+    password_hash TEXT
+);
+INSERT INTO users (id, name) VALUES ('local-board', 'the board');
+
+CREATE TABLE user_tokens (
+    id UUID NOT NULL PRIMARY KEY,
+    user_id TEXT NOT NULL REFERENCES users,
+    purpose TEXT NOT NULL,
+    token_hash TEXT NOT NULL UNIQUE,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT,
+    name TEXT
+);
+CREATE INDEX user_tokens_by_user ON user_tokens (user_id, purpose, id);
+
+CREATE TABLE guesses (
+    address_hash TEXT NOT NULL PRIMARY KEY,
+    tries BIGINT NOT NULL,
+    until BIGINT NOT NULL
+);
+CREATE INDEX guesses_by_age ON guesses (until);
+
+CREATE TABLE memberships (
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    user_id TEXT NOT NULL REFERENCES users,
+    role TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (company_id, user_id)
+);
+CREATE INDEX memberships_by_user ON memberships (user_id);
+
+CREATE TABLE invitations (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    email TEXT NOT NULL,
+    role TEXT NOT NULL,
+    token_hash TEXT NOT NULL UNIQUE,
+    invited_by TEXT NOT NULL REFERENCES users,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    UNIQUE (company_id, email)
+);
+
+CREATE TABLE last_looks (
+    company_id UUID NOT NULL REFERENCES companies ON DELETE CASCADE,
+    user_id TEXT NOT NULL REFERENCES users,
+    seq BIGINT NOT NULL,
+    PRIMARY KEY (company_id, user_id)
 );
 
 CREATE TABLE idempotency_keys (
@@ -146,8 +231,10 @@ CREATE TABLE issues (
     project_id UUID REFERENCES projects,
     goal_id UUID REFERENCES goals ON DELETE SET NULL,
     parent_id UUID REFERENCES issues,
+    routine_id UUID,
     monitor_at BIGINT,
     monitor_attempts BIGINT NOT NULL,
+    conversation BIGINT NOT NULL,
     workspace_mode TEXT,
     delivery_at BIGINT,
     started_at BIGINT,
@@ -155,6 +242,7 @@ CREATE TABLE issues (
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
     created_by TEXT NOT NULL,
+    requester TEXT NOT NULL,
     title TEXT NOT NULL,
     billing_code TEXT,
     tally TEXT NOT NULL,
@@ -170,8 +258,10 @@ CREATE INDEX issues_in_list_order ON issues (company_id, priority, updated_at DE
 CREATE INDEX issues_by_status ON issues (company_id, status);
 CREATE INDEX issues_by_agent ON issues (assignee_agent_id, status) WHERE assignee_agent_id IS NOT NULL;
 CREATE INDEX issues_by_project ON issues (project_id, status) WHERE project_id IS NOT NULL;
+CREATE INDEX open_conversations ON issues (assignee_agent_id, id) WHERE conversation = 1 AND closed_at IS NULL;
 CREATE INDEX issues_by_goal ON issues (goal_id) WHERE goal_id IS NOT NULL;
 CREATE INDEX issues_by_parent ON issues (parent_id, closed_at, id) WHERE parent_id IS NOT NULL;
+CREATE INDEX issues_by_routine ON issues (routine_id, closed_at) WHERE routine_id IS NOT NULL;
 CREATE INDEX issues_by_monitor ON issues (monitor_at) WHERE monitor_at IS NOT NULL;
 CREATE INDEX issues_by_delivery ON issues (delivery_at) WHERE delivery_at IS NOT NULL;
 
@@ -457,6 +547,7 @@ CREATE TABLE budgets (
     period_start BIGINT NOT NULL,
     frees_at BIGINT,
     since BIGINT NOT NULL,
+    warned BIGINT NOT NULL,
     accepted BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
@@ -525,6 +616,7 @@ CREATE TABLE interactions (
     inquiry TEXT NOT NULL
 );
 CREATE INDEX interactions_by_issue ON interactions (issue_id, id);
+CREATE INDEX interactions_by_company ON interactions (company_id, id);
 CREATE INDEX pending_interactions ON interactions (company_id) WHERE status = 'pending';
 
 CREATE TABLE prices (
@@ -605,3 +697,76 @@ CREATE TABLE bundles (
     files TEXT NOT NULL,
     UNIQUE (owner_id, version)
 );
+
+CREATE TABLE routines (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL REFERENCES companies,
+    assignee_agent_id UUID REFERENCES agents,
+    project_id UUID REFERENCES projects,
+    goal_id UUID REFERENCES goals ON DELETE SET NULL,
+    parent_issue_id UUID REFERENCES issues,
+    priority BIGINT NOT NULL,
+    status TEXT NOT NULL,
+    status_by TEXT NOT NULL,
+    overlap TEXT NOT NULL,
+    catch_up TEXT NOT NULL,
+    delegation_depth BIGINT NOT NULL,
+    requester TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    title TEXT NOT NULL,
+    variables TEXT NOT NULL,
+    env TEXT NOT NULL,
+    description TEXT
+);
+CREATE INDEX routines_by_company ON routines (company_id, created_at, id);
+CREATE INDEX routines_by_agent ON routines (assignee_agent_id);
+CREATE INDEX routines_by_project ON routines (project_id) WHERE project_id IS NOT NULL;
+CREATE INDEX routines_by_goal ON routines (goal_id) WHERE goal_id IS NOT NULL;
+CREATE INDEX routines_by_parent ON routines (parent_issue_id) WHERE parent_issue_id IS NOT NULL;
+
+CREATE TABLE routine_triggers (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    routine_id UUID NOT NULL REFERENCES routines ON DELETE CASCADE,
+    enabled BIGINT NOT NULL,
+    public_id TEXT UNIQUE,
+    next_at BIGINT,
+    last_fired_at BIGINT,
+    created_at BIGINT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    rule TEXT NOT NULL,
+    seal TEXT,
+    label TEXT
+);
+CREATE INDEX triggers_by_routine ON routine_triggers (routine_id, id);
+CREATE INDEX due_triggers ON routine_triggers (next_at) WHERE next_at IS NOT NULL;
+CREATE INDEX sealed_triggers ON routine_triggers (company_id) WHERE seal IS NOT NULL;
+
+CREATE TABLE firings (
+    id UUID NOT NULL PRIMARY KEY,
+    company_id UUID NOT NULL,
+    routine_id UUID NOT NULL REFERENCES routines ON DELETE CASCADE,
+    trigger_id UUID,
+    source TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    slots BIGINT NOT NULL,
+    outcome TEXT NOT NULL,
+    skip_reason TEXT,
+    issue_id UUID REFERENCES issues ON DELETE SET NULL,
+    escalated BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    input_digest TEXT NOT NULL,
+    signature TEXT,
+    delivery_id TEXT,
+    error TEXT
+);
+CREATE INDEX firings_by_routine ON firings (routine_id, id);
+CREATE INDEX firings_by_issue ON firings (issue_id, outcome, at) WHERE issue_id IS NOT NULL;
+CREATE UNIQUE INDEX one_firing_per_slot ON firings (trigger_id, at) WHERE source = 'schedule';
+CREATE UNIQUE INDEX one_firing_per_delivery ON firings (trigger_id, delivery_id)
+    WHERE delivery_id IS NOT NULL;
+CREATE UNIQUE INDEX one_firing_per_signature ON firings (trigger_id, signature)
+    WHERE signature IS NOT NULL;
+CREATE UNIQUE INDEX one_escalation_per_issue ON firings (issue_id) WHERE escalated = 1;

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, fmt::Display};
 
 use bulldog_model::id::*;
+use bulldog_model::routine;
 use bulldog_model::{
     actor, adapter, agent, brief, checkout, company, event, goal, hold, issue, outage, path,
     progress, project, run, time::Timestamp, usage::Micros, wakeup, work_product,
@@ -11,6 +12,8 @@ use bulldog_model::{approval, budget, hours, interaction, review};
 use bulldog_model::{
     bundle, callback, delivery, environment, kit, plugin, price, session, worktree,
 };
+use bulldog_model::{channel, notice};
+use bulldog_model::person;
 use uuid::Uuid;
 
 use crate::{Error, Result};
@@ -104,8 +107,10 @@ columns!(issue::Priority as Int: |priority| Value::Int(*priority as i64), |cell|
 });
 
 columns!(
+    FiringId, RoutineId, TriggerId,
     AgentId, AttachmentId, CommentId, CompanyId, DocumentId, GoalId, HoldId, IssueId, KeyId, LabelId,
-    OutageId, ProjectId, RevisionId, RunId, SecretId, SkillId, SpendId,
+    ChannelId, NoticeId,
+    InvitationId, OutageId, ProjectId, RevisionId, RunId, SecretId, SkillId, SpendId,
     WakeupId, WorkProductId, WorkspaceId, ApprovalId, BudgetId, InteractionId
     as Uuid: |id| Value::Uuid(id.0), |cell| Ok(Self(cell))
 );
@@ -113,11 +118,15 @@ columns!(
 columns!(
     adapter::AdapterKind, agent::Standing, checkout::Grip, company::CompanyStatus, event::Action,
     event::EntityKind, goal::GoalLevel, goal::GoalStatus, hold::TreeHoldMode, issue::IssueStatus,
+    channel::ChannelKind, notice::Topic,
+    person::MemberRole, person::TokenPurpose,
     outage::OutageCause, path::PathKind, project::ProjectStatus, run::RunStatus, run::StopCause,
     wakeup::Trigger, wakeup::WakeOutcome, wakeup::WakeReason, wakeup::WakeSource,
     work_product::ReviewState, work_product::WorkProductKind, work_product::WorkProductStatus,
     delivery::Job, worktree::WorkspaceMode, worktree::WorktreeState, approval::ApprovalKind,
     approval::ApprovalStatus, budget::BudgetScope, budget::Unit, budget::Window,
+    routine::CatchUp, routine::FiringOutcome, routine::FiringSource, routine::Overlap,
+    routine::RoutineStatus, routine::SkipReason,
     interaction::Continuation, interaction::InteractionStatus, interaction::Resolvers
     as Text:
     |word| Value::Text(Cow::Borrowed(word.into())),
@@ -126,11 +135,13 @@ columns!(
 
 columns!(
     actor::Actor, environment::Environment, agent::AgentConfig, agent::Permissions, brief::Brief,
+    channel::Claim, channel::Envelope, Vec<notice::Topic>,
     issue::Halt, issue::Monitor, issue::Unblock, outage::OutageScope, path::Path, progress::Tally,
     run::AdapterIdentity, run::Outcome, run::Place, run::Runtime, run::Survival, wakeup::Cause,
     serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<hold::Cancelled>, bundle::Files,
     delivery::Delivery, kit::Kit, worktree::Repository, worktree::WorkPolicy, callback::Callback,
     plugin::Plugin, price::Price, session::Meter, hours::WorkingHours, review::Review,
+    routine::Rule, routine::Seal, Vec<routine::Variable>,
     interaction::Answer, interaction::Inquiry
     as Text:
     |own| Value::Text(serde_json::to_string(own).expect("records have only string keys").into()),

@@ -4,9 +4,13 @@ use std::sync::LazyLock;
 
 use bulldog_model::agent::{Agent, AgentKey, ConfigRevision};
 use bulldog_model::approval::{Approval, ApprovalComment};
+use bulldog_model::channel::Channel;
 use bulldog_model::document::{Document, Revision};
 use bulldog_model::id::*;
+use bulldog_model::notice::{Announced, Topic};
+use bulldog_model::person::{Invitation, Membership, User, UserToken};
 use bulldog_model::project::{Project, Workspace};
+use bulldog_model::routine::{Firing, Routine, RoutineTrigger};
 use bulldog_model::{
     attachment::Attachment, checkout::Lock, comment::Comment, company::Company, event::Event,
     goal::Goal, hold::TreeHold, issue::Issue, label::Label, outage::Outage, path::StoredPath,
@@ -22,7 +26,7 @@ use crate::{Result, tx::Row};
 
 /// A struct that is one row. Its first column is the one that `find`, `update` and `delete` go by.
 pub trait Record: Sized {
-    type Id: Param + Copy;
+    type Id: Param;
 
     #[doc(hidden)]
     fn sql() -> &'static Statements;
@@ -33,7 +37,7 @@ pub trait Record: Sized {
 }
 
 /// A record that belongs to one company.
-pub trait CompanyRecord: Record {
+pub trait CompanyRecord: Record<Id: Copy> {
     /// What an error message calls it.
     const NOUN: &str;
 
@@ -120,7 +124,26 @@ record!(Company, in companies by CompanyId {
 });
 record!(Event, in events by CompanyId {
     company_id, seq, actor, action, entity_kind, entity_id, details, created_at,
-} and |event| { agent_id: event.actor.agent() });
+} and |event| { agent_id: event.actor.agent(), topic: Topic::of(event) });
+record!(Channel, "channel", in channels by ChannelId {
+    id, company_id, name, kind, topics, envelope, key_id, sealed, sent_through, test_seq, attempts,
+    claim, failures, retry_at, delivered_at, failed_at, last_error, created_at,
+});
+record!(Announced, in announced by NoticeId {
+    id, company_id, cause,
+});
+record!(User, in users by UserId {
+    id, name, email, password_hash,
+});
+record!(UserToken, in user_tokens by KeyId {
+    id, user_id, purpose, name, token_hash, created_at, expires_at,
+});
+record!(Membership, in memberships by CompanyId {
+    company_id, user_id, role, created_at,
+});
+record!(Invitation, "invitation", in invitations by InvitationId {
+    id, company_id, email, role, token_hash, invited_by, created_at, expires_at,
+});
 record!(Agent, "agent", in agents by AgentId {
     id, company_id, url_key, config, adapter_revision, permissions, standing, paused_at,
     next_timer_at, created_at, updated_at,
@@ -144,9 +167,9 @@ record!(Workspace, "workspace", in workspaces by WorkspaceId {
 });
 record!(Issue, "issue", in issues by IssueId {
     id, company_id, key, title, description, status, priority, assignee_agent_id, assignee_user_id,
-    project_id, goal_id, parent_id, billing_code, unblock, monitor_at, monitor, monitor_attempts,
-    tally, halt, review, workspace_mode, delivery, delivery_at,
-    created_by, started_at, closed_at, created_at, updated_at,
+    routine_id, project_id, goal_id, parent_id, billing_code, unblock, monitor_at, monitor, monitor_attempts,
+    tally, halt, review, conversation, workspace_mode, delivery, delivery_at,
+    created_by, requester, started_at, closed_at, created_at, updated_at,
 });
 record!(StoredPath, in issue_paths by IssueId {
     issue_id, company_id, path, since,
@@ -218,7 +241,7 @@ record!(Bundle, in bundles by RevisionId {
 });
 record!(Budget, "budget", in budgets by BudgetId {
     id, company_id, scope, scope_id, unit, period, amount, warn_percent, hard_stop, allowance, used,
-    period_start, since, accepted, created_at, updated_at,
+    period_start, since, warned, accepted, created_at, updated_at,
 } and |budget| { frees_at: budget.period_end().filter(|_| budget.holds()) });
 record!(Reservation, in reservations by RunId {
     run_id, budget_id, remaining,
@@ -233,4 +256,17 @@ record!(ApprovalComment, in approval_comments by CommentId {
 record!(Interaction, "interaction", in interactions by InteractionId {
     id, company_id, issue_id, status, title, inquiry, continuation, resolvers, answer, created_by,
     resolved_by, created_at, resolved_at,
+});
+record!(Routine, "routine", in routines by RoutineId {
+    id, company_id, title, description, assignee_agent_id, project_id, goal_id, parent_issue_id,
+    priority, status, status_by, overlap, catch_up, variables, env, delegation_depth, requester,
+    created_by, created_at, updated_at,
+});
+record!(RoutineTrigger, "trigger", in routine_triggers by TriggerId {
+    id, company_id, routine_id, label, enabled, rule, public_id, seal, next_at, last_fired_at,
+    created_at, updated_at,
+});
+record!(Firing, "firing", in firings by FiringId {
+    id, company_id, routine_id, trigger_id, source, at, slots, outcome, skip_reason, error, issue_id,
+    input_digest, delivery_id, signature, escalated, created_at,
 });

@@ -67,7 +67,14 @@ fn finding(status: CheckStatus, name: &str, detail: impl ToString, hint: impl To
 fn with_server(client: &Client) -> Result<Vec<Check>> {
     let audit = client.get("/audit")?;
     let server = Check::pass("server", format!("answers at {}", client.endpoint().url()?));
-    Ok([server].into_iter().chain(invariants(&audit)).chain(outages(client)?).collect())
+    Ok([vec![server], invariants(&audit), outages(client)?, channels(client)?].concat())
+}
+
+fn channels(client: &Client) -> Result<Vec<Check>> {
+    let companies = client.all::<wire::Company>("/companies", &[])?;
+    let failing = companies.iter().flat_map(|company| super::notify::failing(client, company.id));
+    let hint = "mend the receiver, then run `bulldog notify test NAME`";
+    Ok(failing.map(|trouble| Check::fail("notifications", trouble, hint)).collect())
 }
 
 /// What the server's own runs have met, which this shell may not.

@@ -1,7 +1,7 @@
 //! `bulldog secret`.
 
 mod holder;
-mod value;
+pub(super) mod value;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -37,7 +37,7 @@ pub enum Command {
         #[command(flatten)]
         holders: Holders,
     },
-    /// Give a secret to agents or projects, as a variable
+    /// Give a secret to agents, projects or routines, as a variable
     #[command(mut_group("holders", |group| group.required(true)))]
     Bind {
         name: String,
@@ -47,7 +47,7 @@ pub enum Command {
         #[command(flatten)]
         holders: Holders,
     },
-    /// Take a secret from agents or projects
+    /// Take a secret from agents, projects or routines
     #[command(mut_group("holders", |group| group.required(true)))]
     Unbind {
         name: String,

@@ -72,7 +72,7 @@ fn check(name: &str, value: &str) -> Result {
     Err(Error::new(format!("the value of {name} {problem}"), hint))
 }
 
-fn text(source: impl Read, name: &str) -> Result<String> {
+pub fn text(source: impl Read, name: &str) -> Result<String> {
     let mut bytes = Vec::new();
     let read = source.take(FILE_MAX as u64 + 1).read_to_end(&mut bytes);
     read.explain(format!("cannot read {name}"), "check that it is a file")?;

@@ -7,7 +7,7 @@ use bulldog_model::adapter::{HttpMode, HttpOptions};
 use bulldog_model::environment::Variable;
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::signature::{self, SigningKey};
-use bulldog_model::time::Timestamp;
+use bulldog_model::time::{Timestamp, retry_after};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url, redirect};
 use tokio::time::sleep;
@@ -22,7 +22,6 @@ const PLAIN_TIMEOUT: Duration = Duration::from_secs(60 * 60);
 const RESEND_PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 /// A longer Retry-After is waited out in the queue, where it holds no lock.
 const PAUSE_MAX: Duration = Duration::from_secs(30);
-const RETRY_AFTER_MAX: Duration = Duration::from_secs(24 * 60 * 60);
 const REPLY_MAX: usize = 1 << 20;
 
 pub struct Endpoint {
@@ -199,34 +198,6 @@ impl Miss {
     }
 }
 
-/// The header is a number of seconds, or a date.
-fn retry_after(value: &str, now: SystemTime) -> Option<Duration> {
-    let until =
-        || Some(httpdate::parse_http_date(value).ok()?.duration_since(now).unwrap_or_default());
-    let wait = value.parse().map(Duration::from_secs).ok().or_else(until)?;
-    Some(wait.min(RETRY_AFTER_MAX))
-}
-
 fn now() -> Timestamp {
     SystemTime::now().into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn retry_after_is_seconds_or_a_date_and_at_most_a_day() {
-        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(60);
-        for (value, seconds) in [
-            ("120", Some(120)),
-            ("Thu, 01 Jan 1970 00:01:30 GMT", Some(30)),
-            ("Thu, 01 Jan 1970 00:00:00 GMT", Some(0)),
-            ("18446744073709551615", Some(86_400)),
-            ("-1", None),
-            ("soon", None),
-        ] {
-            assert_eq!(retry_after(value, now), seconds.map(Duration::from_secs), "{value}");
-        }
-    }
 }

@@ -44,17 +44,24 @@ mod activity;
 mod adapter;
 mod agent;
 mod agent_change;
+mod approval;
 mod attachment;
+mod budget;
+mod budget_policy;
 mod bundle;
+mod channel;
 mod checkout;
 mod comment;
 mod company;
+mod cost;
 mod dashboard;
+mod decision;
 mod delivery;
 mod document;
 mod error;
 mod goal;
 mod instance;
+mod interaction;
 mod issue;
 mod issue_change;
 mod issue_edit;
@@ -63,8 +70,15 @@ mod label;
 mod live;
 mod next_path;
 mod outage;
+mod package;
+mod package_import;
+mod package_report;
+mod people;
 mod price;
 mod project;
+mod review;
+mod routine;
+mod routine_trigger;
 mod run;
 mod run_output;
 mod secret;
@@ -85,10 +99,12 @@ use serde_json::Value;
 pub use bulldog_model::context_snapshot::{ContextSnapshot, ExecutionMode, StrategyType};
 
 pub(crate) use self::issue_search::{Direction, IssueSearch};
+pub use self::{approval::*, decision::*, interaction::*, review::*};
 pub use self::{
-    activity::*, adapter::*, agent::*, agent_change::*, attachment::*, bundle::*, checkout::*,
-    comment::*, company::*, dashboard::*, delivery::*, document::*, error::*, goal::*, instance::*,
-    issue::*, issue_change::*, issue_edit::*, label::*, live::*, next_path::*, outage::*, price::*,
+    routine::*, routine_trigger::*,
+    activity::*, adapter::*, agent::*, agent_change::*, attachment::*, budget::*, budget_policy::*, bundle::*, channel::*, checkout::*,
+    comment::*, company::*, cost::*, dashboard::*, delivery::*, document::*, error::*, goal::*, instance::*,
+    issue::*, issue_change::*, issue_edit::*, label::*, live::*, next_path::*, outage::*, package::*, package_import::*, package_report::*, people::*, price::*,
     project::*, run::*, run_output::*, secret::*, session::*, skill::*, tree_hold::*, wakeup::*,
     work_policy::*, work_product::*,
 };

@@ -65,7 +65,7 @@ impl Keyring {
     pub fn check_present(&self, anything_sealed: bool) -> Result<(), Refusal> {
         if anything_sealed && self.change(|_| false)?.is_empty() {
             return Err(unusable(
-                "it is missing; restore it, or delete every secret to start afresh",
+                "it is missing; restore it, or delete every secret, channel and webhook to start afresh",
             ));
         }
         Ok(())

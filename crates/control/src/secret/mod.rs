@@ -3,7 +3,7 @@
 pub(crate) mod binding;
 pub(crate) mod keyring;
 
-use bulldog_model::id::{AgentId, CompanyId, ProjectId, SecretId};
+use bulldog_model::id::{AgentId, CompanyId, ProjectId, RoutineId, SecretId};
 use bulldog_model::secret::{self, SealedValue, Secret};
 use bulldog_model::{environment::Environment, event::Action, refusal::Refusal, text};
 use serde_json::json;
@@ -25,7 +25,7 @@ pub struct SecretChange {
 }
 
 pub fn create(cx: &mut Command<'_>, change: SecretChange, value: String) -> Result<Secret> {
-    cx.require_board(DEED)?;
+    cx.require_owner(DEED)?;
     let name = text::line("name", change.name.clone().unwrap_or_default())?;
     let mut secret = Secret {
         id: cx.new_id(),
@@ -101,12 +101,12 @@ fn apply(q: &Query<'_>, secret: &mut Secret, change: SecretChange) -> Result<()>
 }
 
 pub fn get(q: &Query<'_>, id: SecretId) -> Result<Secret> {
-    q.require_board(DEED)?;
+    q.require_owner(DEED)?;
     q.get(id)
 }
 
 pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<Secret>> {
-    q.require_board(DEED)?;
+    q.require_owner(DEED)?;
     Ok(q.tx.secrets(q.company.id, page)?)
 }
 
@@ -128,6 +128,7 @@ pub struct Binding {
 pub enum BindingHolder {
     Agent(AgentId),
     Project(ProjectId),
+    Routine(RoutineId),
 }
 
 pub fn bindings(q: &Query<'_>, id: SecretId) -> Result<Vec<Binding>> {
@@ -150,6 +151,9 @@ pub fn bindings(q: &Query<'_>, id: SecretId) -> Result<Vec<Binding>> {
     for project in q.tx.projects(q.company.id, Page::ALL)?.items {
         look(BindingHolder::Project(project.id), &project.name, &project.env);
     }
+    for routine in q.tx.routines(q.company.id, Page::ALL)?.items {
+        look(BindingHolder::Routine(routine.id), &routine.title, &routine.env);
+    }
     Ok(found)
 }
 
@@ -157,7 +161,7 @@ pub fn bindings(q: &Query<'_>, id: SecretId) -> Result<Vec<Binding>> {
 /// last, so a crash on the way loses nothing.
 pub async fn rotate_master_key(control: &Control, credential: Credential) -> Result<usize> {
     let begin = control.write(credential.clone(), |instance| {
-        instance.require_board(DEED)?;
+        instance.require_operator("rotate the master key")?;
         let (keyring, world) = (&instance.shared.keyring, instance.shared.world.as_ref());
         keyring.check_present(instance.tx.has_sealed_values()?)?;
         keyring.add_key(world)?;
@@ -181,6 +185,7 @@ fn reseal(cx: &mut Command<'_>, company: CompanyId) -> Result<usize> {
             cx.keyring().seal(cx.world(), old.secret_id, old.version, &cx.keyring().open(old)?)?;
         cx.tx.reseal(&SealedValue { key_id, sealed, ..old.clone() })?;
     }
-    cx.record(Action::MasterKeyRotated, company.0, json!({"resealed": stale.len()}))?;
-    Ok(stale.len())
+    let resealed = stale.len() + crate::channel::reseal(cx)? + crate::routine::webhook::reseal(cx)?;
+    cx.record(Action::MasterKeyRotated, company.0, json!({"resealed": resealed}))?;
+    Ok(resealed)
 }

@@ -8,7 +8,7 @@ use crate::{Page, Paged, Result, Tx, tx::Conditions};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ActivityFilter {
-    /// Unset leaves out the events of runs and wakeups.
+    /// Unset leaves out the events of runs, wakeups and notices.
     pub entity_kind: Option<EntityKind>,
     pub entity_id: Option<Uuid>,
     pub agent: Option<AgentId>,
@@ -48,7 +48,7 @@ impl Tx {
         let mut only = in_scope(&company, &filter.entity_id);
         match &filter.entity_kind {
             Some(kind) => only.with("entity_kind = ?", kind),
-            None => only.plain("entity_kind NOT IN ('run', 'wakeup')"),
+            None => only.plain("entity_kind NOT IN ('run', 'wakeup', 'notice')"),
         }
         only.with_some("agent_id = ?", &filter.agent);
         self.page(&only.sql("seq DESC"), &only.params, page)

@@ -25,7 +25,7 @@ impl Tx {
     }
 
     pub fn has_sealed_values(&self) -> Result<bool> {
-        self.exists("secret_values", &[])
+        Ok(self.exists("secret_values", &[])? || self.exists("channels", &[])? || self.exists("routine_triggers WHERE seal IS NOT NULL", &[])?)
     }
 
     pub fn reseal(&self, value: &SealedValue) -> Result<()> {

@@ -6,6 +6,7 @@
 mod access;
 mod agents;
 mod budgets;
+mod channels;
 mod companies;
 mod costs;
 mod decisions;
@@ -14,15 +15,17 @@ mod issue_parts;
 mod issues;
 mod library;
 mod paths;
+mod people;
 mod plugins;
 mod projects;
+mod routines;
 mod runs;
 mod search;
 mod spend;
 mod wakeups;
 
 pub use self::access::Remembered;
-pub use self::costs::{CostFilter, CostSum};
+pub use self::costs::CostFilter;
 pub use self::events::ActivityFilter;
 pub use self::issues::{IssueFilter, IssueOrder};
 pub use self::runs::{RunFilter, Startable};
