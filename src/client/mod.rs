@@ -1,6 +1,7 @@
 //! The HTTP client through which every command reaches the server.
 
 mod endpoint;
+mod login;
 mod records;
 mod reference;
 
@@ -12,6 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use uuid::Uuid;
 
+pub use self::login::Login;
 pub use self::records::{Owner, Roster};
 pub use self::{endpoint::Endpoint, reference::IssueRef};
 use crate::error::{Error, Explain, Result};
@@ -31,6 +33,7 @@ pub struct Client {
     /// The company that the user named.
     company: Option<String>,
     patience: Duration,
+    reply_timeout: Duration,
 }
 
 pub type Query<'a> = &'a [(&'a str, String)];
@@ -66,33 +69,47 @@ enum Attempt {
     Unanswered(Error),
 }
 
+/// It follows no redirect, so a token goes only where it was meant to.
+pub fn http(uses_tls: bool) -> Result<reqwest::blocking::Client> {
+    // This fails only if there is a provider already.
+    #[expect(deprecated, reason = "the post-quantum provider takes minutes more to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    // A proxy cannot reach this machine's loopback, and has no business with the token.
+    let mut http = reqwest::blocking::Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT);
+    if !uses_tls {
+        // Reading the system's certificates would take longer than the command.
+        http = http.tls_certs_only([]);
+    }
+    http.build().explain("cannot set up HTTP", "check the system's certificates")
+}
+
 impl Client {
     pub fn new(endpoint: Endpoint, company: Option<String>) -> Result<Self> {
-        // This fails only if there is a provider already.
-        #[expect(deprecated, reason = "the post-quantum provider takes minutes more to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        // A proxy cannot reach this machine's loopback, and has no business with the token.
-        let mut http = reqwest::blocking::Client::builder()
-            .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(REPLY_TIMEOUT);
-        if !endpoint.uses_tls() {
-            // Reading the system's certificates would take longer than the command.
-            http = http.tls_certs_only([]);
-        }
-        let http = http.build().explain("cannot set up HTTP", "check the system's certificates")?;
+        let http = http(endpoint.uses_tls())?;
         let patience = if endpoint.has_key() { RESTART } else { Duration::ZERO };
-        Ok(Self { http, endpoint, company, patience })
+        Ok(Self { http, endpoint, company, patience, reply_timeout: REPLY_TIMEOUT })
     }
 
     pub fn endpoint(&self) -> &Endpoint {
         &self.endpoint
     }
 
+    /// One for work that grows with the size of a company.
+    pub fn unhurried(&self) -> Self {
+        Self { reply_timeout: Duration::from_mins(30), ..self.clone() }
+    }
+
     /// One that waits out a restart of the server, as an agent's always does.
     pub fn patient(&self) -> Self {
         Self { patience: RESTART, ..self.clone() }
+    }
+
+    /// One for a request that is known to take the server long.
+    pub fn waiting(&self, reply_timeout: Duration) -> Self {
+        Self { reply_timeout, ..self.clone() }
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -106,6 +123,12 @@ impl Client {
     pub fn page<T: DeserializeOwned>(&self, path: &str, query: Query<'_>) -> Result<Page<T>> {
         let reply = self.send(&Request { query, ..Request::new(Method::GET, path) })?;
         Ok(Page { items: reply.read()?, next_offset: reply.next_offset })
+    }
+
+    /// An answer that is not JSON.
+    pub fn bytes(&self, path: &str, query: Query<'_>) -> Result<Vec<u8>> {
+        let reply = self.send(&Request { query, ..Request::new(Method::GET, path) })?;
+        if reply.status.is_success() { Ok(reply.body) } else { Err(reply.error()) }
     }
 
     /// Every page of a list.
@@ -138,6 +161,12 @@ impl Client {
 
     pub fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.send(&Request::new(Method::DELETE, path))?.read()
+    }
+
+    /// A DELETE whose answer has no body.
+    pub fn remove(&self, path: &str) -> Result {
+        let reply = self.send(&Request::new(Method::DELETE, path))?;
+        if reply.status.is_success() { Ok(()) } else { Err(reply.error()) }
     }
 
     pub fn mcp<T: DeserializeOwned>(&self, within: mcp::Defaults, message: Value) -> Result<T> {
@@ -200,6 +229,7 @@ impl Client {
     fn build(&self, url: &str, request: &Request<'_>) -> Result<reqwest::blocking::Request> {
         let url = format!("{url}{}", request.path);
         let mut call = self.http.request(request.method.clone(), url).query(request.query);
+        call = call.timeout(self.reply_timeout);
         // MCP insists on both, though the answer is always JSON.
         call = call.header("Accept", "application/json, text/event-stream");
         if let Some(key) = self.endpoint.key()? {

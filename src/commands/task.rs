@@ -1,10 +1,10 @@
 //! `bulldog task`: from a sentence to an agent at work.
 
 use bulldog_api::wire;
-use bulldog_model::{delivery, issue::Priority, text, worktree::WorkspaceMode};
+use bulldog_model::{budget::Quantity, delivery, issue::Priority, text, worktree::WorkspaceMode};
 use clap::Args;
 
-use super::{Session, init};
+use super::{Session, init, issue::Stages};
 use crate::client::Roster;
 use crate::error::{Error, Result};
 use crate::input::{self, Text};
@@ -28,6 +28,11 @@ pub struct Task {
     /// How urgent it is
     #[arg(long, value_parser = input::one_of::<Priority>())]
     priority: Option<Priority>,
+    /// The most that it and its parts may consume: dollars, "2M tokens" or "10 runs"
+    #[arg(long, value_name = "AMOUNT")]
+    budget: Option<Quantity>,
+    #[command(flatten)]
+    stages: Stages,
     /// Work in this checkout itself, and not in a worktree
     #[arg(long)]
     here: bool,
@@ -55,6 +60,8 @@ impl Task {
             title: Some(title),
             description: Some(description),
             priority: self.priority,
+            execution_policy: self.stages.policy(client, project.company_id)?.map(Some),
+            budget: self.budget.map(|amount| Some(amount.into())),
             project_id: Some(Some(project.id)),
             assignee_agent_id: Some(Some(agent.id)),
             ..Default::default()

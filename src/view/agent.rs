@@ -57,6 +57,9 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
     let fallbacks = config.fallback_runtimes.iter().enumerate().map(|(place, it)| {
         format!("{}. {} {}", place + 1, it.adapter_type, in_words(&it.adapter_config).join(" "))
     });
+    let [spent, cap] = [agent.month.spent_monthly_cents, agent.budget_monthly_cents]
+        .map(|cents| cents as f64 / 100.0);
+    let budget = format!("${spent:.2} of ${cap:.2}");
     terminal::print_in(Style::Heading, &config.name)?;
     let fields = Fields::new()
         .with("Id", agent.id)
@@ -65,6 +68,8 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
         .with_some("Title", config.title.as_ref())
         .with_some("Reports to", config.reports_to.map(|manager| roster.name(manager)))
         .with_some("Does", config.capabilities.as_ref())
+        .with("May hire", agent.permissions.can_create_agents)
+        .with("May assign", agent.permissions.can_assign_tasks)
         .with("Adapter", config.adapter_type)
         .with_each("Settings", in_words(&config.adapter_config))
         .with_each("Variables", variable_names(&variables(agent)?))
@@ -76,6 +81,7 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
             every.map(|sec| phrase::duration(Duration::from_secs(sec.into()))),
         )
         .with_some("On success", config.runtime_config.on_success)
+        .with_some("Monthly budget", (agent.budget_monthly_cents > 0).then_some(budget))
         .with_some("Last run", agent.last_heartbeat_at.map(phrase::ago));
     terminal::print(terminal::indent(&fields.to_string()))
 }

@@ -32,6 +32,8 @@ pub struct RunContext {
     /// The agent's whole environment.
     pub env: Variables,
     pub kit: KitFiles,
+    /// The money at which a tool that can stop itself is to do so.
+    pub allowance_usd: Option<f64>,
     /// The run's own `bulldog`, unless the agent is to have no MCP server.
     pub mcp_command: Option<PathBuf>,
     pub remote: Remote,

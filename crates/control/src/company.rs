@@ -6,7 +6,7 @@ use bulldog_model::{budget::BudgetScope, hours::WorkingHours, id::UserId};
 use bulldog_model::{event::Action, id::CompanyId, refusal::Refusal, run::StopCause, text};
 use serde_json::json;
 
-use crate::budget::{self, Funds};
+use crate::budget::{self, Caps, Funds};
 use crate::{Clearable, Command, Instance, Page, Paged, Query, Result, run, set, set_checked};
 
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ pub struct CompanyChange {
 }
 
 pub fn create(instance: &Instance<'_>, change: CompanyChange) -> Result<CompanyView> {
-    instance.require_board("create a company")?;
+    instance.require_operator("create a company")?;
     let name = text::line("name", change.name.clone().unwrap_or_default())?;
     let mut company = Company {
         id: instance.shared.world.new_id().into(),
@@ -44,12 +44,12 @@ pub fn create(instance: &Instance<'_>, change: CompanyChange) -> Result<CompanyV
         created_at: instance.now,
         updated_at: instance.now,
     };
-    let monthly_budget = change.monthly_budget;
+    let caps = Caps { monthly: change.monthly_budget, ..Caps::default() };
     apply(&mut company, change)?;
     instance.tx.insert(&company)?;
     instance.command(company, |cx| {
         cx.record(Action::CompanyCreated, cx.company.id.0, json!({"name": cx.company.name}))?;
-        budget::set_monthly(cx, BudgetScope::Company, cx.company.id.0, monthly_budget)?;
+        budget::set_caps(cx, BudgetScope::Company, cx.company.id.0, caps)?;
         get(cx, cx.company.id)
     })
 }
@@ -63,9 +63,15 @@ fn free_prefix(instance: &Instance<'_>, name: &str) -> Result<String> {
     Err(Refusal::NameTaken(name.to_owned()).into())
 }
 
+/// The companies that a person is in, oldest first.
+pub(crate) fn of(instance: &Instance<'_>, user: &UserId, page: Page) -> Result<Paged<Company>> {
+    let tx = instance.tx;
+    Ok(if user.is_operator() { tx.companies(page)? } else { tx.companies_of(user, page)? })
+}
+
+/// The caller's companies.
 pub fn list(instance: &Instance<'_>, page: Page) -> Result<Paged<CompanyView>> {
-    instance.require_board("list companies")?;
-    instance.tx.companies(page)?.try_map(|company| {
+    of(instance, &instance.require_person("list companies")?, page)?.try_map(|company| {
         let id = company.id;
         get(&instance.query(company), id)
     })
@@ -79,22 +85,23 @@ pub fn get(q: &Query<'_>, id: CompanyId) -> Result<CompanyView> {
     })
 }
 
-/// The person who answers for what is nobody else's.
-pub(crate) fn owner(_: &Query<'_>) -> Result<UserId> {
-    Ok(UserId::operator())
+/// The person who answers for what is nobody else's: the first owner to have joined, or the operator.
+pub(crate) fn owner(q: &Query<'_>) -> Result<UserId> {
+    Ok(q.tx.first_owner(q.company.id)?.map_or_else(UserId::operator, |owner| owner.user_id))
 }
 
 /// Pausing or archiving stops the company's runs and holds its work until it is active again.
 pub fn update(cx: &mut Command<'_>, id: CompanyId, change: CompanyChange) -> Result<CompanyView> {
-    cx.require_board_or_ceo("change the company")?;
-    budget::set_monthly(cx, BudgetScope::Company, id.0, change.monthly_budget)?;
+    cx.require_owner_or_ceo("change the company")?;
+    let caps = Caps { monthly: change.monthly_budget, ..Caps::default() };
+    budget::set_caps(cx, BudgetScope::Company, id.0, caps)?;
     let mut company = Company { updated_at: cx.now, ..cx.company.clone() };
     apply(&mut company, change)?;
     let rules = |it: &Company| {
         (it.status, it.working_hours.clone(), it.hires_need_approval, it.max_concurrent_runs)
     };
     if rules(&company) != rules(&cx.company) {
-        cx.require_board("change the company's status, hours or limits")?;
+        cx.require_owner("change the company's status, hours or limits")?;
     }
     let (before, status) = (cx.company.status, company.status);
     cx.tx.update(&company)?;
@@ -131,7 +138,7 @@ fn apply(company: &mut Company, change: CompanyChange) -> Result<(), Refusal> {
 
 /// Removes its records, logs and attachments. Folders in which agents worked are kept.
 pub fn delete(cx: &mut Command<'_>, id: CompanyId) -> Result<()> {
-    cx.require_board("delete a company")?;
+    cx.require_owner("delete a company")?;
     if cx.tx.running_count(id)? > 0 {
         return Err(Refusal::InUse { what: "company", holder: "live runs" }.into());
     }

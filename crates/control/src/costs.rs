@@ -2,20 +2,18 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use bulldog_model::id::IssueId;
+use bulldog_model::budget::BudgetScope;
+pub use bulldog_model::costs::{CostRow, CostSum, Period};
+use bulldog_model::issue::{Issue, NESTING_MAX};
 use bulldog_model::usage::{CostGroup, Totals};
-use bulldog_model::{
-    budget::BudgetScope, goal::Goal, issue::Issue, project::Project, time::Timestamp,
-};
-pub use bulldog_store::{CostFilter, CostSum};
+use bulldog_model::{goal::Goal, id::IssueId, project::Project, time::Timestamp};
+pub use bulldog_store::CostFilter;
 
-use crate::{Page, Paged, Query, Result, agent, issue};
+use crate::{Page, Paged, Query, Result, agent};
 
-#[derive(Clone, Debug)]
-pub struct CostRow {
-    /// Absent for spend that has no project, goal, issue or model.
-    pub name: Option<String>,
-    pub sum: CostSum,
+pub fn filter(q: &Query<'_>, by: CostGroup, period: Period, daily: bool) -> CostFilter {
+    let (from, to) = period.bounds(q.now);
+    CostFilter { by, from, to, daily }
 }
 
 /// By day, then the dearest first. An issue's row is that of a whole tree, under its root.
@@ -25,7 +23,13 @@ pub fn report(q: &Query<'_>, filter: &CostFilter, page: Page) -> Result<Paged<Co
         sums = by_root(q, sums)?;
     }
     sums.sort_by_key(|it| {
-        (it.day, Reverse((it.totals.cost, it.totals.tokens())), it.id, it.model.clone())
+        (
+            it.day,
+            Reverse((it.totals.cost, it.totals.tokens())),
+            it.id,
+            it.model.clone(),
+            it.provider.clone(),
+        )
     });
     Paged::slice(sums, page).try_map(|sum| Ok(CostRow { name: name(q, filter.by, &sum)?, sum }))
 }
@@ -44,17 +48,35 @@ pub fn of_tree(q: &Query<'_>, root: IssueId) -> Result<(Totals, u32)> {
 
 fn by_root(q: &Query<'_>, sums: Vec<CostSum>) -> Result<Vec<CostSum>> {
     let mut trees = BTreeMap::<_, CostSum>::new();
+    let mut roots = BTreeMap::new();
     for own in sums {
-        let issue = own.id.map(|id| q.find::<Issue>(id.into())).transpose()?.flatten();
-        let top =
-            issue.map(|issue| issue::ancestors(q, &issue)).transpose()?.and_then(|mut it| it.pop());
-        let (id, day) = (top.map(|root| root.id.0).or(own.id), own.day);
+        let root = own.id.map(|id| root_of(q, id.into(), &mut roots)).transpose()?;
+        let (id, day) = (root.map(|it| it.0), own.day);
         let tree = trees.entry((id, day)).or_insert(CostSum { id, day, ..CostSum::default() });
         tree.totals += own.totals;
         tree.runs += own.runs;
         tree.fruitless.0 += own.fruitless.0;
     }
     Ok(trees.into_values().collect())
+}
+
+/// `known` remembers the root of each issue on the way, so that none is looked up twice.
+fn root_of(
+    q: &Query<'_>,
+    issue: IssueId,
+    known: &mut BTreeMap<IssueId, IssueId>,
+) -> Result<IssueId> {
+    let (mut top, mut line) = (issue, vec![issue]);
+    while !known.contains_key(&top)
+        && line.len() <= NESTING_MAX
+        && let Some(parent) = q.tx.parent_of(top)?
+    {
+        top = parent;
+        line.push(parent);
+    }
+    let root = known.get(&top).copied().unwrap_or(top);
+    known.extend(line.into_iter().map(|below| (below, root)));
+    Ok(root)
 }
 
 fn name(q: &Query<'_>, by: CostGroup, sum: &CostSum) -> Result<Option<String>> {

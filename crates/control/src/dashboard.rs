@@ -40,6 +40,6 @@ pub fn get(q: &Query<'_>) -> Result<Dashboard> {
             .approvals(q.company.id, Some(ApprovalStatus::Pending), Page::ALL)?
             .items
             .len(),
-        budgets: budget::list(q, Page::ALL)?.items,
+        budgets: budget::in_force(q, Page::ALL)?.items,
     })
 }

@@ -57,7 +57,7 @@ pub fn finalize(
         Ending::Delivered { wait_sec } => Some(cx.now + Duration::from_secs(wait_sec.into())),
         Ending::Completed | Ending::Stopped | Ending::Failed(_) => None,
     };
-    let failure = failure(&run, result.ending);
+    let failure = failure(cx, &run, result.ending)?;
     let ended = Ended {
         failure,
         awaited_until,
@@ -132,8 +132,14 @@ impl Ended {
     }
 }
 
-fn failure(run: &Run, ending: Ending) -> Option<Failure> {
-    match ending {
+fn failure(q: &Query<'_>, run: &Run, ending: Ending) -> Result<Option<Failure>> {
+    let failure = match ending {
+        // Only the budget ends a series of free restarts, and spend of unknown cost never reaches it.
+        Ending::Failed(it)
+            if it.kind == FailureKind::AllowanceSpent && !ledger::was_paid_for(q, run.id)? =>
+        {
+            Some(Failure { kind: FailureKind::Crash, ..it })
+        }
         // A restart is free, so it must not be had twice running: a fresh session is no excuse.
         Ending::Failed(it)
             if it.kind == FailureKind::SessionUnusable && run.session_before.is_none() =>
@@ -142,8 +148,8 @@ fn failure(run: &Run, ending: Ending) -> Option<Failure> {
         }
         Ending::Failed(failure) => Some(failure),
         Ending::Completed | Ending::Delivered { .. } | Ending::Stopped => None,
-    }
-    .filter(|_| run.status.is_failure())
+    };
+    Ok(failure.filter(|_| run.status.is_failure()))
 }
 
 /// A coding tool's last words are often its only report.
@@ -158,7 +164,9 @@ fn post_final_message(
         .iter()
         .any(|it| it.kind == EffectKind::Commented && Some(it.issue) == run.issue_id);
     let message = output.final_message.as_deref().filter(|message| !message.trim().is_empty());
-    let wanted = agent.config.adapter.kind().calls_a_model() && !commented && !run.is_fenced();
+    let talks = cx.get_some::<Issue>(run.issue_id)?.is_some_and(|it| it.conversation);
+    let reports = talks || agent.config.adapter.kind().calls_a_model();
+    let wanted = reports && !commented && !run.is_fenced();
     let Some((message, issue)) = message.zip(run.issue_id).filter(|_| wanted) else {
         return Ok(());
     };
@@ -227,6 +235,7 @@ fn implied_status(
         _ if issue.status != IssueStatus::InProgress || did(EffectKind::ChildCreated) => {
             return Ok(None);
         }
+        _ if issue.conversation => return Ok(None),
         OnSuccess::Nothing => return Ok(None),
         OnSuccess::Done => (IssueStatus::Done, Some(EffectKind::Closed)),
         OnSuccess::Review => (IssueStatus::InReview, Some(EffectKind::StatusDecided)),

@@ -33,7 +33,10 @@ pub(crate) fn book(cx: &mut Command<'_>, run: &mut Run, reading: Reading) -> Res
         }
     };
     fill(cx, &mut spend, Usage { model, ..usage })?;
-    ledger::book(cx, booked.as_ref(), &spend)
+    ledger::book(cx, booked.as_ref(), &spend)?;
+    // The booking may have stopped this very run, which the caller's copy must not undo.
+    run.stop = cx.get::<Run>(run.id)?.stop;
+    Ok(())
 }
 
 /// A cost that no adapter has seen.

@@ -1,26 +1,14 @@
 //! Budgets: caps on what a company, a project, an agent or a tree of issues may consume.
 
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::id::{BudgetId, CompanyId, RunId};
-use crate::usage::{Micros, Spend};
-use crate::{text, time::Timestamp, words};
+pub use crate::quantity::{AMOUNT_MAX, Quantity, Unit};
+use crate::{event::Action, time::Timestamp, usage::Spend, words};
 
 words! {
     /// `Issue` is the issue and all below it.
     pub enum BudgetScope { Company, Project, Agent, Issue }
-}
-
-words! {
-    #[derive(Default)]
-    pub enum Unit {
-        /// Micro-dollars, reported or estimated.
-        #[default] Money,
-        /// Input, cached input and output together.
-        Tokens,
-        Runs,
-    }
 }
 
 words! {
@@ -33,8 +21,6 @@ words! {
     pub enum BudgetState { Ok, Warning, Spent }
 }
 
-/// The most that a budget can be, in any unit.
-pub const AMOUNT_MAX: u64 = 1 << 50;
 pub const WARN_PERCENT: u32 = 80;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +42,8 @@ pub struct Budget {
     pub period_start: Timestamp,
     /// When it last changed its state.
     pub since: Timestamp,
+    /// It has passed its threshold in this period, and has not been raised clear of it since.
+    pub warned: bool,
     /// A person has seen that it is spent, and leaves it so.
     pub accepted: bool,
     pub created_at: Timestamp,
@@ -69,10 +57,6 @@ pub struct Reservation {
     pub budget_id: BudgetId,
     pub remaining: u64,
 }
-
-/// An amount with its unit.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Quantity(pub u64, pub Unit);
 
 impl Budget {
     pub fn state(&self) -> BudgetState {
@@ -90,6 +74,31 @@ impl Budget {
     /// Whether it keeps runs from starting.
     pub fn holds(&self) -> bool {
         self.hard_stop && self.state() == BudgetState::Spent
+    }
+
+    /// Whether a person has yet to see that it is nearly or wholly spent.
+    pub fn is_incident(&self) -> bool {
+        self.state() != BudgetState::Ok && !self.accepted
+    }
+
+    /// Notes what has changed since `before`, and gives the event for it, if any.
+    pub fn follow(&mut self, before: &Self, now: Timestamp) -> Option<Action> {
+        let (state, renewed) = (self.state(), self.period_start != before.period_start);
+        // An estimate that is corrected downwards must not earn a second warning.
+        let cleared = self.amount != before.amount && state == BudgetState::Ok;
+        let warned = before.warned && !renewed && !cleared;
+        let changed = state != before.state() || renewed;
+        self.warned = warned || state != BudgetState::Ok;
+        if changed {
+            (self.since, self.accepted) = (now, false);
+        }
+        match state {
+            BudgetState::Spent => changed.then_some(Action::BudgetSpent),
+            BudgetState::Warning if !warned => Some(Action::BudgetWarning),
+            BudgetState::Warning | BudgetState::Ok => {
+                (before.state() == BudgetState::Spent).then_some(Action::BudgetFreed)
+            }
+        }
     }
 
     pub fn period_end(&self) -> Option<Timestamp> {
@@ -126,6 +135,14 @@ impl Budget {
             self.amount.saturating_mul(self.used / self.amount.max(1) + 1).min(AMOUNT_MAX),
             self.unit,
         )
+        .rounded_up()
+    }
+
+    /// `$4.20 of $20.00 a month`, or `3 of 10 runs`.
+    pub fn use_in_words(&self) -> String {
+        let used = Quantity(self.used, self.unit);
+        let used = if self.unit == Unit::Money { used.in_words() } else { used.figure() };
+        format!("{used} of {}", self.in_words())
     }
 
     /// `$20.00 a month`.
@@ -136,6 +153,22 @@ impl Budget {
             Window::Lifetime => "",
         };
         format!("{}{period}", Quantity(self.amount, self.unit).in_words())
+    }
+}
+
+impl BudgetScope {
+    pub fn usual_period(self) -> Window {
+        if self == Self::Issue { Window::Lifetime } else { Window::Month }
+    }
+}
+
+impl BudgetState {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Warning => "nearly spent",
+            Self::Spent => "spent",
+        }
     }
 }
 
@@ -155,24 +188,6 @@ impl Window {
             Self::Lifetime => return None,
         };
         Some(self.start(start + std::time::Duration::from_hours(24 * days)))
-    }
-}
-
-impl Quantity {
-    pub fn in_words(self) -> String {
-        match self.1 {
-            Unit::Money => format!("${}", self.figure()),
-            Unit::Tokens => text::count(self.0, "token"),
-            Unit::Runs => text::count(self.0, "run"),
-        }
-    }
-
-    /// The number as a person types it: money in dollars.
-    pub fn figure(self) -> String {
-        match self.1 {
-            Unit::Money => format!("{:.2}", Micros(self.0.cast_signed()).dollars()),
-            Unit::Tokens | Unit::Runs => self.0.to_string(),
-        }
     }
 }
 

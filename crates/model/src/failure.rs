@@ -43,8 +43,8 @@ words! {
         /// The tool could not continue the session that it was offered.
         SessionUnusable,
         /// The tool stopped itself at the allowance that it was given.
-AllowanceSpent,
-/// The adapter's type or settings changed after the claim.
+        AllowanceSpent,
+        /// The adapter's type or settings changed after the claim.
         AdapterMismatch,
     }
 }

@@ -1,7 +1,10 @@
 //! Working hours: when a company's agents may start.
 
+use std::{fmt, str::FromStr};
+
 use jiff::civil::Time;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 use utoipa::ToSchema;
 
 use crate::{refusal::Refusal, time::Timestamp, words};
@@ -26,14 +29,17 @@ pub struct WorkingHours {
 
 impl WorkingHours {
     pub fn check(self) -> Result<Self, Refusal> {
-        if jiff::tz::TimeZone::get(&self.timezone).is_err() {
+        let zone = jiff::tz::TimeZone::get(&self.timezone).ok();
+        let Some(name) = zone.as_ref().and_then(|zone| zone.iana_name()) else {
             let problem = "is not a time zone's name, such as Europe/Oslo";
             return Err(Refusal::invalid("working_hours.timezone", problem));
+        };
+        let days: Vec<_> =
+            Day::VARIANTS.iter().copied().filter(|it| self.days.contains(it)).collect();
+        if days.is_empty() {
+            return Err(Refusal::invalid("working_hours.days", "must name at least one day"));
         }
-        if !(1..=7).contains(&self.days.len()) {
-            return Err(Refusal::invalid("working_hours.days", "must name 1 to 7 days"));
-        }
-        Ok(self)
+        Ok(Self { timezone: name.to_owned(), days, ..self })
     }
 
     /// When the next shift starts, unless one is going on.
@@ -55,9 +61,79 @@ impl WorkingHours {
     }
 }
 
+/// Reads `mon-fri 09:00-17:00 Europe/Oslo`. With no days it is every day.
+impl FromStr for WorkingHours {
+    type Err = Refusal;
+
+    fn from_str(typed: &str) -> Result<Self, Refusal> {
+        let read = || {
+            let (rest, timezone) = typed.trim().rsplit_once(' ')?;
+            let rest = rest.to_lowercase().replace('–', "-");
+            let (days, times) = rest.split_at(rest.find(|c: char| c.is_ascii_digit())?);
+            let (from, to) = times.split_once('-')?;
+            let (days, from, to) = (days_in(days)?, time_of_day(from)?, time_of_day(to)?);
+            Some(Self { timezone: timezone.to_owned(), days, from, to })
+        };
+        let form = "must be days, times and a time zone, as in mon-fri 09:00-17:00 Europe/Oslo";
+        read().ok_or(Refusal::invalid("working_hours", form))?.check()
+    }
+}
+
+fn days_in(list: &str) -> Option<Vec<Day>> {
+    if list.is_empty() {
+        return Some(Day::VARIANTS.to_vec());
+    }
+    let place = |name: &str| {
+        let name = Some(name.trim()).filter(|name| name.len() >= 3)?;
+        let week = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+        week.iter().position(|day| day.starts_with(name))
+    };
+    let mut days = Vec::new();
+    for range in list.split(',') {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let (first, last) = (place(first)?, place(last)?);
+        days.extend(Day::VARIANTS.iter().cycle().skip(first).take((last + 7 - first) % 7 + 1));
+    }
+    Some(days)
+}
+
+/// The minutes must be there, since `9-5` would be a shift of twenty hours.
+fn time_of_day(text: &str) -> Option<Time> {
+    Time::strptime("%H:%M", text.trim().replace("24:00", "00:00")).ok()
+}
+
+impl fmt::Display for WorkingHours {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let runs = self.days.chunk_by(|one, next| *one as u8 + 1 == *next as u8);
+        let ranges = runs.map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            one => one.iter().map(ToString::to_string).collect(),
+        });
+        let (from, to) = (self.from.strftime("%H:%M"), self.to.strftime("%H:%M"));
+        write!(f, "{} {from}-{to} {}", ranges.collect::<Vec<_>>().join(","), self.timezone)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn hours_are_read_as_people_write_them() {
+        for (typed, want) in [
+            ("Monday – Friday 9:00–17:30 europe/oslo", "mon-fri 09:00-17:30 Europe/Oslo"),
+            ("sat-mon, wed 22:00 - 06:00 UTC", "mon,wed,sat-sun 22:00-06:00 UTC"),
+            ("08:00-24:00 Asia/Tokyo", "mon-sun 08:00-00:00 Asia/Tokyo"),
+        ] {
+            let hours: WorkingHours = typed.parse().unwrap();
+            assert_eq!((hours.to_string(), want.parse()), (want.to_owned(), Ok(hours)));
+        }
+        for bad in
+            ["", "mon-fri 9:00-17:00", "mon-fri 9-5 UTC", "t 9:00-17:00 UTC", "9:00-17:00 Oslo"]
+        {
+            assert!(bad.parse::<WorkingHours>().is_err(), "{bad}");
+        }
+    }
 
     #[test]
     fn a_night_shift_belongs_to_the_day_on_which_it_starts() {

@@ -66,8 +66,8 @@ words! {
         /// It replied to a person's comment or to a mention.
         Answered,
         /// It handed the task to an agent that does not say how it ends.
-Delivered,
-NoProgress,
+        Delivered,
+        NoProgress,
         Failed,
         Stopped,
     }
@@ -112,10 +112,11 @@ impl RunFacts {
 
     pub fn verdict(&self) -> Verdict {
         let did = |kind| self.effects.contains(&kind);
-        if self.status.is_failure() {
-            Verdict::Failed
-        } else if self.status == RunStatus::Cancelled {
+        if self.status == RunStatus::Cancelled || self.failure == Some(FailureKind::AllowanceSpent)
+        {
             Verdict::Stopped
+        } else if self.status.is_failure() {
+            Verdict::Failed
         } else if did(EffectKind::Closed) || did(EffectKind::DeclaredDone) {
             Verdict::Completed
         } else if did(EffectKind::WaitRecorded)
@@ -262,6 +263,10 @@ pub enum EscalationCause {
     },
     DeliveryFailed {
         error: String,
+    },
+    /// While it stood still, its routine could not fire this many times.
+    HoldsUpRoutine {
+        firings: u32,
     },
     /// This run's remote agent may still be working.
     StopUnconfirmed(RunId),

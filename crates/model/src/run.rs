@@ -86,6 +86,14 @@ impl Run {
         self.outcome.as_ref()?.failure.as_ref()
     }
 
+    /// A tool that stops itself at its allowance has done as it was told.
+    pub fn has_failed(&self) -> bool {
+        self.status.is_failure()
+            && self
+                .failure()
+                .is_none_or(|it| it.kind != crate::failure::FailureKind::AllowanceSpent)
+    }
+
     /// Whether what it cost bought nothing.
     pub fn is_fruitless(&self) -> bool {
         self.outcome
@@ -169,7 +177,7 @@ words! {
         AgentPaused,
         CompanyPaused,
         TreePaused,
-BudgetSpent,
+        BudgetSpent,
         /// It was queued, and the issue escalated.
         Escalated,
         /// It was queued, and no wakeup is left for it.

@@ -10,7 +10,7 @@ use crate::{time::Timestamp, words};
 pub struct Micros(pub i64);
 
 impl Micros {
-    const PER_CENT: i64 = 10_000;
+    pub(crate) const PER_CENT: i64 = 10_000;
 
     pub fn from_cents(cents: u32) -> Self {
         Self(i64::from(cents) * Self::PER_CENT)
@@ -170,6 +170,11 @@ pub struct Totals {
 }
 
 impl Totals {
+    /// `None` if all that it sums up is of unknown cost.
+    pub fn known_cost(&self) -> Option<Micros> {
+        Some(self.cost).filter(|cost| cost.0 > 0 || self.unpriced == 0)
+    }
+
     pub fn tokens(&self) -> u64 {
         self.input_tokens + self.cached_input_tokens + self.output_tokens
     }
@@ -190,6 +195,13 @@ words! {
     /// What a cost report has a row for.
     #[derive(Default)]
     pub enum CostGroup { Company, #[default] Agent, Project, Goal, Model, Issue }
+}
+
+impl CostGroup {
+    /// The name of the row for spend that has no project, goal, issue or model.
+    pub fn absent(self) -> String {
+        format!("No {self}")
+    }
 }
 
 #[cfg(test)]

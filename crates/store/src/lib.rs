@@ -14,7 +14,7 @@ mod tx;
 use std::path::PathBuf;
 
 pub use self::queries::{
-    ActivityFilter, CostFilter, CostSum, Due, IssueFilter, IssueOrder, Remembered, RunFilter,
+    ActivityFilter, CostFilter, Due, IssueFilter, IssueOrder, Remembered, RunFilter,
     Startable,
 };
 pub use self::record::{CompanyRecord, Record};

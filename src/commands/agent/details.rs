@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bulldog_api::wire;
 use bulldog_model::agent::{OnSuccess, Role};
-use bulldog_model::{id::CompanyId, time};
+use bulldog_model::budget::{Quantity, Unit};
+use bulldog_model::{id::CompanyId, refusal::Refusal, time, usage::Micros};
 use clap::Args;
 
 use super::runtime::Runtime;
@@ -13,7 +14,7 @@ use crate::{client::Client, error::Result, input};
 #[derive(Args)]
 pub struct Details {
     #[command(flatten)]
-    runtime: Runtime,
+    pub runtime: Runtime,
     #[arg(long, value_parser = input::one_of::<Role>())]
     role: Option<Role>,
     /// Its job title
@@ -25,9 +26,18 @@ pub struct Details {
     /// Its manager
     #[arg(long, value_name = "AGENT")]
     reports_to: Option<String>,
+    /// Whether it may hire agents
+    #[arg(long, value_name = "BOOL")]
+    can_hire: Option<bool>,
+    /// Whether it may give work to other agents
+    #[arg(long, value_name = "BOOL")]
+    can_assign: Option<bool>,
     /// How many runs it may have at a time
     #[arg(long, value_name = "N")]
     max_runs: Option<u32>,
+    /// The most that it may spend in a month; 0 is no limit. `bulldog budget` has other kinds
+    #[arg(long, value_name = "DOLLARS", value_parser = cents)]
+    budget: Option<u32>,
     /// Also wake it on a timer; `0s` turns that off
     #[arg(long, value_name = "TIME", value_parser = time::parse_duration)]
     every: Option<Duration>,
@@ -37,6 +47,15 @@ pub struct Details {
     /// What exit 0 means for its issue, for a script that never says
     #[arg(long, value_parser = input::one_of::<OnSuccess>())]
     on_success: Option<OnSuccess>,
+}
+
+fn cents(typed: &str) -> Result<u32, Refusal> {
+    if typed == "0" {
+        return Ok(0);
+    }
+    let amount = Quantity::read_in(typed, Unit::Money)?.rounded_up();
+    let cents = Micros(amount.0.cast_signed()).cents().try_into();
+    cents.map_err(|_| Refusal::invalid("amount", "is too large"))
 }
 
 impl Details {
@@ -58,9 +77,15 @@ impl Details {
         };
         Ok(wire::AgentFields {
             role: self.role,
+            budget_monthly_cents: self.budget,
             title: self.title.map(Some),
             capabilities: self.capabilities.map(Some),
             reports_to: manager.map(|manager| Some(manager.id)),
+            permissions: Some(wire::PermissionFields {
+                can_create_agents: self.can_hire,
+                can_assign_tasks: self.can_assign,
+                can_create_skills: None,
+            }),
             runtime_config: Some(wire::RuntimeConfig {
                 heartbeat: Some(heartbeat),
                 on_success: self.on_success,

@@ -1,6 +1,7 @@
 //! `bulldog agent`.
 
 mod details;
+mod hire;
 mod instructions;
 mod runtime;
 mod test;
@@ -27,6 +28,12 @@ pub enum Command {
     /// Add an agent: a coding tool, a remote agent, a plugin or any command
     #[command(visible_alias = "add")]
     Create {
+        name: String,
+        #[command(flatten)]
+        details: Details,
+    },
+    /// Add an agent, or propose it if it needs a person's approval
+    Hire {
         name: String,
         #[command(flatten)]
         details: Details,
@@ -86,6 +93,7 @@ impl Command {
                 };
                 show(client.post(&format!("/companies/{company}/agents"), &new)?)
             }
+            Self::Hire { name, details } => hire::run(session, company, name, details),
             Self::Edit { name, rename, details } => {
                 let agent = named(&name)?;
                 let change = details.fields(client, company, Some(&agent))?;
@@ -115,7 +123,11 @@ impl Command {
 
 fn act(session: &Session, agent: &wire::Agent, verb: &str) -> Result {
     let agent: wire::Agent = session.client.act(&format!("/agents/{}/{verb}", agent.id))?;
-    session.format.confirm(&agent, format!("{} is {}.", agent.config.name, agent.status))
+    session.format.confirm(&agent, format!("{} is {}.", agent.config.name, agent.status))?;
+    if agent.pause_reason == Some(wire::PauseReason::Budget) {
+        terminal::remark(format!("Its budget is spent: see `bulldog why {}`.", agent.url_key));
+    }
+    Ok(())
 }
 
 fn wake(session: &Session, agent: &wire::Agent, issue: Option<IssueRef>) -> Result {

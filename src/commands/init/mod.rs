@@ -1,25 +1,28 @@
 //! `bulldog init`: whatever is missing of a server, a company, a project and agents.
 
+mod found;
 mod proposal;
 mod report;
 
 use std::fs::File;
 
 use bulldog_api::wire;
+use bulldog_model::budget::{BudgetScope, Quantity};
 use bulldog_model::{agent::Role, home::Home, id::CompanyId, project::ProjectStatus};
 use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
 use bulldog_runner::sandbox;
-use bulldog_runner::tools::{SignIn, Tool, ToolError};
+use bulldog_runner::tools::Tool;
 use clap::Args;
 use serde::Serialize;
 
-use super::{Session, project};
+use self::found::Found;
+use super::{Session, budget, project};
 use crate::client::Client;
 use crate::error::{Error, Explain, Result};
 use crate::repository::Here;
 use crate::server::background::{self, Ensured};
 use crate::server::presence;
-use crate::{terminal, threads::side_by_side};
+use crate::terminal;
 
 /// Enough to work on several issues, and few enough for one person's account.
 const RUNS_AT_A_TIME: u32 = 3;
@@ -38,13 +41,20 @@ pub struct Init {
     /// Take an agent's word that its work is done
     #[arg(long, conflicts_with = "verify")]
     no_verify: bool,
+    /// The most that the company may consume in a month: dollars, "50M tokens" or "200 runs"
+    #[arg(long, value_name = "AMOUNT")]
+    budget: Option<Quantity>,
 }
 
 #[derive(Serialize)]
 struct Setup {
     company: wire::Company,
+    /// Those of the company as a whole.
+    budgets: Vec<wire::Budget>,
     project: wire::Project,
     agents: Vec<wire::Agent>,
+    #[serde(skip)]
+    tools: Vec<Found>,
     #[serde(skip)]
     in_repository: bool,
     /// Why the agents that were made just now have no sandbox.
@@ -108,17 +118,19 @@ fn qualify(server: Ensured, setup: &Setup) {
 }
 
 pub fn get_an_agent() -> String {
-    let tools: Vec<_> = Tool::all().iter().map(Tool::name).collect();
+    let mut tools: Vec<_> = Tool::all().iter().map(Tool::name).collect();
+    let last = tools.pop().unwrap_or_default();
     format!(
-        "install {} and run `bulldog init`, or add a script with `bulldog agent create`",
-        tools.join(" or ")
+        "install {} or {last}, sign in and run `bulldog init`; \
+         or add a script with `bulldog agent create`",
+        tools.join(", ")
     )
 }
 
 fn own_home(client: &Client) -> Result<&Home> {
     client.endpoint().own_home().ok_or_else(|| {
         Error::new(
-            "this sets up the server of one's own home, but PAPERCLIP_API_URL or _KEY is set",
+            "this sets up the server of one's own home, but you are logged in, or PAPERCLIP_API_URL or _KEY is set",
             "file work with `bulldog issue create`, or with `bulldog issue delegate`",
         )
     })
@@ -130,31 +142,20 @@ fn set_up(client: &Client, home: &Home, here: &Here, wishes: &Init) -> Result<Se
         Some(project) => adjust(client, project, wishes)?,
         None => create_project(client, home, here, wishes)?,
     };
+    wishes.budget.map(|cap| budget::set_monthly(client, project.company_id, cap)).transpose()?;
+    let mut budgets = budget::list(client, project.company_id, false)?;
+    budgets.retain(|it| it.scope_type == BudgetScope::Company);
     let company = client.get(&format!("/companies/{}", project.company_id))?;
 
     let mut agents = client.roster(project.company_id)?.0;
-    let tools = unused_tools(&agents);
-    let no_sandbox_because = if tools.is_empty() { None } else { sandbox::trial(home).err() };
-    for tool in &tools {
+    let tools = Found::all();
+    let wanted: Vec<_> = tools.iter().filter(|it| it.needs_an_agent(&agents)).collect();
+    let no_sandbox_because = if wanted.is_empty() { None } else { sandbox::trial(home).err() };
+    for Found { tool, .. } in wanted {
         agents.push(hire(client, project.company_id, tool, no_sandbox_because.is_none())?);
     }
-    Ok(Setup { company, project, agents, in_repository: here.is_repository(), no_sandbox_because })
-}
-
-/// The installed coding tools that no agent runs. One that is signed in comes first, since a task
-/// goes to the oldest.
-fn unused_tools(agents: &[wire::Agent]) -> Vec<Tool> {
-    let mut tools = Tool::all();
-    tools.retain(|tool| agents.iter().all(|it| it.config.adapter_type != tool.kind()));
-    let signed_out = side_by_side(&tools, |tool| match tool.version() {
-        // Other programs are named `pi` or `agent` too, and seldom answer with a version.
-        Err(ToolError::Missing(_) | ToolError::Unreadable(_)) => None,
-        _ => Some(!matches!(tool.sign_in(), Ok(SignIn::SignedIn { .. }))),
-    });
-    let mut found: Vec<_> =
-        signed_out.into_iter().zip(tools).filter_map(|(out, tool)| Some((out?, tool))).collect();
-    found.sort_by_key(|(signed_out, _)| *signed_out);
-    found.into_iter().map(|(_, tool)| tool).collect()
+    let in_repository = here.is_repository();
+    Ok(Setup { company, budgets, project, agents, tools, in_repository, no_sandbox_because })
 }
 
 fn project_here(client: &Client, here: &Here) -> Result<Option<wire::Project>> {

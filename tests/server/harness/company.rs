@@ -93,6 +93,23 @@ impl Company {
         project["id"].text().to_owned()
     }
 
+    /// A budget of so many dollars. Gives its id.
+    #[track_caller]
+    pub fn cap(&self, scope: &str, id: &str, dollars: f64) -> String {
+        let budget = json!({"scopeType": scope, "scopeId": id, "amount": dollars});
+        self.post("/budgets", budget)["id"].text().to_owned()
+    }
+
+    /// Books a cost, as of now.
+    #[track_caller]
+    pub fn spend(&self, agent: &Agent, cents: u32, fields: Value) {
+        let event = json!({
+            "agentId": agent.id, "provider": "acme", "model": "m", "costCents": cents,
+            "occurredAt": super::in_seconds(60),
+        });
+        self.post("/cost-events", merged(event, fields));
+    }
+
     #[track_caller]
     pub fn get(&self, route: &str) -> Value {
         self.board.get(&format!("{}{route}", self.path))

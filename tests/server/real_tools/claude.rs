@@ -52,6 +52,22 @@ fn it_closes_its_issue_through_the_mcp_tools_alone() {
 }
 
 #[test]
+fn it_stops_itself_at_its_allowance_and_a_new_run_continues_its_session() {
+    let team = Team::start(claude);
+    let budget =
+        json!({"scopeType": "company", "scopeId": team.world.id, "amount": 1, "allowance": 0.001});
+    team.world.post("/budgets", budget);
+    // Two replies cost more than the allowance, and one costs less.
+    team.model.will(json!([{"shell": "true"}, {"shell": "true"}, {"say": "Still at it."}]));
+    team.assign("Take your time", json!({}));
+
+    let first = team.ended(0);
+
+    first.assert_has(json!({"verdict": "stopped"}))["error"].assert_says("budget");
+    team.ended(1).assert_has(json!({"sessionIdBefore": first["sessionIdAfter"].text()}));
+}
+
+#[test]
 fn a_denied_permission_shows_on_the_run() {
     let team = Team::start(claude);
     team.model.will(json!([{"shell": "touch forbidden.txt"}, {"say": "I may not."}]));

@@ -21,6 +21,10 @@ impl Symptoms {
         if result.subtype == "success" && !result.is_error && !aborted {
             return Ok(());
         }
+        if result.subtype == "error_max_budget_usd" {
+            let message = "Claude Code stopped at the share of the budget that this run had";
+            return Err(Failure::new(FailureKind::AllowanceSpent, message));
+        }
         let said = match aborted {
             true => "it was interrupted",
             false => result.errors.first().or(result.result.as_ref()).unwrap_or(&result.subtype),
@@ -42,7 +46,7 @@ impl Symptoms {
             Some(TerminalReason::ApiError) => self.api_failure(result, turn),
             // Older versions give no reason.
             None if self.api_error.is_some() => self.api_failure(result, turn),
-            // A cap on turns or dollars belongs here too: the next run may finish the work.
+            // A cap on turns belongs here too: the next run may finish the work.
             _ => FailureKind::Crash,
         }
     }

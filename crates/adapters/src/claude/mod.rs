@@ -61,6 +61,7 @@ impl CodingTool for Claude<'_> {
         args.extend(self.permissions().args());
         args.extend(chrome.map(|on| if on { "--chrome" } else { "--no-chrome" }.to_owned()));
         args.extend(flag("max-turns", max_turns_per_run.filter(|turns| *turns > 0)));
+        args.extend(flag("max-budget-usd", job.context.allowance_usd));
         args.extend(kit_args(job)?);
         args.extend(job.context.mcp().iter().flat_map(mcp_args));
         Ok(CommandLine { args, ..CommandLine::default() })

@@ -37,7 +37,7 @@ fn every_recording_has_the_right_outcome_and_usage() {
         ("quota", Err(Quota), nothing),
         ("context-overflow", Err(Crash), nothing),
         ("max-turns", Err(Crash), two),
-        ("max-budget", Err(Crash), two),
+        ("max-budget", Err(AllowanceSpent), two),
         ("sigint", Err(Crash), one),
         ("sigterm", Err(Crash), (100, 40, 1, None)),
     ];

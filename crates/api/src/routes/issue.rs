@@ -47,8 +47,12 @@ async fn create_issue(
     Json(mut new): Json<NewIssue>,
 ) -> Answer<CreatedOrFound<FiledIssue>> {
     let (change, key) = (new.take_change()?, new.idempotency_key.flatten());
-    let filed = call.command(company, |cx, _| {
+    let cap = new.budget.flatten().map(crate::wire::IssueBudget::into_quantity).transpose()?;
+    let filed = call.command(company, move |cx, _| {
         let filed = issue::create(cx, change, key)?;
+        if let Some(amount) = cap.filter(|_| !filed.repeated) {
+            bulldog_control::budget::cap_issue(cx, filed.value.issue.id, amount)?;
+        }
         if let Some(body) = new.initial_plan.flatten().filter(|_| !filed.repeated) {
             document::put(
                 cx,
@@ -200,5 +204,5 @@ async fn list_issue_activity(
     Paging(page): Paging,
 ) -> Answer<List<Activity>> {
     let about = |id: IssueId| ActivityFilter { entity_id: Some(id.0), ..Default::default() };
-    call.query(issue, move |q, id| activity::list(q, &about(id), page)).await
+    call.query(issue, move |q, id| activity::list(q, &about(id), page)?.try_map(|it| Activity::new(q, it))).await
 }

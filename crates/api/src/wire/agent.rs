@@ -20,6 +20,8 @@ objects! {
         pub status: AgentStatus,
         pub pause_reason: Option<PauseReason>,
         pub paused_at: Option<Timestamp>,
+        /// Zero is no limit.
+        pub budget_monthly_cents: i64,
         #[serde(flatten)]
         pub month: MonthlySpend,
         pub last_heartbeat_at: Option<Timestamp>,
@@ -42,8 +44,6 @@ objects! {
         pub fallback_runtimes: Vec<AgentRuntime>,
         pub runtime_config: RuntimeConfig,
         pub skill_ids: Vec<SkillId>,
-        /// Zero is no limit.
-        pub budget_monthly_cents: i64,
         pub metadata: Option<Value>,
     }
 
@@ -106,7 +106,7 @@ objects! {
 }
 
 words! {
-    pub enum PauseReason { Manual }
+    pub enum PauseReason { Manual, Budget }
 
     pub enum RevisionSource { Patch, Rollback }
 }
@@ -115,7 +115,16 @@ impl From<AgentView> for Agent {
     fn from(view: AgentView) -> Self {
         let agent = view.agent;
         let mut config = AgentConfig::from(agent.config);
-        config.budget_monthly_cents = view.funds.monthly.cents();
+        let funds = view.funds;
+        if let Some(heartbeat) = &mut config.runtime_config.heartbeat {
+            let cap = |amount: u64| Some(amount.try_into().ok()).filter(|_| amount > 0);
+            heartbeat.max_daily_runs = cap(funds.daily_runs);
+            heartbeat.max_daily_cost_cents = cap(funds.daily.cents().unsigned_abs());
+        }
+        let by_hand = agent.paused_at.map(|at| (PauseReason::Manual, at));
+        let by_budget = funds.spent.filter(|_| view.status == AgentStatus::Paused);
+        let (pause_reason, paused_at) =
+            by_hand.or(by_budget.map(|it| (PauseReason::Budget, it.since))).unzip();
         if !view.settings_visible {
             (config.adapter_config, config.fallback_runtimes, config.runtime_config) =
                 Default::default();
@@ -129,8 +138,9 @@ impl From<AgentView> for Agent {
             config,
             permissions: Permissions { can_create_agents, can_create_skills, can_assign_tasks },
             status: view.status,
-            pause_reason: agent.paused_at.map(|_| PauseReason::Manual),
-            paused_at: agent.paused_at,
+            pause_reason,
+            paused_at,
+            budget_monthly_cents: funds.monthly.cents(),
             month: view.month.into(),
             last_heartbeat_at: view.last_heartbeat_at,
             created_at: agent.created_at,
@@ -164,7 +174,6 @@ impl From<agent::AgentConfig> for AgentConfig {
                 on_success: Some(config.on_success),
             },
             skill_ids: config.skills,
-            budget_monthly_cents: 0,
             metadata: config.metadata,
         }
     }

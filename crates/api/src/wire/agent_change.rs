@@ -2,11 +2,11 @@
 
 use bulldog_control::agent::config::{AgentChange, PermissionsChange};
 use bulldog_model::agent::{OnSuccess, Role};
-use bulldog_model::{id::AgentId, usage::Micros};
+use bulldog_model::{id::AgentId, id::IssueId, usage::Micros};
 use serde_json::{Map, Value};
 
 use super::adapter::{adapter_kind, supported_settings};
-use super::{AgentRuntime, NewInstructions, refuse_if};
+use super::{AgentRuntime, NewInstructions};
 use crate::error::Result;
 
 requests! {
@@ -33,6 +33,10 @@ requests! {
         pub desired_skills: Option<Vec<String>>,
         /// Null changes nothing. To clear the instructions, send no `files`.
         pub instructions_bundle: Option<Option<NewInstructions>>,
+        /// Only for `agent-hires`: the issues that wait for the hire's approval.
+        pub source_issue_ids: Option<Vec<IssueId>>,
+        /// One more of those.
+        pub source_issue_id: Option<Option<IssueId>>,
     }
 
     pub struct RuntimeConfig {
@@ -51,9 +55,9 @@ requests! {
         pub max_concurrent_runs: Option<u32>,
         /// Null means that coding tools skip and other agents run.
         pub skip_timer_when_no_actionable_work: Option<Option<bool>>,
-        /// Refused unless null.
+        /// Its daily budget of runs. Null or zero is no limit.
         pub max_daily_runs: Option<Option<u32>>,
-        /// Refused unless null.
+        /// Its daily budget of money. Null or zero is no limit.
         pub max_daily_cost_cents: Option<Option<u32>>,
     }
 
@@ -71,7 +75,7 @@ requests! {
 impl AgentFields {
     pub(crate) fn into_change(self) -> Result<AgentChange> {
         let RuntimeConfig { heartbeat, on_success } = self.runtime_config.unwrap_or_default();
-        let heartbeat = heartbeat.unwrap_or_default().supported()?;
+        let heartbeat = heartbeat.unwrap_or_default();
         Ok(AgentChange {
             name: self.name,
             role: self.role,
@@ -93,23 +97,15 @@ impl AgentFields {
             skip_idle_timer: heartbeat.skip_timer_when_no_actionable_work,
             on_success,
             monthly_budget: self.budget_monthly_cents.map(Micros::from_cents),
+            daily_budget: heartbeat
+                .max_daily_cost_cents
+                .map(|it| Micros::from_cents(it.unwrap_or(0))),
+            daily_runs: heartbeat.max_daily_runs.map(|it| it.unwrap_or(0).into()),
             metadata: self.metadata,
             permissions: self.permissions.unwrap_or_default().into(),
             desired_skills: self.desired_skills,
             instructions: self.instructions_bundle.flatten().map(Into::into),
         })
-    }
-}
-
-impl Heartbeat {
-    fn supported(self) -> Result<Self> {
-        for (cap, field) in [
-            (self.max_daily_runs, "runtimeConfig.heartbeat.maxDailyRuns"),
-            (self.max_daily_cost_cents, "runtimeConfig.heartbeat.maxDailyCostCents"),
-        ] {
-            refuse_if(cap.flatten().is_some(), field, "daily caps")?;
-        }
-        Ok(self)
     }
 }
 

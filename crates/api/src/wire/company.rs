@@ -1,6 +1,7 @@
 //! Companies.
 
 use bulldog_control::company::{CompanyChange, CompanyView};
+use bulldog_model::hours::WorkingHours;
 use bulldog_model::{company::CompanyStatus, id::CompanyId, time::Timestamp, usage::Micros};
 
 objects! {
@@ -16,6 +17,8 @@ objects! {
         pub month: super::MonthlySpend,
         pub require_board_approval_for_new_agents: bool,
         pub max_concurrent_runs: u32,
+        /// When runs may start. Null is always.
+        pub working_hours: Option<WorkingHours>,
         pub created_at: Timestamp,
         pub updated_at: Timestamp,
     }
@@ -30,6 +33,8 @@ requests! {
         pub budget_monthly_cents: Option<u32>,
         pub require_board_approval_for_new_agents: Option<bool>,
         pub max_concurrent_runs: Option<u32>,
+        /// When runs may start. Null is always.
+        pub working_hours: Option<Option<WorkingHours>>,
     }
 }
 
@@ -45,6 +50,7 @@ impl From<CompanyView> for Company {
             month: month.into(),
             require_board_approval_for_new_agents: company.hires_need_approval,
             max_concurrent_runs: company.max_concurrent_runs,
+            working_hours: company.working_hours,
             created_at: company.created_at,
             updated_at: company.updated_at,
         }
@@ -60,7 +66,7 @@ impl From<CompanyFields> for CompanyChange {
             monthly_budget: fields.budget_monthly_cents.map(Micros::from_cents),
             hires_need_approval: fields.require_board_approval_for_new_agents,
             max_concurrent_runs: fields.max_concurrent_runs,
-            working_hours: None,
+            working_hours: fields.working_hours,
         }
     }
 }

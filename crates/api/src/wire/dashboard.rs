@@ -1,8 +1,9 @@
 //! The company in numbers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use bulldog_control::dashboard as control;
+use bulldog_control::{budget::BudgetView, dashboard as control};
+use bulldog_model::budget::BudgetScope;
 use bulldog_model::{agent::AgentStatus, issue::IssueStatus, path::PathKind};
 use strum::VariantArray;
 
@@ -15,7 +16,7 @@ objects! {
         /// How many rows need a person.
         pub attention: usize,
         pub costs: Costs,
-        pub pending_approvals: u32,
+        pub pending_approvals: usize,
         pub budgets: BudgetCounts,
     }
 
@@ -46,21 +47,20 @@ objects! {
         pub month_utilization_percent: f64,
     }
 
-    /// What budgets have stopped. Bulldog records budgets and does not enforce them, so nothing.
-    #[derive(Default)]
     pub struct BudgetCounts {
-        pub active_incidents: u32,
-        pub paused_agents: u32,
-        pub paused_projects: u32,
+        /// Budgets that are nearly or wholly spent.
+        pub active_incidents: usize,
+        pub paused_agents: usize,
+        pub paused_projects: usize,
     }
 }
 
 impl From<control::Dashboard> for Dashboard {
     fn from(numbers: control::Dashboard) -> Self {
+        let budgets = BudgetCounts::of(&numbers.budgets);
         let control::Dashboard { agents, issues, paths, attention, month, monthly_budget, .. } =
             numbers;
         let (spend, budget) = (month.cost.dollars(), monthly_budget.dollars());
-        let used = if budget > 0.0 { spend / budget } else { 0.0 };
         Self {
             agents: AgentCounts {
                 active: count(&agents, AgentStatus::Idle),
@@ -82,10 +82,25 @@ impl From<control::Dashboard> for Dashboard {
                 month_estimated_usd: month.estimated.dollars(),
                 unpriced_runs: month.unpriced,
                 month_budget_cents: monthly_budget.cents(),
-                month_utilization_percent: (used * 10_000.0).round() / 100.0,
+                month_utilization_percent: super::percent(spend, budget),
             },
-            pending_approvals: 0,
-            budgets: BudgetCounts::default(),
+            pending_approvals: numbers.pending_approvals,
+            budgets,
+        }
+    }
+}
+
+impl BudgetCounts {
+    fn of(views: &[BudgetView]) -> Self {
+        let budgets = || views.iter().map(|view| &view.budget);
+        let held = |scope| {
+            let spent = budgets().filter(|it| it.scope == scope && it.holds());
+            spent.map(|it| it.scope_id).collect::<BTreeSet<_>>().len()
+        };
+        Self {
+            active_incidents: budgets().filter(|it| it.is_incident()).count(),
+            paused_agents: held(BudgetScope::Agent),
+            paused_projects: held(BudgetScope::Project),
         }
     }
 }

@@ -150,8 +150,8 @@ impl From<explain::Responsible> for Responsible {
             explain::Responsible::Agent { id, name } => {
                 (ResponsibleType::Agent, Some((id.to_string(), name)))
             }
-            explain::Responsible::Person(user) => {
-                (ResponsibleType::User, Some((user.to_string(), user.name().to_owned())))
+            explain::Responsible::Person { id, name } => {
+                (ResponsibleType::User, Some((id.to_string(), name)))
             }
             explain::Responsible::Nobody => (ResponsibleType::Nobody, None),
         };
@@ -166,7 +166,7 @@ fn remedies(company: CompanyId, remedies: &[remedy::Remedy]) -> Vec<Remedy> {
         let needs = match remedy {
             remedy::Remedy::Reply(_) => Some("body"),
             remedy::Remedy::Assign(_) => Some("assigneeAgentId"),
-            remedy::Remedy::Answer { .. } => Some("answers"),
+            remedy::Remedy::Answer { .. } => Some("words"),
             remedy::Remedy::SendBack(_) => Some("comment"),
             _ => None,
         };
@@ -210,13 +210,13 @@ fn request(company: CompanyId, remedy: &remedy::Remedy) -> (&'static str, String
         ResumeCompany => ("PATCH", format!("/companies/{company}"), json!({"status": "active"})),
         LiftOutage(outage) => post(format!("/outages/{outage}/lift")),
         RaiseBudget { budget, to } => {
-            let body = json!({"action": "raise_budget_and_resume", "amount": to.0 / if to.1 == bulldog_model::budget::Unit::Money { 10_000 } else { 1 }});
-            ("POST", format!("/companies/{company}/budget-incidents/{budget}/resolve"), body)
+            ("POST", format!("/budgets/{budget}/raise"), json!({"amount": to.number()}))
         }
         Approve(approval) => post(format!("/approvals/{approval}/approve")),
         Reject(approval) => post(format!("/approvals/{approval}/reject")),
-        Answer { issue, interaction } => {
-            post(format!("/issues/{}/interactions/{interaction}/respond", issue.id))
+        Answer { interaction, .. } => {
+            let path = format!("/companies/{company}/decisions/{interaction}");
+            ("POST", path, json!({"verdict": "answer"}))
         }
         Accept { issue, interaction } => {
             post(format!("/issues/{}/interactions/{interaction}/accept", issue.id))

@@ -68,6 +68,10 @@ requests! {
         pub description: Option<Option<String>>,
         pub status: Option<ProjectStatus>,
         pub goal_ids: Option<Vec<GoalId>>,
+        /// Its only goal, unless `goalIds` is given.
+        pub goal_id: Option<Option<GoalId>>,
+        /// Refused unless null.
+        pub archived_at: Option<Option<Timestamp>>,
         pub lead_agent_id: Option<Option<AgentId>>,
         /// A day, as `2026-01-31`.
         pub target_date: Option<Option<String>>,
@@ -99,7 +103,7 @@ impl Project {
 }
 
 impl From<ProjectView> for Project {
-    fn from(ProjectView { project, goals, workspaces, .. }: ProjectView) -> Self {
+    fn from(ProjectView { project, goals, workspaces, funds, .. }: ProjectView) -> Self {
         let workspaces: Vec<Workspace> = super::all(workspaces);
         Self {
             id: project.id,
@@ -118,8 +122,8 @@ impl From<ProjectView> for Project {
                 .then(|| project.policy.into()),
             primary_workspace: workspaces.iter().find(|it| it.is_primary).cloned(),
             workspaces,
-            paused_at: None,
-            pause_reason: None,
+            paused_at: funds.spent.as_ref().map(|budget| budget.since),
+            pause_reason: funds.spent.map(|_| PauseReason::Budget),
             created_at: project.created_at,
             updated_at: project.updated_at,
         }
@@ -150,12 +154,13 @@ impl From<project::Workspace> for Workspace {
 impl ProjectFields {
     /// The change to the project itself, and the first workspace of a new one.
     pub(crate) fn into_change(self) -> Result<(ProjectChange, Option<WorkspaceChange>)> {
+        super::refuse_if(self.archived_at.flatten().is_some(), "archivedAt", "archived projects")?;
         let policy = self.execution_workspace_policy.map(Option::unwrap_or_default);
         let change = ProjectChange {
             name: self.name,
             description: self.description,
             status: self.status,
-            goal_ids: self.goal_ids,
+            goal_ids: self.goal_ids.or(self.goal_id.map(Vec::from_iter)),
             lead_agent_id: self.lead_agent_id,
             target_date: self.target_date,
             env: self.env.map(|env| environment(env.unwrap_or_default())).transpose()?,
@@ -165,7 +170,7 @@ impl ProjectFields {
     }
 }
 
-fn environment(env: Settings) -> Result<Environment> {
+pub(super) fn environment(env: Settings) -> Result<Environment> {
     serde_path_to_error::deserialize(Value::Object(env))
         .map_err(|error| ApiError::malformed(&format!("env.{}", error.path()), error.inner()))
 }

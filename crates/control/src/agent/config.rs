@@ -39,12 +39,22 @@ pub struct AgentChange {
     pub max_concurrent_runs: Option<u32>,
     pub skip_idle_timer: Clearable<bool>,
     pub on_success: Option<OnSuccess>,
+    /// Zero is no limit, here and in the next two.
     pub monthly_budget: Option<Micros>,
+    pub daily_budget: Option<Micros>,
+    pub daily_runs: Option<u64>,
     pub metadata: Clearable<Value>,
     pub permissions: PermissionsChange,
     /// Keys, slugs or ids. It replaces the whole set, as `instructions` does the whole bundle.
     pub desired_skills: Option<Vec<String>>,
     pub instructions: Option<Instructions>,
+}
+
+impl AgentChange {
+    fn caps(&self) -> budget::Caps {
+        let (monthly, daily) = (self.monthly_budget, self.daily_budget);
+        budget::Caps { monthly, daily, daily_runs: self.daily_runs }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -85,7 +95,7 @@ pub(super) fn employ(
     let mut config = AgentConfig::default();
     config.adapter.launch.sandbox =
         hirer.as_ref().and_then(|hirer| hirer.config.adapter.launch.sandbox);
-    let (instructions, monthly_budget) = (change.instructions.take(), change.monthly_budget);
+    let (instructions, caps) = (change.instructions.take(), change.caps());
     let mut agent = Agent {
         id: cx.new_id(),
         company_id: cx.company.id,
@@ -102,11 +112,11 @@ pub(super) fn employ(
     agent.permissions = permitted(cx, agent.permissions, change.permissions)?;
     let (config, ignored_settings) = changed(cx, &agent.config, change)?;
     let asks_for_more =
-        cx.actor.is_agent() && config.adapter.board_only_change(&agent.config.adapter).is_some();
+        !cx.is_trusted()? && config.adapter.board_only_change(&agent.config.adapter).is_some();
     if proposed && (needs_approval || asks_for_more) {
         // The person who approves is shown no variable's value, so none can be proposed.
         if !config.adapter.bindings().is_empty() {
-            cx.require_board("give an agent variables or credentials")?;
+            cx.require_owner("give an agent variables or credentials")?;
         }
         (agent.standing, agent.config.adapter) =
             (Standing::PendingApproval, config.adapter.clone());
@@ -118,18 +128,18 @@ pub(super) fn employ(
         agent.id.0,
         json!({"name": agent.name(), "role": agent.config.role}),
     )?;
-    budget::endow(cx, agent.id, monthly_budget)?;
+    budget::endow(cx, agent.id, caps)?;
     instructions.map(|new| equipment::set_instructions(cx, agent.id, new)).transpose()?;
     Ok(Configured { agent: get(cx, agent.id)?, ignored_settings })
 }
 
 pub fn update(cx: &mut Command<'_>, id: AgentId, mut change: AgentChange) -> Result<Configured> {
-    cx.require_board_or_ceo("change an agent")?;
+    cx.require_person_or_ceo("change an agent")?;
     if change.permissions != PermissionsChange::default() {
         set_permissions(cx, id, change.permissions)?;
     }
     let agent = employed(cx, id)?;
-    budget::set_monthly(cx, BudgetScope::Agent, id.0, change.monthly_budget)?;
+    budget::set_caps(cx, BudgetScope::Agent, id.0, change.caps())?;
     change.instructions.take().map(|new| equipment::set_instructions(cx, id, new)).transpose()?;
     let (config, ignored_settings) = changed(cx, &agent.config, change)?;
     revise(cx, agent, config, None)?;
@@ -141,8 +151,11 @@ pub fn set_permissions(
     id: AgentId,
     change: PermissionsChange,
 ) -> Result<AgentView> {
-    cx.require_board_or_ceo("change an agent's permissions")?;
+    cx.require_person_or_ceo("change an agent's permissions")?;
     let agent = employed(cx, id)?;
+    if agent.standing == Standing::PendingApproval && cx.actor.is_agent() {
+        return Err(Refusal::AgentAwaitsApproval(agent.config.name).into());
+    }
     let permissions = permitted(cx, agent.permissions, change)?;
     if permissions != agent.permissions {
         cx.tx.update(&Agent { permissions, updated_at: cx.now, ..agent })?;
@@ -174,7 +187,7 @@ fn permitted(
 /// Newest first, with `env` masked.
 pub fn revisions(q: &Query<'_>, id: AgentId, page: Page) -> Result<Paged<ConfigRevision>> {
     if !super::may_see_settings(q, id)? {
-        q.require_board("read another agent's settings")?;
+        q.require_person("read another agent's settings")?;
     }
     q.tx.config_revisions(id, page)?.try_map(|mut revision| {
         revision.config_before = revision.config_before.masked();
@@ -185,7 +198,7 @@ pub fn revisions(q: &Query<'_>, id: AgentId, page: Page) -> Result<Paged<ConfigR
 
 /// Applies the settings that a revision led to, as a new revision.
 pub fn roll_back(cx: &mut Command<'_>, id: AgentId, revision: RevisionId) -> Result<AgentView> {
-    cx.require_board_or_ceo("change an agent")?;
+    cx.require_person_or_ceo("change an agent")?;
     let old = cx.get_part(revision, |it: &ConfigRevision| it.agent_id == id)?;
     revise(cx, employed(cx, id)?, old.config_after, Some(revision))?;
     get(cx, id)
@@ -234,12 +247,12 @@ pub(super) fn revise(
 /// Gives the agent these settings, if they fit its company and the caller may set them.
 fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()> {
     let old = &agent.config;
-    if q.actor.is_agent() {
+    if !q.is_trusted()? {
         if let Some(setting) = config.adapter.board_only_change(&old.adapter) {
-            return Err(Refusal::BoardOnly(format!("set an adapter's `{setting}`").into()).into());
+            q.require_owner(format!("set an adapter's `{setting}`"))?;
         }
         if config.fallbacks != old.fallbacks {
-            q.require_board("set an agent's fallback runtimes")?;
+            q.require_owner("set an agent's fallback runtimes")?;
         }
 
         let ticks = |it: &AgentConfig| {
@@ -250,10 +263,10 @@ fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()
         };
         if config.heartbeat.timer().is_some() && ticks(&config) != ticks(old) {
             // Runs with no issue count against no limit.
-            q.require_board("set an agent's timer")?;
+            q.require_owner("set an agent's timer")?;
         }
         if config.role == Role::Ceo && old.role != Role::Ceo {
-            q.require_board("make an agent a CEO")?;
+            q.require_owner("make an agent a CEO")?;
         }
     }
     if let Some(manager) = config.reports_to.filter(|_| config.reports_to != old.reports_to) {
@@ -324,10 +337,7 @@ fn changed_adapter(
     let mut settings =
         if change.replace_adapter_settings { Settings::new() } else { old.settings() };
     if kind != old.kind() {
-        // What names one runtime's program, or its model, is no use to another.
-        settings.retain(|key, _| {
-            !["command", "args", "extraArgs", "model", "mode", "url"].contains(&key.as_str())
-        });
+        settings.retain(|key, _| bulldog_model::adapter::is_portable(key));
     }
     settings.extend(change.adapter_settings.clone());
     let (adapter, mut ignored) = runtime::read(q, &Written { kind, settings }, old)?;

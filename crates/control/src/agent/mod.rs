@@ -39,7 +39,7 @@ pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<AgentView>> {
 fn view(q: &Query<'_>, mut agent: Agent) -> Result<AgentView> {
     let last = q.tx.finished_runs_of(agent.id, 1)?.pop();
     let running = q.tx.running_count_of(q.company.id, agent.id)? > 0;
-    let failed = last.as_ref().is_some_and(|run| run.status.is_failure());
+    let failed = last.as_ref().is_some_and(|run| run.has_failed());
     agent.config = agent.config.masked();
     let funds = budget::funds(q, agent.id.0)?;
     Ok(AgentView {
@@ -53,7 +53,7 @@ fn view(q: &Query<'_>, mut agent: Agent) -> Result<AgentView> {
 }
 
 fn may_see_settings(q: &Query<'_>, agent: AgentId) -> Result<bool> {
-    Ok(q.actor.agent() == Some(agent) || q.is_board_or_ceo()?)
+    Ok(q.actor.agent() == Some(agent) || q.is_person_or_ceo()?)
 }
 
 /// The agent's managers, nearest first.

@@ -13,7 +13,7 @@ use crate::{
 
 /// Stops its runs. Its work is held, with every wakeup kept.
 pub fn pause(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
-    cx.require_board("pause an agent")?;
+    cx.require_person("pause an agent")?;
     change(cx, hired(cx, id)?, Standing::Paused, Action::AgentPaused)?;
     run::stop_all(cx, Some(id), StopCause::AgentPaused)?;
     get(cx, id)
@@ -21,7 +21,7 @@ pub fn pause(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
 
 /// Also lifts the outages that hold the agent, so it is the way to say "I have mended it".
 pub fn resume(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
-    cx.require_board_or_ceo("resume an agent")?;
+    cx.require_person_or_ceo("resume an agent")?;
     if cx.actor.agent() == Some(id) {
         return Err(Refusal::NotPermitted("resume itself").into());
     }
@@ -54,7 +54,7 @@ pub(crate) fn conclude_hire(cx: &mut Command<'_>, id: AgentId, approved: bool) -
 
 /// Ends its runs and keys. Its reports pass to its manager, and so, when they settle, do its issues.
 pub fn terminate(cx: &mut Command<'_>, id: AgentId) -> Result<AgentView> {
-    cx.require_board("terminate an agent")?;
+    cx.require_owner("terminate an agent")?;
     dismiss(cx, id)?;
     get(cx, id)
 }
@@ -71,6 +71,8 @@ fn dismiss(cx: &mut Command<'_>, id: AgentId) -> Result<()> {
     change(cx, agent, Standing::Terminated, Action::AgentTerminated)?;
     run::stop_all(cx, Some(id), StopCause::AgentTerminated)?;
     outage::lift_scopes(cx, &[OutageScope::Agent(id)])?;
+    budget::forget(cx, id.0)?;
+    crate::routine::pass_on(cx, id)?;
     approval::cancel_hire(cx, id)?;
     wakeup::admit_without_issue(cx, id)
 }
@@ -89,12 +91,13 @@ fn change(cx: &mut Command<'_>, agent: Agent, standing: Standing, action: Action
 
 /// Only for an agent with no history. Any other is terminated instead.
 pub fn delete(cx: &mut Command<'_>, id: AgentId) -> Result<()> {
-    cx.require_board("delete an agent")?;
+    cx.require_owner("delete an agent")?;
     let agent: Agent = cx.get(id)?;
     let its_runs = RunFilter { agent: Some(id), jobs: true, ..RunFilter::default() };
     for (holder, present) in [
         ("runs", !cx.tx.runs(cx.company.id, &its_runs, Page::first(1))?.items.is_empty()),
         ("issues", cx.tx.agent_has_issues(id)?),
+        ("routines", !cx.tx.routines_of(id)?.is_empty()),
         ("reports", cx.tx.has_reports(id)?),
     ] {
         if present {

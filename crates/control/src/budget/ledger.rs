@@ -1,10 +1,10 @@
 //! The one module that writes what a budget has used, and what runs have reserved of it.
 
-use bulldog_model::budget::{Budget, BudgetScope, BudgetState, Quantity, Reservation, Unit};
+use bulldog_model::budget::{Budget, BudgetScope, Reservation, Unit};
 use bulldog_model::id::{AgentId, BudgetId, IssueId, ProjectId, RunId};
+use bulldog_model::issue::{Issue, NESTING_MAX};
 use bulldog_model::run::{Run, RunStatus, StopCause};
 use bulldog_model::usage::{Micros, Spend};
-use bulldog_model::{event::Action, issue::Issue, issue::NESTING_MAX};
 use serde_json::json;
 
 use crate::{Command, Page, Query, Result, RunFilter, run};
@@ -71,17 +71,9 @@ pub fn current(q: &Query<'_>, budget: Budget) -> Result<Budget> {
 
 /// Stores a budget, with all that follows from a change of its state.
 pub fn save(cx: &mut Command<'_>, before: &Budget, mut budget: Budget) -> Result<()> {
-    let state = budget.state();
-    if state != before.state() {
-        (budget.since, budget.accepted) = (cx.now, false);
-        let action = match state {
-            BudgetState::Spent => Action::BudgetSpent,
-            BudgetState::Warning if before.state() == BudgetState::Ok => Action::BudgetWarning,
-            BudgetState::Warning | BudgetState::Ok => Action::BudgetFreed,
-        };
+    if let Some(action) = budget.follow(before, cx.now) {
         let name = super::scope_name(cx, budget.scope, budget.scope_id)?;
-        let used = Quantity(budget.used, budget.unit).in_words();
-        let summary = format!("{name} has used {used} of a budget of {}.", budget.in_words());
+        let summary = format!("{name} has used {}.", budget.use_in_words());
         let details = json!({"scopeType": budget.scope, "scopeId": budget.scope_id, "summary": summary, "holds": budget.holds()});
         cx.record(action, budget.id.0, details)?;
     }
@@ -145,12 +137,12 @@ pub fn admit(cx: &mut Command<'_>, run_id: RunId, payers: Payers) -> Result<()> 
     Ok(())
 }
 
-/// The least money that any budget has set aside for the run.
+/// The least money that any budget has set aside for the run. Tools refuse a cap of zero.
 pub fn money_for(q: &Query<'_>, run: &Run) -> Result<Option<Micros>> {
     let mut allowances = Vec::new();
     for reservation in q.tx.reservations_of(run.id)? {
         let is_money = q.get::<Budget>(reservation.budget_id)?.unit == Unit::Money;
-        allowances.extend(is_money.then_some(Micros(reservation.remaining.cast_signed())));
+        allowances.extend(is_money.then_some(Micros(reservation.remaining.max(1).cast_signed())));
     }
     Ok(allowances.into_iter().min())
 }
@@ -170,6 +162,11 @@ pub fn book(cx: &mut Command<'_>, old: Option<&Spend>, new: &Spend) -> Result<()
         save(cx, &before, budget)?;
     }
     Ok(if old.is_some() { cx.tx.update(new) } else { cx.tx.insert(new) }?)
+}
+
+/// Whether any money has been booked for the run.
+pub fn was_paid_for(q: &Query<'_>, run: RunId) -> Result<bool> {
+    Ok(q.tx.spend_of(run)?.iter().any(|spend| spend.cost > Some(Micros(0))))
 }
 
 /// Gives back what a run that has ended did not spend.

@@ -1,14 +1,19 @@
 //! Setting and reading budgets. What runs do to them is in [`ledger`].
 
+mod caps;
 pub(crate) mod ledger;
 
-use bulldog_model::budget::{self, AMOUNT_MAX, Budget, BudgetScope, BudgetState, Unit, Window};
-use bulldog_model::id::{AgentId, BudgetId};
+use bulldog_model::budget::{
+    self, AMOUNT_MAX, Budget, BudgetScope, BudgetState, Quantity, Unit, Window,
+};
+use bulldog_model::id::{BudgetId, IssueId};
 use bulldog_model::{agent::Agent, issue::Issue, project::Project};
 use bulldog_model::{event::Action, refusal::Refusal, usage::Micros};
 use serde_json::json;
 use uuid::Uuid;
 
+pub use self::caps::{Caps, Funds};
+pub(crate) use self::caps::{endow, funds, set_caps};
 use crate::{Clearable, Command, Page, Paged, Query, Result, set};
 
 const DEED: &str = "change a budget";
@@ -29,12 +34,16 @@ pub struct BudgetChange {
 
 impl BudgetChange {
     pub fn monthly(scope: BudgetScope, scope_id: Uuid, amount: Micros) -> Self {
+        Self::new(scope, scope_id, amount.into(), Window::Month)
+    }
+
+    pub fn new(scope: BudgetScope, scope_id: Uuid, amount: Quantity, period: Window) -> Self {
         Self {
             scope,
             scope_id,
-            unit: Unit::Money,
-            period: Window::Month,
-            amount: amount.0.unsigned_abs(),
+            unit: amount.1,
+            period,
+            amount: amount.0,
             warn_percent: None,
             hard_stop: None,
             allowance: None,
@@ -70,6 +79,17 @@ pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<BudgetView>> {
     q.tx.budgets(q.company.id, page)?.try_map(|budget| view(q, budget))
 }
 
+/// As [`list`], without the budgets of closed issues.
+pub fn in_force(q: &Query<'_>, page: Page) -> Result<Paged<BudgetView>> {
+    q.tx.budgets_in_force(q.company.id, page)?.try_map(|budget| view(q, budget))
+}
+
+/// Those of one company, project, agent or issue.
+pub fn of_scope(q: &Query<'_>, scope: Uuid) -> Result<Vec<BudgetView>> {
+    let own = q.tx.budgets_of(scope)?.into_iter().filter(|it| it.company_id == q.company.id);
+    own.map(|budget| view(q, budget)).collect()
+}
+
 pub fn get(q: &Query<'_>, id: BudgetId) -> Result<BudgetView> {
     view(q, q.get(id)?)
 }
@@ -92,34 +112,27 @@ pub(crate) fn scope_name(q: &Query<'_>, scope: BudgetScope, id: Uuid) -> Result<
     Ok(name.ok_or(Refusal::UnknownReference { field: "scope_id" })?)
 }
 
-/// What a record's budgets come to, for its own view.
-#[derive(Clone, Debug, Default)]
-pub struct Funds {
-    /// Its monthly budget in money. Zero is none.
-    pub monthly: Micros,
-    /// One of its own budgets that holds its work.
-    pub spent: Option<Budget>,
-}
-
-pub(crate) fn funds(q: &Query<'_>, scope: Uuid) -> Result<Funds> {
-    let own = q.tx.budgets_of(scope)?;
-    let monthly = own.iter().find(|it| (it.unit, it.period) == (Unit::Money, Window::Month));
-    let monthly = Micros(monthly.map_or(0, |it| it.amount.cast_signed()));
-    Ok(Funds { monthly, spent: own.into_iter().find(Budget::holds) })
-}
-
 /// Creates, changes or removes a budget. Work that it no longer holds goes on.
 pub fn put(cx: &mut Command<'_>, change: BudgetChange) -> Result<Option<BudgetView>> {
-    cx.require_board(DEED)?;
+    cx.require_owner(DEED)?;
     apply(cx, change)?.map(|id| get(cx, id)).transpose()
+}
+
+/// Caps an issue's tree for life. Any person may, since that only tightens.
+pub fn cap_issue(cx: &mut Command<'_>, issue: IssueId, amount: Quantity) -> Result<()> {
+    cx.require_person("give an issue a budget")?;
+    if !cx.tx.budgets_of(issue.0)?.is_empty() {
+        cx.require_owner(DEED)?;
+    }
+    apply(cx, BudgetChange::new(BudgetScope::Issue, issue.0, amount, Window::Lifetime)).map(drop)
 }
 
 /// Sets a new amount, which must be above what is used.
 pub fn raise(cx: &mut Command<'_>, id: BudgetId, amount: u64) -> Result<BudgetView> {
-    cx.require_board(DEED)?;
+    cx.require_owner(DEED)?;
     let old = get(cx, id)?.budget;
     if amount <= old.used {
-        let used = budget::Quantity(old.used, old.unit).in_words();
+        let used = Quantity(old.used, old.unit).in_words();
         return Err(
             Refusal::broken("amount", format!("must be above the {used} that is used")).into()
         );
@@ -130,12 +143,12 @@ pub fn raise(cx: &mut Command<'_>, id: BudgetId, amount: u64) -> Result<BudgetVi
 
 /// Leaves a budget as it is, and takes it off the list of incidents until its state changes.
 pub fn accept(cx: &mut Command<'_>, id: BudgetId) -> Result<BudgetView> {
-    cx.require_board(DEED)?;
-    let budget: Budget = cx.get(id)?;
+    cx.require_owner(DEED)?;
+    let budget = get(cx, id)?.budget;
     if budget.state() == BudgetState::Ok {
         return Err(Refusal::NothingToDo("this budget is neither spent nor nearly so").into());
     }
-    cx.tx.update(&Budget { accepted: true, ..budget })?;
+    cx.tx.update(&Budget { accepted: true, ..cx.get(id)? })?;
     cx.record(Action::BudgetAccepted, id.0, json!({}))?;
     get(cx, id)
 }
@@ -143,36 +156,6 @@ pub fn accept(cx: &mut Command<'_>, id: BudgetId) -> Result<BudgetView> {
 pub fn remove(cx: &mut Command<'_>, id: BudgetId) -> Result<BudgetView> {
     let view = get(cx, id)?;
     put(cx, BudgetChange { amount: 0, ..BudgetChange::from(&view.budget) }).map(|_| view)
-}
-
-/// For the `monthly_budget` field of a company or an agent. Sending it back unchanged is no change.
-pub(crate) fn set_monthly(
-    cx: &mut Command<'_>,
-    scope: BudgetScope,
-    id: Uuid,
-    amount: Option<Micros>,
-) -> Result<()> {
-    match amount {
-        Some(amount) if amount != funds(cx, id)?.monthly => {
-            put(cx, BudgetChange::monthly(scope, id, amount)).map(drop)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// A hire is bound by its hirer's budgets, and by a monthly one that the hirer chooses if that is lower.
-pub(crate) fn endow(cx: &mut Command<'_>, hire: AgentId, monthly: Option<Micros>) -> Result<()> {
-    let mut inherited =
-        cx.actor.agent().map(|me| cx.tx.budgets_of(me.0)).transpose()?.unwrap_or_default();
-    for budget in inherited.drain(..) {
-        apply(cx, BudgetChange { scope_id: hire.0, ..BudgetChange::from(&budget) })?;
-    }
-    let most = funds(cx, hire.0)?.monthly;
-    let lower = monthly.filter(|it| *it > Micros(0) && (most == Micros(0) || *it < most));
-    lower
-        .map(|it| apply(cx, BudgetChange::monthly(BudgetScope::Agent, hire.0, it)))
-        .transpose()
-        .map(drop)
 }
 
 /// For a record that is being deleted.
@@ -184,6 +167,8 @@ fn apply(cx: &mut Command<'_>, change: BudgetChange) -> Result<Option<BudgetId>>
     let BudgetChange { scope, scope_id, unit, period, amount, .. } = change;
     let name = scope_name(cx, scope, scope_id)?;
     check(&change)?;
+    // A run may be waiting for a share of it.
+    cx.stir();
     let old =
         cx.tx.budgets_of(scope_id)?.into_iter().find(|it| (it.unit, it.period) == (unit, period));
     let details = json!({"scopeType": scope, "scopeId": scope_id, "name": name, "unit": unit, "period": period, "amount": amount});
@@ -230,6 +215,7 @@ fn open(cx: &Command<'_>, change: &BudgetChange) -> Result<Budget> {
         used: 0,
         period_start: change.period.start(cx.now),
         since: cx.now,
+        warned: false,
         accepted: false,
         created_at: cx.now,
         updated_at: cx.now,

@@ -105,6 +105,7 @@ fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Ord
             cwd: PathBuf::from(&place.cwd),
             env: environment::build(node, prepared, &mailbox.scratch(), &kit)?,
             kit,
+            allowance_usd: prepared.kit.policy.allowance_usd,
             remote: remote(node, prepared),
             mcp_command: adapter.options.has_mcp().then(|| node.binary.install()).transpose()?,
         },

@@ -13,6 +13,14 @@ impl Tx {
         self.page("WHERE company_id = ?1 ORDER BY created_at, id", &[&company], page)
     }
 
+    /// Leaves out those of closed issues, which pile up.
+    pub fn budgets_in_force(&self, company: CompanyId, page: Page) -> Result<Paged<Budget>> {
+        let sql = "WHERE company_id = ?1 AND NOT EXISTS (
+                       SELECT 1 FROM issues i WHERE i.id = scope_id AND i.closed_at IS NOT NULL
+                   ) ORDER BY created_at, id";
+        self.page(sql, &[&company], page)
+    }
+
     pub fn budgets_of(&self, scope: Uuid) -> Result<Vec<Budget>> {
         self.select("WHERE scope_id = ?1 ORDER BY id", &[&scope])
     }

@@ -1,8 +1,6 @@
 //! Spend, added up for reports.
 
-use bulldog_model::usage::{CostGroup, Micros, Totals};
-use bulldog_model::{id::CompanyId, time::Timestamp};
-use uuid::Uuid;
+use bulldog_model::{costs::CostSum, id::CompanyId, time::Timestamp, usage::CostGroup};
 
 use super::spend::{TOTALS, read_totals};
 use crate::{Result, Tx, tx::Conditions};
@@ -15,19 +13,6 @@ pub struct CostFilter {
     pub to: Option<Timestamp>,
     /// Gives each group a row for each UTC day.
     pub daily: bool,
-}
-
-/// What a group has consumed. It is named by a record's id, or by a provider and a model.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct CostSum {
-    pub id: Option<Uuid>,
-    pub provider: Option<String>,
-    pub model: Option<String>,
-    pub day: Option<Timestamp>,
-    pub totals: Totals,
-    pub runs: u64,
-    /// The cost of runs that failed or made no progress.
-    pub fruitless: Micros,
 }
 
 impl Tx {
