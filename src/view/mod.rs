@@ -2,11 +2,13 @@
 
 pub mod agent;
 pub mod check;
+pub mod decision;
 pub mod delivery;
 pub mod diff;
 pub mod file;
 pub mod issue;
 pub mod path;
 pub mod project;
+pub mod routine;
 pub mod run;
 pub mod transcript;

@@ -1,7 +1,7 @@
 //! Routines.
 
 use bulldog_api::wire::{self, Routine, RoutineDetail, RoutineRun, RoutineTrigger, SecretMaterial};
-use bulldog_model::routine::{Signing, Variable};
+use bulldog_model::routine::{RoutineStatus, Signing, Variable};
 
 use crate::error::Result;
 use crate::terminal::{self, Fields, Style, Table};
@@ -29,10 +29,12 @@ pub fn print(routine: &Routine) -> Result {
     terminal::print_in(Style::Heading, &routine.title)?;
     let webhooks = routine.triggers.iter().filter_map(|it| it.public_id.as_deref());
     let has_schedule = routine.triggers.iter().any(|it| it.cron_expression.is_some());
+    let is_meant_to_fire = routine.status == RoutineStatus::Active;
     let fields = Fields::new()
         .with("Id", routine.id.short())
-        .with("Status", routine.obstacle.clone().unwrap_or_else(|| routine.status.to_string()))
-        .with_some("Agent", routine.assignee_name.as_ref())
+        .with("Status", routine.status)
+        .with_some("Note", routine.obstacle.as_ref().filter(|_| is_meant_to_fire))
+        .with("Agent", routine.assignee_name.as_deref().unwrap_or("none"))
         .with_each("When", routine.triggers.iter().map(when))
         .with_some("When", routine.triggers.is_empty().then_some("By hand"))
         .with_each("Next", routine.upcoming.iter().map(|slot| &slot.local))

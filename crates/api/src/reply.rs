@@ -94,6 +94,20 @@ impl<W: ToSchema, const STATUS: u16> IntoResponses for One<W, STATUS> {
     }
 }
 
+pub struct NoContent;
+
+impl Shape<()> for NoContent {
+    fn render((): ()) -> Rendered {
+        Rendered { status: StatusCode::NO_CONTENT.as_u16(), body: String::new(), next_offset: None }
+    }
+}
+
+impl IntoResponses for NoContent {
+    fn responses() -> Documented {
+        [("204".to_owned(), ResponseBuilder::new().description("Success.").into())].into()
+    }
+}
+
 /// 201 for a `W` that is new, and 200 for one that was there already.
 pub struct CreatedOrFound<W>(PhantomData<W>);
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
+use bulldog_model::agent::{Agent, Standing};
 use bulldog_model::checkout::{Grip, Lock};
 use bulldog_model::delivery::Job;
 use bulldog_model::id::{CompanyId, RunId};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::path::{PathKind, StoredPath};
 use bulldog_model::run::{Run, RunStatus};
-use bulldog_model::{time::Timestamp, wakeup::Wakeup};
+use bulldog_model::{routine::RoutineStatus, time::Timestamp, wakeup::Wakeup};
 
 use crate::{Command, Control, Credential, Instance, Page, Query, Result, RunFilter};
 use crate::{budget::ledger, idempotency, lock, settle, wakeup};
@@ -59,8 +60,8 @@ pub struct Audit {
 }
 
 pub fn run(instance: &Instance<'_>) -> Result<Audit> {
-    if instance.actor().is_agent() {
-        instance.require_board("audit the server")?;
+    if *instance.actor() != bulldog_model::actor::Actor::System {
+        instance.require_operator("audit the server")?;
     }
     let mut findings = Vec::new();
     for company in instance.tx.companies(Page::ALL)?.items {
@@ -107,6 +108,10 @@ pub fn repair(cx: &mut Command<'_>, company: CompanyId) -> Result<()> {
         }
     }
     ledger::recount_all(cx, |_| true)?;
+    for routine in cx.tx.routines(company, Page::ALL)?.items {
+        crate::routine::trigger::wind_all(cx, &routine)?;
+        cx.stir();
+    }
     cx.touch([cx.tx.open_issues(company)?, cx.tx.closed_issues_with_paths(company)?].concat());
     cx.touch_queued_issues()
 }
@@ -131,6 +136,7 @@ impl<'a> Auditor<'a> {
         auditor.wakeups()?;
         auditor.paths()?;
         auditor.budgets()?;
+        auditor.routines()?;
         let (count, last) = (q.tx.event_count(q.company.id)?, q.tx.last_event_seq(q.company.id)?);
         auditor.require(u64::from(count) == last, Invariant::WritesAreDurable, || {
             format!("the event log has {count} events but its last is number {last}")
@@ -204,6 +210,32 @@ impl<'a> Auditor<'a> {
                     budget.id, budget.used
                 )
             });
+        }
+        Ok(())
+    }
+
+    fn routines(&mut self) -> Result<()> {
+        let q = self.q;
+        for routine in q.tx.routines(q.company.id, Page::ALL)?.items {
+            let (id, agent) = (routine.id, q.get_some::<Agent>(routine.assignee_agent_id)?);
+            let staffed = agent.map_or(routine.status != RoutineStatus::Active, |agent| {
+                agent.standing != Standing::Terminated
+            });
+            self.require(staffed, Invariant::EveryIssueHasAPath, || {
+                format!("routine {id} has no agent to give its issues to")
+            });
+            for trigger in q.tx.triggers_of(id)? {
+                let wound =
+                    trigger.running_schedule(&routine).is_some() == trigger.next_at.is_some();
+                self.require(wound, Invariant::NoWakeupIsLost, || {
+                    format!("trigger {} is on with no next slot, or off with one", trigger.id)
+                });
+            }
+            for issue in q.tx.issues_without_firing(id)? {
+                self.require(false, Invariant::RecordsTellTheTruth, || {
+                    format!("routine {id} has no record of filing issue {issue}")
+                });
+            }
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use bulldog_model::checkout::{self, Grip};
 use bulldog_model::id::{AgentId, CompanyId, RunId};
 use bulldog_model::run::{AdapterIdentity, Run, RunStatus};
 use bulldog_model::{agent::Agent, event::Action, gate::Closed, outage::Outage, time::Timestamp};
-use bulldog_model::{budget::Budget, issue::Issue};
+use bulldog_model::{budget::Budget, issue::Issue, routine::RoutineTrigger};
 use bulldog_model::{callback::Callback, delivery::Job};
 pub use bulldog_store::Due;
 use bulldog_store::Startable;
@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::budget::ledger::{self, Payers};
 use crate::issue::transition;
 use crate::{
-    Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, run, timer,
+    Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, routine, run, timer,
     wakeup, worktree,
 };
 
@@ -137,6 +137,10 @@ pub fn fire(cx: &mut Command<'_>, due: Due) -> Result<()> {
             .find::<Agent>(id)?
             .filter(|it| has_come(it.next_timer_at))
             .map(|it| timer::fire(cx, it)),
+        Due::Trigger(id) => cx
+            .find::<RoutineTrigger>(id)?
+            .filter(|it| has_come(it.next_at))
+            .map(|it| routine::fire::on_schedule(cx, it)),
         Due::AgentWakeup(id) => cx.find::<Agent>(id)?.map(|_| wakeup::admit_without_issue(cx, id)),
         Due::Run(id) => cx
             .find::<Run>(id)?

@@ -7,7 +7,7 @@ use bulldog_model::kit::{Kit, Policy, SkillUse};
 use bulldog_model::run::{AdapterIdentity, Place, Run};
 use bulldog_model::spool::{Ending, RunResult};
 use bulldog_model::{agent::Agent, brief::Brief, environment::Environment, id::RunId};
-use bulldog_model::{issue::Issue, project::Project, text};
+use bulldog_model::{issue::Issue, project::Project, routine::Routine, text};
 
 use crate::agent::{equipment, runtime};
 use crate::budget::ledger;
@@ -25,7 +25,7 @@ pub struct Prepared {
     /// If `place.source.is_managed()` the runner makes the `cwd`. If there is a `plan`, that may.
     pub place: Place,
     pub kit: Kit,
-    /// The project's variables under the agent's, with secrets opened. A job has the project's alone.
+    /// The project's variables, the routine's, then the agent's, opened. A job lacks the agent's.
     pub env: Environment,
     /// The values to mask.
     pub secrets: Vec<String>,
@@ -103,8 +103,10 @@ fn environment(
     issue: Option<&Issue>,
 ) -> Result<Result<binding::Opened, Failure>> {
     let project = q.get_some::<Project>(issue.and_then(|issue| issue.project_id))?;
-    let (shared, own) =
-        (project.map(|it| it.env).unwrap_or_default(), &agent.config.adapter.launch.env);
+    let routine = issue.and_then(|issue| issue.routine_id).map(|id| q.find::<Routine>(id));
+    let layers = [project.map(|it| it.env), routine.transpose()?.flatten().map(|it| it.env)];
+    let shared = layers.iter().flatten().fold(Environment::default(), Environment::overlaid);
+    let own = &agent.config.adapter.launch.env;
     if run.job == Job::Agent {
         let variables = binding::open(q, &shared.overlaid(own))?;
         return Ok(runtime::complete(q, &mut agent.config.adapter)?.and_then(

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::id::{AgentId, CompanyId, GoalId, IssueId, IssueKey, ProjectId, RunId, UserId};
 use crate::progress::{Escalation, EscalationCause, Tally};
 use crate::{actor::Actor, text, time::Timestamp, words};
-use crate::{delivery::Delivery, review::Review, worktree::WorkspaceMode};
+use crate::{delivery::Delivery, id::RoutineId, review::Review, worktree::WorkspaceMode};
 
 words! {
     pub enum IssueStatus { Backlog, Todo, InProgress, InReview, Blocked, Done, Cancelled }
@@ -48,6 +48,8 @@ pub struct Issue {
     pub project_id: Option<ProjectId>,
     pub goal_id: Option<GoalId>,
     pub parent_id: Option<IssueId>,
+    /// The routine that filed it, which may have been removed since.
+    pub routine_id: Option<RoutineId>,
     pub billing_code: Option<String>,
     pub unblock: Option<Unblock>,
     /// When the assignee is to look again, if that is set and has not fired.
@@ -57,11 +59,15 @@ pub struct Issue {
     pub tally: Tally,
     pub halt: Option<Halt>,
     pub review: Option<Review>,
+    /// It is a person's talk with its agent, and needs no finishing.
+    pub conversation: bool,
     pub workspace_mode: Option<WorkspaceMode>,
     pub delivery: Option<Delivery>,
     /// When the delivery's next step is due, if that is not at once.
     pub delivery_at: Option<Timestamp>,
     pub created_by: Actor,
+    /// The person who filed it or for whom an agent did, or the owner who took their place.
+    pub requester: UserId,
     pub started_at: Option<Timestamp>,
     pub closed_at: Option<Timestamp>,
     pub created_at: Timestamp,
@@ -143,8 +149,7 @@ impl Issue {
 
     /// The person to whom the issue goes when automation cannot move it.
     pub fn responsible(&self) -> UserId {
-        let person = self.assignee_user_id.as_ref().or(self.created_by.person());
-        person.cloned().unwrap_or_else(UserId::operator)
+        self.assignee_user_id.as_ref().unwrap_or(&self.requester).clone()
     }
 
     /// The delivery, unless the issue has been moved on and that is about to be dropped.

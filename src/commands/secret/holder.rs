@@ -1,4 +1,4 @@
-//! The agents and projects to whose variables secrets are bound.
+//! The agents, projects and routines to whose variables secrets are bound.
 
 use bulldog_api::wire;
 use bulldog_model::{environment::Environment, id::CompanyId};
@@ -18,6 +18,9 @@ pub struct Holders {
     /// For every run on this project's issues
     #[arg(long, value_name = "NAME")]
     project: Vec<String>,
+    /// For every run on this routine's issues
+    #[arg(long, value_name = "NAME")]
+    routine: Vec<String>,
 }
 
 impl Holders {
@@ -28,13 +31,18 @@ impl Holders {
             .project
             .iter()
             .map(|name| Ok(Holder::Project(client.project(company, name)?.into())));
-        agents.chain(projects).collect()
+        let routines = self
+            .routine
+            .iter()
+            .map(|name| Ok(Holder::Routine(client.routine(company, name)?.into())));
+        agents.chain(projects).chain(routines).collect()
     }
 }
 
 pub enum Holder {
     Agent(Box<wire::Agent>),
     Project(Box<wire::Project>),
+    Routine(Box<wire::Routine>),
 }
 
 impl Holder {
@@ -46,6 +54,9 @@ impl Holder {
             wire::SecretHolder::Project => {
                 client.get(&format!("/projects/{}", binding.id)).map(Self::Project)
             }
+            wire::SecretHolder::Routine => {
+                client.get(&format!("/routines/{}", binding.id)).map(Self::Routine)
+            }
         }
     }
 
@@ -53,6 +64,7 @@ impl Holder {
         match self {
             Self::Agent(agent) => &agent.config.name,
             Self::Project(project) => &project.name,
+            Self::Routine(routine) => &routine.title,
         }
     }
 
@@ -60,6 +72,7 @@ impl Holder {
         match self {
             Self::Agent(agent) => view::agent::variables(agent),
             Self::Project(project) => Ok(project.env.clone()),
+            Self::Routine(routine) => Ok(routine.env.clone()),
         }
     }
 
@@ -69,6 +82,7 @@ impl Holder {
                 (format!("/agents/{}", it.id), json!({"adapterConfig": {"env": env}}))
             }
             Self::Project(it) => (format!("/projects/{}", it.id), json!({"env": env})),
+            Self::Routine(it) => (format!("/routines/{}", it.id), json!({"env": env})),
         };
         client.patch::<serde::de::IgnoredAny>(&path, &change).map(drop)
     }

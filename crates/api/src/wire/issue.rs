@@ -3,13 +3,12 @@
 use bulldog_control::issue::{self as control, IssueView};
 use bulldog_control::{Once, Query};
 use bulldog_model::id::{AgentId, CommentId, CompanyId, GoalId, IssueId, IssueKey};
-use bulldog_model::id::{LabelId, ProjectId, RunId, UserId};
+use bulldog_model::id::{LabelId, ProjectId, RoutineId, RunId, UserId};
 use bulldog_model::issue::{self, IssueStatus, Priority};
 use bulldog_model::{checkout::Holder, time::Timestamp};
-use serde_json::Value;
 
 use super::{Attachment, Comment, Document, DocumentSummary, ExecutionPolicy, Goal, Label};
-use super::{Delivery, ExecutionWorkspace, ExecutionWorkspaceSettings};
+use super::{Delivery, ExecutionState, ExecutionWorkspace, ExecutionWorkspaceSettings};
 use super::{
     NextPath, PLAN_KEY, Project, RecoveryAction, Run, UnblockDescriptor, WorkProduct, all,
 };
@@ -26,6 +25,7 @@ objects! {
         pub priority: Priority,
         pub assignee_agent_id: Option<AgentId>,
         pub assignee_user_id: Option<UserId>,
+        pub assignee_user_name: Option<String>,
         pub project_id: Option<ProjectId>,
         pub goal_id: Option<GoalId>,
         pub parent_id: Option<IssueId>,
@@ -41,8 +41,10 @@ objects! {
         pub active_recovery_action: Option<RecoveryAction>,
         pub unblock_descriptor: Option<UnblockDescriptor>,
         pub execution_policy: Option<ExecutionPolicy>,
-        /// Always null: there are no review stages.
-        pub execution_state: Option<Value>,
+        /// Present if it has review stages.
+        pub execution_state: Option<ExecutionState>,
+        /// It is a person's talk with its agent, and rests between messages.
+        pub conversation: bool,
         pub execution_workspace_settings: Option<ExecutionWorkspaceSettings>,
         /// The issue's own id, once it has a worktree.
         pub execution_workspace_id: Option<IssueId>,
@@ -53,7 +55,8 @@ objects! {
         pub monitor_next_check_at: Option<Timestamp>,
         pub monitor_attempt_count: u32,
         pub origin_kind: Origin,
-        pub origin_id: Option<String>,
+        /// The routine that filed it.
+        pub origin_id: Option<RoutineId>,
         /// How many times agents delegated on the way from a person to this issue.
         pub request_depth: u32,
         pub created_by_agent_id: Option<AgentId>,
@@ -130,7 +133,7 @@ objects! {
 }
 
 words! {
-    pub enum Origin { Manual }
+    pub enum Origin { Manual, RoutineExecution }
 
     pub enum Deduplication { IdempotencyKey }
 }
@@ -146,14 +149,15 @@ impl Issue {
 }
 
 impl From<IssueView> for Issue {
-    fn from(IssueView { issue, labels, holder, worktree, next_path }: IssueView) -> Self {
+    fn from(IssueView { issue, assignee_user_name, labels, holder, worktree, next_path }: IssueView) -> Self {
         let closed_as = |status| issue.closed_at.filter(|_| issue.status == status);
         Self {
             id: issue.id,
             company_id: issue.company_id,
             active_recovery_action: issue.escalation().map(Into::into),
             execution_policy: ExecutionPolicy::of(&issue),
-            execution_state: None,
+            execution_state: ExecutionState::of(&issue),
+            conversation: issue.conversation,
             execution_workspace_settings: issue.workspace_mode.map(Into::into),
             execution_workspace_id: worktree.as_ref().map(|tree| tree.issue_id),
             current_execution_workspace: worktree.map(Into::into),
@@ -168,6 +172,7 @@ impl From<IssueView> for Issue {
             priority: issue.priority,
             assignee_agent_id: issue.assignee_agent_id,
             assignee_user_id: issue.assignee_user_id,
+            assignee_user_name,
             project_id: issue.project_id,
             goal_id: issue.goal_id,
             parent_id: issue.parent_id,
@@ -180,8 +185,8 @@ impl From<IssueView> for Issue {
             unblock_descriptor: issue.unblock.map(Into::into),
             monitor_next_check_at: issue.monitor_at,
             monitor_attempt_count: issue.monitor_attempts,
-            origin_kind: Origin::Manual,
-            origin_id: None,
+            origin_kind: issue.routine_id.map_or(Origin::Manual, |_| Origin::RoutineExecution),
+            origin_id: issue.routine_id,
             request_depth: issue.tally.delegation_depth,
             created_by_agent_id: issue.created_by.agent(),
             created_by_user_id: issue.created_by.person().cloned(),

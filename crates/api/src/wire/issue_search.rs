@@ -1,12 +1,12 @@
 //! The query of the list of issues.
 
 use bulldog_control::{IssueFilter, IssueOrder};
-use bulldog_model::id::{AgentId, IssueId, LabelId, ProjectId, UserId};
+use bulldog_model::id::{AgentId, IssueId, LabelId, ProjectId, RoutineId, UserId};
 use bulldog_model::{issue::IssueStatus, text, time::Timestamp};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::refuse_if;
+use super::Origin;
 use crate::error::{ApiError, Result};
 
 /// The filters combine.
@@ -26,10 +26,15 @@ pub struct IssueSearch {
     descendant_of: Option<IssueId>,
     label_id: Option<LabelId>,
     updated_since: Option<Timestamp>,
-    /// Every issue is `manual`, so any other kind is refused.
-    origin_kind: Option<String>,
-    /// Refused, since no issue has one.
-    origin_id: Option<String>,
+    #[param(inline)]
+    origin_kind: Option<Origin>,
+    /// The routine that filed them.
+    origin_id: Option<RoutineId>,
+    /// This and the next three are refused, since a list that ignored them would mislead.
+    touched_by_user_id: Option<String>,
+    unread_for_user_id: Option<String>,
+    inbox_archived_by_user_id: Option<String>,
+    execution_workspace_id: Option<String>,
     /// An issue's key, or the beginnings of words in its title and description or in one comment.
     q: Option<String>,
     /// Without it, issues come by priority and then by latest activity.
@@ -49,8 +54,14 @@ words! {
 
 impl IssueSearch {
     pub(crate) fn into_filter(self) -> Result<IssueFilter> {
-        refuse_if(self.origin_kind.is_some_and(|kind| kind != "manual"), "originKind", "routines")?;
-        refuse_if(self.origin_id.is_some(), "originId", "routines")?;
+        for (field, value) in [
+            ("touchedByUserId", &self.touched_by_user_id),
+            ("unreadForUserId", &self.unread_for_user_id),
+            ("inboxArchivedByUserId", &self.inbox_archived_by_user_id),
+            ("executionWorkspaceId", &self.execution_workspace_id),
+        ] {
+            super::refuse_if(value.is_some(), field, "such filter")?;
+        }
         let order = match (self.sort_field, self.sort_dir) {
             (Some(SortField::Id), way) => {
                 IssueOrder::Id { descending: way == Some(Direction::Desc) }
@@ -73,6 +84,8 @@ impl IssueSearch {
             parent: self.parent_id,
             descendant_of: self.descendant_of,
             label: self.label_id,
+            from_a_routine: self.origin_kind.map(|kind| kind == Origin::RoutineExecution),
+            routine: self.origin_id,
             updated_since: self.updated_since,
             after: self.after_id,
             text: text::optional_line("q", self.q)?,

@@ -53,7 +53,7 @@ words! {
 
     pub enum SecretStatus { Active }
 
-    pub enum SecretHolder { Agent, Project }
+    pub enum SecretHolder { Agent, Project, Routine }
 }
 
 requests! {
@@ -119,6 +119,7 @@ impl From<control::Binding> for SecretBinding {
         let (kind, id) = match holder {
             BindingHolder::Agent(agent) => (SecretHolder::Agent, agent.0),
             BindingHolder::Project(project) => (SecretHolder::Project, project.0),
+            BindingHolder::Routine(routine) => (SecretHolder::Routine, routine.0),
         };
         Self { kind, id, name: holder_name, variable }
     }

@@ -3,8 +3,9 @@
 use bulldog_model::decision::Pending;
 use bulldog_model::delivery::{Impediment, Job};
 use bulldog_model::id::{AgentId, RunId, UserId};
+use bulldog_model::issue::Party;
 use bulldog_model::issue::{Halt, Issue, Priority};
-use bulldog_model::outage::{Outage, OutageCause};
+use bulldog_model::outage::{Outage, OutageCause, OutageScope};
 use bulldog_model::path::{Ask, Path, Rest, Schedule};
 use bulldog_model::progress::{Escalation, EscalationCause};
 use bulldog_model::remedy::Remedy::{self, *};
@@ -13,14 +14,14 @@ use bulldog_model::{
     gate::Closed, hold::Hold, hold::TreeHold, refusal::Refusal, run::Run, time::Timestamp,
 };
 
-use super::{Explainer, Responsible, Step, target};
+use super::{Explainer, Step, target};
 use crate::{Page, Result, RunFilter, agent, company, gate};
 
 /// The most characters of someone's own words inside a sentence.
 const QUOTE_MAX: usize = 200;
 
 pub(super) fn for_person(user: UserId, clause: String, remedies: Vec<Remedy>) -> Step {
-    Step { clause, responsible: Responsible::Person(user), due_at: None, remedies }
+    Step { clause, responsible: Some(Party::Person(user)), due_at: None, remedies }
 }
 
 impl Explainer<'_> {
@@ -47,7 +48,7 @@ impl Explainer<'_> {
                 Ok(Step { clause: format!("{} waits because {}", issue.key, step.clause), ..step })
             }
             Path::Deciding(pending) => self.pending(*pending),
-            Path::Held(Hold::Stopped) => Ok(stopped(issue)),
+            Path::Held(Hold::Stopped) => stopped(self.q, issue),
             Path::Held(hold) => {
                 let mut step = self.hold(*hold)?;
                 step.clause = format!("{} is held because {}", issue.key, step.clause);
@@ -69,10 +70,9 @@ impl Explainer<'_> {
         clause: impl FnOnce(&str) -> String,
         remedies: Vec<Remedy>,
     ) -> Result<Step> {
-        let name = self.agent(id)?.name().to_owned();
         Ok(Step {
-            clause: clause(&name),
-            responsible: Responsible::Agent { id, name },
+            clause: clause(self.agent(id)?.name()),
+            responsible: Some(Party::Agent(id)),
             due_at: None,
             remedies,
         })
@@ -216,14 +216,17 @@ impl Explainer<'_> {
                     reason.map(|it| format!(": {}", gist(&it, QUOTE_MAX))).unwrap_or_default();
                 let clause = format!(
                     "{} put {} and all below it on hold{reason}",
-                    created_by.name(),
+                    self.q.name_or_you(&created_by)?,
                     root.key
                 );
                 for_person(created_by, clause, vec![ReleaseHold { root, hold }])
             }
             Hold::Outage(id) => {
                 let outage: Outage = self.q.get(id)?;
-                let name = agent::name(self.q, outage.agent_id)?;
+                let mut name = agent::name(self.q, outage.agent_id)?;
+                if let OutageScope::Fallback(_, index) = outage.scope {
+                    name = format!("fallback {} of {name}", index + 1);
+                }
                 let until =
                     outage.until.map(|at| format!(" until {}", at.in_words())).unwrap_or_default();
                 let said = gist(outage.message.trim_end_matches('.'), 2 * QUOTE_MAX);
@@ -249,7 +252,7 @@ impl Explainer<'_> {
     }
 
     fn with_person(&self, issue: &Issue, user: UserId, ask: Ask) -> Result<Step> {
-        let (key, name, it) = (&issue.key, user.name(), || target(issue));
+        let (key, name, it) = (&issue.key, &self.q.name_or_you(&user)?, || target(issue));
         let reply = issue.assignee_agent_id.map(|_| Reply(it()));
         let (clause, remedies) = match ask {
             Ask::Work => (
@@ -292,6 +295,10 @@ impl Explainer<'_> {
                 (format!("{key} is in the backlog, with no assignee"), vec![Assign(it)])
             }
             Rest::Unassigned => (format!("{key} has no assignee"), vec![Assign(it)]),
+            Rest::Conversation => (
+                format!("{key} is a conversation, and rests until the next message"),
+                vec![Reply(it.clone()), Finish(it)],
+            ),
             Rest::TakesNoWakeups(id) => {
                 let agent = self.agent(id)?;
                 let how = if agent.next_timer_at.is_some() {
@@ -303,7 +310,7 @@ impl Explainer<'_> {
                 (format!("{key} rests with {}, who {how}", agent.name()), vec![allow, Assign(it)])
             }
         };
-        Ok(Step { clause, responsible: Responsible::Nobody, due_at: None, remedies })
+        Ok(Step { clause, responsible: None, due_at: None, remedies })
     }
 
     fn escalated(&mut self, issue: &Issue, escalation: &Escalation) -> Result<Step> {
@@ -349,6 +356,10 @@ impl Explainer<'_> {
                     .unwrap_or_default();
                 (format!("its work was sent back {} in a row{last}", count(*times, "time")), usual)
             }
+            EscalationCause::HoldsUpRoutine { firings } => (
+                format!("it stands still, and has held up {firings} firings of its routine"),
+                vec![Finish(it.clone()), Resume(it.clone()), Assign(it)],
+            ),
             EscalationCause::DeliveryFailed { error } => (
                 format!("it could not be delivered ({error})"),
                 vec![Resume(it.clone()), Finish(it)],
@@ -381,20 +392,20 @@ impl Explainer<'_> {
         };
         Ok(for_person(
             escalation.to.clone(),
-            format!("{} needs {} because {why}", issue.key, escalation.to.name()),
+            format!("{} needs {} because {why}", issue.key, self.q.name_or_you(&escalation.to)?),
             remedies,
         ))
     }
 }
 
-fn stopped(issue: &Issue) -> Step {
+fn stopped(q: &crate::Query<'_>, issue: &Issue) -> Result<Step> {
     let (by, did) = match &issue.halt {
-        Some(Halt::Stopped { by, taken_over: true }) => (by.clone(), "has taken over"),
+        Some(Halt::Stopped { by, taken_over: true }) => (by.clone(), "took over"),
         Some(Halt::Stopped { by, taken_over: false }) => (by.clone(), "stopped"),
         Some(Halt::Escalated(_)) | None => (issue.responsible(), "stopped"),
     };
-    let clause = format!("{} {did} {}", by.name(), issue.key);
-    for_person(by, clause, vec![Resume(target(issue))])
+    let clause = format!("{} {did} {}", q.name_or_you(&by)?, issue.key);
+    Ok(for_person(by, clause, vec![Resume(target(issue))]))
 }
 
 fn awaited_merge(issue: &Issue, person: &str) -> String {

@@ -63,7 +63,7 @@ fn create_then(
     Ok(Once { value: super::get(cx, made.value)?, repeated: made.repeated })
 }
 
-fn file(cx: &mut Command<'_>, change: IssueChange) -> Result<IssueId> {
+pub(crate) fn file(cx: &mut Command<'_>, change: IssueChange) -> Result<IssueId> {
     let assigned = change.assignee_agent_id.flatten().is_some()
         || matches!(change.assignee_user_id, Some(Some(_)));
     let status =
@@ -109,6 +109,7 @@ fn blank(cx: &mut Command<'_>) -> Result<Issue> {
         project_id: None,
         goal_id: None,
         parent_id: None,
+        routine_id: None,
         billing_code: None,
         unblock: None,
         monitor_at: None,
@@ -117,10 +118,12 @@ fn blank(cx: &mut Command<'_>) -> Result<Issue> {
         tally: Tally::default(),
         halt: None,
         review: None,
+        conversation: false,
         workspace_mode: None,
         delivery: None,
         delivery_at: None,
         created_by: cx.actor.clone(),
+        requester: crate::run::person_behind_caller(cx)?,
         started_at: None,
         closed_at: None,
         created_at: cx.now,

@@ -140,6 +140,7 @@ pub fn delete(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     let its_runs = RunFilter { issue: Some(id), ..RunFilter::default() };
     for (holder, present) in [
         ("children", !cx.tx.children(id, 1)?.is_empty()),
+        ("routines", cx.tx.issue_has_routines(id)?),
         ("issues that it blocks", !cx.tx.blocked_by(id)?.is_empty()),
         ("runs", !cx.tx.runs(cx.company.id, &its_runs, Page::first(1))?.items.is_empty()),
     ] {

@@ -139,7 +139,7 @@ fn apply(q: &Query<'_>, project: &mut Project, change: ProjectChange) -> Result<
         env.check("env")?;
         env.unmask("env", &project.env)?;
         if env != project.env {
-            q.require_board("set a project's environment")?;
+            q.require_owner("set a project's environment")?;
         }
         binding::check(q, "env", &env, &project.env)?;
         project.env = env;
@@ -147,7 +147,7 @@ fn apply(q: &Query<'_>, project: &mut Project, change: ProjectChange) -> Result<
     if let Some(policy) =
         change.policy.map(WorkPolicy::checked).transpose()?.filter(|it| *it != project.policy)
     {
-        q.require_board("set a project's workspace policy")?;
+        q.require_owner("set a project's workspace policy")?;
         project.policy = policy;
     }
     Ok(())
@@ -156,10 +156,13 @@ fn apply(q: &Query<'_>, project: &mut Project, change: ProjectChange) -> Result<
 pub fn delete(cx: &mut Command<'_>, id: ProjectId) -> Result<ProjectView> {
     let view = get(cx, id)?;
     if !view.workspaces.is_empty() {
-        cx.require_board("delete a project that has a folder")?;
+        cx.require_owner("delete a project that has a folder")?;
     }
     if cx.tx.project_has_issues(id)? {
         return Err(Refusal::InUse { what: "project", holder: "issues" }.into());
+    }
+    if cx.tx.project_has_routines(id)? {
+        return Err(Refusal::InUse { what: "project", holder: "routines" }.into());
     }
     workspace::changed(cx, id)?;
     budget::forget(cx, id.0)?;

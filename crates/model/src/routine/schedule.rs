@@ -110,7 +110,8 @@ impl Schedule {
         let said = said
             .replace("Monday, Tuesday, Wednesday, Thursday, and Friday", "Monday to Friday")
             .replace("At every", "Every");
-        let daily = self.cron.ends_with(" * * *") && !said.to_lowercase().contains("every");
+        let any_day = self.cron.ends_with(" * * *") || self.cron.eq_ignore_ascii_case("@daily");
+        let daily = any_day && !said.to_lowercase().contains("every");
         let days = if daily { ", every day" } else { "" };
         format!("{}{days} ({})", said.trim_end_matches('.'), self.timezone)
     }

@@ -41,7 +41,8 @@ impl Tx {
     /// Tables that are not named here go by cascade.
     pub fn delete_company(&self, id: CompanyId) -> Result<()> {
         let dependants_first = [
-            "spend", "outages", "runs", "issues", "labels", "projects", "goals", "agents", "events",
+            "routines", "spend", "outages", "runs", "issues", "labels", "projects", "goals",
+            "agents", "events",
         ];
         for table in dependants_first {
             self.execute(&format!("DELETE FROM {table} WHERE company_id = ?1"), &[&id])?;

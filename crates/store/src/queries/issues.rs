@@ -2,7 +2,7 @@
 
 use bulldog_model::id::{AgentId, CompanyId, IssueId, IssueKey, LabelId, ProjectId, UserId};
 use bulldog_model::issue::{Issue, IssueStatus, IssueSummary};
-use bulldog_model::time::Timestamp;
+use bulldog_model::{id::RoutineId, time::Timestamp};
 
 use super::search;
 use crate::tx::{Conditions, Params};
@@ -21,6 +21,9 @@ pub struct IssueFilter {
     pub parent: Option<IssueId>,
     pub descendant_of: Option<IssueId>,
     pub label: Option<LabelId>,
+    /// Whether a routine filed it.
+    pub from_a_routine: Option<bool>,
+    pub routine: Option<RoutineId>,
     pub updated_since: Option<Timestamp>,
     /// A cursor for [`IssueOrder::Id`].
     pub after: Option<IssueId>,
@@ -79,6 +82,10 @@ impl Tx {
             "id IN (SELECT issue_id FROM issue_labels WHERE label_id = ?)",
             &filter.label,
         );
+        if let Some(wanted) = filter.from_a_routine {
+            only.plain(if wanted { "routine_id IS NOT NULL" } else { "routine_id IS NULL" });
+        }
+        only.with_some("routine_id = ?", &filter.routine);
         only.with_some("updated_at >= ?", &filter.updated_since);
         let backwards = filter.order == IssueOrder::Id { descending: true };
         only.with_some(if backwards { "id < ?" } else { "id > ?" }, &filter.after);
@@ -107,7 +114,7 @@ impl Tx {
     /// What an agent has to work on. The planner would scan the company for the general list.
     pub fn inbox(&self, agent: AgentId, page: Page) -> Result<Paged<Issue>> {
         let rest = "WHERE assignee_agent_id = ?1 AND status IN ('todo', 'in_progress', 'blocked')
-                    ORDER BY priority, updated_at DESC, id DESC";
+                    AND conversation = 0 ORDER BY priority, updated_at DESC, id DESC";
         self.page(rest, &[&agent], page)
     }
 
@@ -135,6 +142,10 @@ impl Tx {
 
     pub fn open_issues_in(&self, project: ProjectId) -> Result<Vec<IssueId>> {
         self.open_issues_where("project_id = ?1", &[&project])
+    }
+
+    pub fn open_issues_of_company(&self, company: CompanyId) -> Result<Vec<IssueId>> {
+        self.open_issues_where("company_id = ?1", &[&company])
     }
 
     fn open_issues_where(&self, condition: &str, params: Params<'_>) -> Result<Vec<IssueId>> {

@@ -25,7 +25,9 @@ impl Tx {
     }
 
     pub fn has_sealed_values(&self) -> Result<bool> {
-        Ok(self.exists("secret_values", &[])? || self.exists("channels", &[])? || self.exists("routine_triggers WHERE seal IS NOT NULL", &[])?)
+        Ok(self.exists("secret_values", &[])?
+            || self.exists("channels", &[])?
+            || self.exists("routine_triggers WHERE seal IS NOT NULL", &[])?)
     }
 
     pub fn reseal(&self, value: &SealedValue) -> Result<()> {

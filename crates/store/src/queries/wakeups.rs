@@ -1,6 +1,6 @@
 //! Wakeups, outages, and everything else that falls due.
 
-use bulldog_model::id::{AgentId, BudgetId, CompanyId, IssueId, OutageId, RunId};
+use bulldog_model::id::{AgentId, BudgetId, CompanyId, IssueId, OutageId, RunId, TriggerId};
 use bulldog_model::{outage::Outage, time::Timestamp, wakeup::Wakeup};
 
 use crate::{Result, Tx};
@@ -17,6 +17,8 @@ pub enum Due {
     /// A wakeup of the agent that is for no issue.
     AgentWakeup(AgentId),
     Timer(AgentId),
+    /// A routine's schedule.
+    Trigger(TriggerId),
     /// A queued run that was kept back for a while.
     Run(RunId),
 }
@@ -53,6 +55,7 @@ impl Tx {
                 UNION ALL SELECT MIN(due_at) FROM wakeups WHERE due_at IS NOT NULL AND outcome IS NULL
                 UNION ALL SELECT MIN(not_before) FROM runs WHERE status = 'queued' AND not_before IS NOT NULL
                 UNION ALL SELECT MIN(next_timer_at) FROM agents WHERE next_timer_at IS NOT NULL
+                UNION ALL SELECT MIN(next_at) FROM routine_triggers WHERE next_at IS NOT NULL
             ) soonest",
             &[],
         )
@@ -70,6 +73,8 @@ impl Tx {
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Issue(row.take()?))))?);
         let sql = "SELECT company_id, id FROM agents WHERE next_timer_at <= ?1";
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Timer(row.take()?))))?);
+        let sql = "SELECT company_id, id FROM routine_triggers WHERE next_at <= ?1";
+        due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Trigger(row.take()?))))?);
         let sql = "SELECT company_id, id FROM runs WHERE status = 'queued' AND not_before <= ?1";
         due.extend(self.rows(sql, &[&now], |row| Ok((row.take()?, Due::Run(row.take()?))))?);
         let sql = "SELECT company_id, agent_id, issue_id FROM wakeups

@@ -12,6 +12,7 @@ mod governance;
 mod jobs;
 mod oracle;
 mod people;
+mod routines;
 mod runner;
 
 use std::collections::BTreeMap;
@@ -85,9 +86,11 @@ impl Simulation {
                 wait => self.time_passes(Duration::from_secs(1 << (2 * (wait - 96)))),
             }
             self.check();
+            self.slots_pass();
         }
         self.begin(Phase::Night);
         self.stop_timers();
+        self.stop_routines();
         self.come_to_rest();
         self.expect_everything_accounted_for();
 

@@ -23,7 +23,7 @@ use bulldog_model::{path::PathKind, remedy::Remedy, time::Timestamp};
 use rand::RngExt;
 use serde_json::json;
 
-use super::{ISSUES_MAX, Simulation, governance::Act};
+use super::{ISSUES_MAX, Simulation, governance::Act, routines::Errand};
 
 /// One command, in a form that the story can print.
 #[derive(Clone, Debug)]
@@ -63,6 +63,7 @@ pub enum Deed {
     SetCompany(CompanyStatus),
     LiftOutage(OutageId),
     Govern(Act),
+    Routine(Errand),
 }
 
 impl Deed {
@@ -178,6 +179,7 @@ impl Deed {
             .map(drop),
             LiftOutage(it) => outage::lift(cx, it).map(drop),
             Govern(act) => act.carry_out(cx),
+            Routine(errand) => errand.carry_out(cx),
         }
     }
 }
@@ -276,7 +278,7 @@ impl Simulation {
 
     pub(super) fn person_acts(&mut self) {
         let (issue, other, agent) = (self.any_issue(), self.any_issue(), self.any_agent());
-        let deed = match self.dice.random_range(0..56) {
+        let deed = match self.dice.random_range(0..62) {
             0..7 => self.filing(other),
             7..12 => {
                 let (mention, reopen, interrupt) =
@@ -307,6 +309,7 @@ impl Simulation {
             41 => Deed::RequestChanges(issue),
             42 => Deed::CleanUp(issue),
             43..52 => self.governing(issue, true),
+            52..58 => self.scheduling(issue, None),
             _ => {
                 self.apply_a_remedy();
                 return;
