@@ -50,9 +50,12 @@ impl Attach {
 }
 
 fn open(takeover: &wire::Takeover) -> Result {
+    let Some(cwd) = &takeover.cwd else {
+        terminal::remark("Its agent works on another machine, so there is nothing to open here.");
+        return Ok(());
+    };
     let (config, _) = AdapterConfig::read(takeover.adapter_type, &takeover.adapter_config)
         .explain("cannot read the agent's settings", "use the same version as the server")?;
-    let cwd = &takeover.cwd;
     let (Some(tool), Some(session)) = (Tool::of(&config), &takeover.session_id) else {
         terminal::remark(format!("There is no session to open. Its folder is {cwd}."));
         return Ok(());

@@ -73,6 +73,33 @@ fn a_quota_with_no_reset_time_is_tried_again_after_waits_that_grow_to_a_bound() 
 }
 
 #[test]
+fn a_fallback_that_cannot_start_is_passed_over_and_never_holds_the_agent() {
+    let world = world_with(&[]);
+    let ada = on_account(&world, "Ada", "own");
+    let spare = merged(ada.read()["adapterConfig"].take(), json!({"account": "spare"}));
+    let runtimes = [json!({"command": "no-such-tool"}), spare]
+        .map(|settings| json!({"adapterType": "process", "adapterConfig": settings}));
+    ada.edit(json!({"fallbackRuntimes": runtimes}));
+    let issue = world.assign("Work", &ada);
+
+    let own = ada.next_run();
+    own.emit(&[failure("quota", Some(in_seconds(3600)))]);
+    own.exit(1);
+
+    ada.next_run().finish(&issue).assert_has(json!({"runtime": {"fallback": 1}}));
+    let notices = world.get("/attention");
+    notices.assert_says("allback 1 of Ada cannot start").assert_says("no-such-tool");
+    let quota = notices.items().iter().find(|it| it["summary"].text().contains("quota"));
+    world.apply(quota.unwrap(), "lift_outage");
+    let more = world.assign("More work", &ada);
+    ada.next_run().finish(&more).assert_has(json!({"runtime": {"fallback": null}}));
+
+    world.get("/outages").only().assert_has(json!({"scope": "fallback"}));
+    ada.edit(json!({"fallbackRuntimes": []}));
+    assert_eq!(world.get("/outages"), json!([]));
+}
+
+#[test]
 fn a_held_agent_goes_down_its_fallbacks_in_new_runs_that_say_so_and_then_returns() {
     let world = world_with(&[]);
     let ada = on_account(&world, "Ada", "own");

@@ -36,6 +36,7 @@ fn a_plain_call_has_paperclips_body_and_is_not_repeated_until_its_deadline() {
         second.get("")["startedAt"].time().duration_since(first.ended()["finishedAt"].time());
     assert!(waited.as_secs() >= 1, "{waited:?}");
     patient.endpoint.assert_not_called();
+    patient.issue.post("/takeover", json!({})).assert_has(json!({"cwd": null}));
 }
 
 #[test]

@@ -130,6 +130,8 @@ pub fn outages(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>) -> Result<Ve
     for outage in all.iter().cloned() {
         let meets = match (&outage.scope, issue) {
             (OutageScope::Agent(id), _) => *id == agent.id,
+            // With no runtime left, it is the agent's own account that it waits for.
+            (OutageScope::Fallback(..), _) => false,
             (OutageScope::Account(_), _) => {
                 outage.scope == agent.account() && runtime::first_free(agent, &all).is_none()
             }

@@ -4,7 +4,8 @@ use bulldog_model::delivery::Job;
 use bulldog_model::id::{IssueId, UserId};
 use bulldog_model::issue::{Halt, Issue, IssueStatus};
 use bulldog_model::progress::{Escalation, EscalationCause, Tally};
-use bulldog_model::{agent::Agent, event::Action, refusal::Refusal, run::StopCause};
+use bulldog_model::run::{Run, StopCause};
+use bulldog_model::{agent::Agent, event::Action, refusal::Refusal};
 use bulldog_model::{session::Session, wakeup::WakeReason};
 use serde_json::json;
 
@@ -32,7 +33,7 @@ pub fn take_over(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
 }
 
 fn stop_for(cx: &mut Command<'_>, id: IssueId, taken_over: bool) -> Result<IssueView> {
-    let by = cx.require_board("stop an issue")?;
+    let by = cx.require_person("stop an issue")?;
     let holder = cx.tx.holder(id)?;
     let issue = if holder.is_some() { cx.get(id)? } else { open(cx, id)? };
     hold(cx, issue, by, taken_over)?;
@@ -64,24 +65,30 @@ pub(crate) fn hold(
 #[derive(Clone, Debug)]
 pub struct Seat {
     pub issue: IssueView,
-    /// Its adapter's `env` is not masked.
+    /// On the runtime that the session belongs to. Its adapter's `env` is not masked.
     pub agent: Agent,
     pub session: Option<Session>,
-    pub cwd: String,
+    /// A remote agent has none here, so it is then that of the issue's project, if any.
+    pub cwd: Option<String>,
 }
 
 pub fn seat(q: &Query<'_>, id: IssueId) -> Result<Seat> {
-    q.require_board("take an issue over")?;
+    q.require_person("take an issue over")?;
     let view = issue::get(q, id)?;
     let agent = owner(q, &view.issue)?;
-    let cwd = place::berth(q, &agent, Some(&view.issue), Job::Agent)?.place.cwd;
-    let fits = |session: &Session| session.mismatch(&agent.config.adapter, &cwd).is_none();
-    Ok(Seat { session: q.tx.session(agent.id, id)?.filter(fits), issue: view, agent, cwd })
+    let session = q.tx.session(agent.id, id)?;
+    let last_run = session.as_ref().map(|it| q.find::<Run>(it.last_run_id)).transpose()?.flatten();
+    let agent = agent.on_fallback(last_run.and_then(|run| run.adapter?.fallback));
+    let place = place::berth(q, &agent, Some(&view.issue), Job::Agent)?.place;
+    let adapter = &agent.config.adapter;
+    let session = session.filter(|it| it.mismatch(adapter, &place.cwd).is_none());
+    let cwd = if adapter.kind().is_remote() { place.project_folder } else { Some(place.cwd) };
+    Ok(Seat { session, issue: view, agent, cwd })
 }
 
 /// Lifts a stop, an escalation or a wait for a person, resets the counts and wakes the owner.
 pub fn resume(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
-    cx.require_board("resume an issue")?;
+    cx.require_person("resume an issue")?;
     let mut issue = open(cx, id)?;
     let halted = issue.halt.is_some();
     let at_work = !halted && cx.tx.holder(id)?.is_some();
@@ -103,7 +110,7 @@ pub fn resume(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
 
 /// Resumes the issue, and also waits no longer for a monitor or for an outage to pass.
 pub fn retry(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
-    cx.require_board("retry an issue")?;
+    cx.require_person("retry an issue")?;
     let issue = open(cx, id)?;
     let owner = match issue.active_delivery() {
         Some(delivery) => cx.get(delivery.agent)?,

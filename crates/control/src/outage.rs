@@ -19,14 +19,15 @@ pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<Outage>> {
 }
 
 pub fn lift(cx: &mut Command<'_>, id: OutageId) -> Result<Outage> {
-    cx.require_board("lift an outage")?;
+    cx.require_person("lift an outage")?;
     let outage: Outage = cx.get(id)?;
     end(cx, outage.clone()).map(|()| outage)
 }
 
 pub(crate) fn lift_scopes(cx: &mut Command<'_>, scopes: &[OutageScope]) -> Result<()> {
     let outages = cx.tx.outages(cx.company.id)?;
-    outages.into_iter().filter(|it| scopes.contains(&it.scope)).try_for_each(|it| end(cx, it))
+    let is_meant = |outage: &Outage| scopes.iter().any(|scope| scope.includes(&outage.scope));
+    outages.into_iter().filter(is_meant).try_for_each(|it| end(cx, it))
 }
 
 /// A changed variable may be the mend for a failed start or sign-in, in the agents that it `reaches`.
@@ -105,7 +106,10 @@ pub(crate) fn raise(
         {
             OutageScope::Project(*project)
         }
-        _ => OutageScope::Agent(agent.id),
+        _ => match run.adapter.and_then(|claimed| claimed.fallback) {
+            Some(index) => OutageScope::Fallback(agent.id, index),
+            None => OutageScope::Agent(agent.id),
+        },
     };
     if cx.tx.outages(cx.company.id)?.iter().any(|known| known.scope == scope) {
         return Ok(());

@@ -10,11 +10,20 @@ use crate::{time::Timestamp, words};
 #[serde(rename_all = "snake_case")]
 pub enum OutageScope {
     Agent(AgentId),
+    /// The agent's runs on its fallback at this index. Its other runtimes are still used.
+    Fallback(AgentId, usize),
     /// Every agent that signs in to a provider in the same way.
     Account(String),
     /// Every run that would work in the project's folder.
     Project(ProjectId),
     Issue(IssueId),
+}
+
+impl OutageScope {
+    /// Whether the `other` is this scope, or a part of it.
+    pub fn includes(&self, other: &Self) -> bool {
+        self == other || matches!(other, Self::Fallback(agent, _) if *self == Self::Agent(*agent))
+    }
 }
 
 words! {

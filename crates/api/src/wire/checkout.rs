@@ -31,7 +31,8 @@ objects! {
         pub agent_id: AgentId,
         pub adapter_type: AdapterKind,
         pub session_id: Option<String>,
-        pub cwd: String,
+        /// For a remote agent it is the folder in its project, or null without one.
+        pub cwd: Option<String>,
         /// Plain values in its `env` are not masked. A secret stays a reference.
         pub adapter_config: Map<String, Value>,
     }

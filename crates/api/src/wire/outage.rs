@@ -11,8 +11,8 @@ objects! {
         pub company_id: CompanyId,
         pub cause: OutageCause,
         pub message: String,
-        /// Whose runs it holds: the agent's, those of all agents that sign in as it does, the
-        /// project's or the issue's.
+        /// Whose runs it holds: the agent's, those on one of its fallbacks, those of all agents
+        /// that sign in as it does, the project's or the issue's.
         pub scope: OutageReach,
         pub project_id: Option<ProjectId>,
         pub issue_id: Option<IssueId>,
@@ -26,13 +26,14 @@ objects! {
 }
 
 words! {
-    pub enum OutageReach { Agent, Account, Project, Issue }
+    pub enum OutageReach { Agent, Fallback, Account, Project, Issue }
 }
 
 impl From<outage::Outage> for Outage {
     fn from(outage: outage::Outage) -> Self {
         let (scope, project_id, issue_id) = match outage.scope {
             OutageScope::Agent(_) => (OutageReach::Agent, None, None),
+            OutageScope::Fallback(..) => (OutageReach::Fallback, None, None),
             OutageScope::Account(_) => (OutageReach::Account, None, None),
             OutageScope::Project(project) => (OutageReach::Project, Some(project), None),
             OutageScope::Issue(issue) => (OutageReach::Issue, None, Some(issue)),

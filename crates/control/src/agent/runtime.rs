@@ -3,7 +3,8 @@
 use bulldog_model::adapter::{AdapterConfig, AdapterKind, AdapterOptions, Level, Settings};
 use bulldog_model::agent::{Agent, FALLBACKS_MAX};
 use bulldog_model::failure::{Failure, FailureKind};
-use bulldog_model::{id::AgentId, outage::Outage, refusal::Refusal, run::Run};
+use bulldog_model::outage::{Outage, OutageScope};
+use bulldog_model::{id::AgentId, refusal::Refusal, run::Run};
 
 use crate::secret::binding::{self, Opened};
 use crate::{Query, Result};
@@ -58,10 +59,14 @@ pub(super) fn read_fallbacks(
     written.iter().map(one).collect()
 }
 
-/// The first runtime whose account is not held: `Some(None)` is the agent's own.
+/// The first runtime that is not held, nor its account: `Some(None)` is the agent's own.
 pub(crate) fn first_free(agent: &Agent, outages: &[Outage]) -> Option<Option<usize>> {
-    let is_free = |it| outages.iter().all(|outage| outage.scope != agent.account_of(it));
-    agent.config.runtimes().position(is_free).map(|position| position.checked_sub(1))
+    let is_held = |scope| outages.iter().any(|outage| outage.scope == scope);
+    agent.config.runtimes().enumerate().find_map(|(position, runtime)| {
+        let fallback = position.checked_sub(1);
+        let is_broken = fallback.is_some_and(|it| is_held(OutageScope::Fallback(agent.id, it)));
+        (!is_broken && !is_held(agent.account_of(runtime))).then_some(fallback)
+    })
 }
 
 /// The run's agent, on the runtime with which the run was claimed.
@@ -97,7 +102,7 @@ pub(crate) fn complete(
     }))
 }
 
-fn is_public_header(name: &str) -> bool {
+pub(crate) fn is_public_header(name: &str) -> bool {
     ["headers.content-type", "headers.accept", "headers.user-agent"]
         .contains(&name.to_lowercase().as_str())
 }
@@ -113,14 +118,14 @@ pub fn opened(q: &Query<'_>, agent: AgentId) -> Result<Vec<Testable>> {
 /// The same for settings that are not saved. Masked values are those of `agent`.
 pub fn opened_draft(q: &Query<'_>, written: &Written, agent: Option<AgentId>) -> Result<Testable> {
     let before = q.get_some::<Agent>(agent)?.map(|it| it.config.adapter).unwrap_or_default();
-    q.require_board(TEST)?;
+    q.require_owner(TEST)?;
     testable(q, read(q, written, &before)?.0)
 }
 
 const TEST: &str = "test an adapter";
 
 fn testable(q: &Query<'_>, mut runtime: AdapterConfig) -> Result<Testable> {
-    q.require_board(TEST)?;
+    q.require_owner(TEST)?;
     let env = complete(q, &mut runtime)?.and(binding::open(q, &runtime.launch.env)?);
     Ok(env.map(|opened| {
         runtime.launch.env = opened.env;
