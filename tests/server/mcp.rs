@@ -104,6 +104,7 @@ fn a_bad_call_is_refused_with_its_cause_and_changes_nothing() {
             ("assign_issue", json!({"assignee": "Zed"}), "no agent is named \"Zed\""),
             ("block_issue", json!({}), "comment: is required"),
             ("block_issue", json!({"on": [issue.key]}), "loop"),
+            ("update_issue", json!({"status": "blocked"}), "`block_issue` and `wait_until`"),
             ("wait_until", json!({"time": "2001-01-01T00:00Z"}), "a time to come"),
             ("create_issue", json!({"title": "New", "priority": "urgent"}), "`critical`"),
         ] {

@@ -21,7 +21,9 @@ macro_rules! arguments {
 
 mod caller;
 mod company;
+mod decision;
 mod document;
+mod hint;
 mod issue;
 mod server;
 mod tool;
@@ -69,6 +71,7 @@ impl Executor for Caller {
         let unread = error.unread_comments().iter().map(|comment| {
             format!("\n{}", json!({"author": comment.author_name, "body": comment.body}))
         });
-        refusal(&(error.error.clone() + &unread.collect::<String>()), &error.hint)
+        let cause = error.error.clone() + &unread.collect::<String>();
+        refusal(&cause, &hint::in_tool_terms(&error.hint))
     }
 }

@@ -13,7 +13,7 @@ Bulldog tracks issues, and wakes agents to work on them. If Bulldog woke you, th
 own issue unless you name another. Before your turn ends, say what happens next with finish_issue, \
 assign_issue, delegate_issue, block_issue or wait_until. If you are a person's assistant, file work \
 with create_issue, follow it with get_issue, and see what needs them with list_attention. A refusal \
-has a hint: do what it says. Where it names a `bulldog issue` command, the like tool does the same.";
+has a hint: do what it says.";
 
 /// Whatever carries a call out: `control` in the server, and the server elsewhere.
 pub trait Executor: Send + Sync + 'static {

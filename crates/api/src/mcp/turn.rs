@@ -9,7 +9,7 @@ use super::{caller::Caller, tool::Tool};
 use crate::error::{ApiError, Result};
 use crate::wire::{self, IssuePatch, Monitor, NewChild};
 
-const WOKEN: &str = "Now end your turn; you will be woken.";
+pub const WOKEN: &str = "Now end your turn; you will be woken.";
 
 arguments! {
     /// Leave a comment on an issue, which wakes its assignee. A comment is not progress, and does
@@ -62,12 +62,12 @@ arguments! {
         priority: Option<Priority>,
     }
 
-    /// Make an issue wait for a person's answer or, with `on`, for other issues. Its assignee is
-    /// woken when the wait is over.
+    /// Make an issue wait for a person to do something or, with `on`, for other issues. Its assignee
+    /// is woken when the wait is over. For a question, use ask_person.
     pub struct BlockIssue {
         /// The issue's key, such as ACM-12. In a run, leave it out for your own issue.
         issue: Option<String>,
-        /// The question for a person, or what they must do. With `on`, it is only a note.
+        /// What the person must do. With `on`, it is only a note.
         comment: Option<String>,
         /// The keys of the issues to wait for.
         on: Option<Vec<String>>,
@@ -93,7 +93,7 @@ impl Tool for AddComment {
         let (reopen, interrupt) = (self.reopen == Some(true), self.interrupt == Some(true));
         let commented = caller.call.start(issue.id, move |cx, id| {
             let body = with_links(cx, &self.body)?;
-            let new = NewComment { body, reopen, interrupt, client_request_id: None };
+            let new = NewComment { body, reopen, interrupt, ..NewComment::default() };
             comment::add(cx, id, new).map(drop)
         });
         commented.await?;
@@ -201,7 +201,9 @@ impl Tool for WaitUntil {
         let due = Monitor::due_at(&self.time, caller.call.control.now()).ok_or_else(|| {
             ApiError::malformed("time", format!("must be a time to come: {}", Monitor::TIME_FORMS))
         })?;
-        caller.change(issue.id, IssuePatch::wait_until(&issue, due, self.notes)).await?;
+        let waiting =
+            caller.change(issue.id, IssuePatch::wait_until(&issue, due, self.notes)).await;
+        waiting.map_err(|error| error.renamed(&[("executionPolicy.monitor", "time")]))?;
         Ok(caller.answer(format!("{} waits until {}.", issue.identifier, due.in_words()), WOKEN))
     }
 }
