@@ -6,10 +6,10 @@ mod error;
 mod folder;
 mod input;
 mod interrupt;
+mod paperclip;
 mod repository;
 mod server;
 mod terminal;
-mod threads;
 mod view;
 mod watch;
 

@@ -34,6 +34,24 @@ fn init_is_safe_to_repeat_and_a_second_repository_joins_the_company() {
 }
 
 #[test]
+fn init_asks_a_tool_once_and_hires_it_only_when_it_is_signed_in() {
+    let world = World::start();
+    let answering = |words| format!("echo \"$*\" >>\"$0.asked\"; echo '{words}' >&2");
+    let codex = StandIn::new("codex", &answering("Not logged in"));
+    let path = codex.setting();
+    let cli = world.cli().within(&world.scratch().repository("shop"));
+    let cli = cli.env("PATH", path.trim_start_matches("PATH="));
+
+    json!(cli.run(&["init"]).ok()).assert_says("Codex is not signed in: run `codex login`");
+    assert_eq!(world.get("/agents"), json!([]));
+
+    codex.follow(&answering("Logged in using ChatGPT"));
+    json!(cli.run(&["init"]).ok()).assert_says("paid for by your ChatGPT account");
+    world.get("/agents").only().assert_has(json!({"adapterType": "codex_local"}));
+    assert_eq!(std::fs::read_to_string(codex.file("asked")).unwrap(), "login status\n".repeat(2));
+}
+
+#[test]
 fn a_task_with_no_coding_tool_says_what_to_install_and_files_nothing() {
     let scratch = Scratch::new();
     let cli = newcomer(&scratch).within(&scratch.repository("shop"));

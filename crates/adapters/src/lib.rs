@@ -22,6 +22,7 @@ mod process;
 mod program;
 mod remote;
 mod supports;
+mod threads;
 pub mod tools;
 mod transcript;
 mod trial;
@@ -38,9 +39,10 @@ use coding::{Driver, drive};
 pub use context::{KitFiles, RunContext};
 pub use host::{Child, Host, Program};
 pub use http::StatusReport;
-pub use probe::{Check, CheckStatus, Site, probe};
+pub use probe::{Check, CheckStatus, PATIENCE as PROBE_PATIENCE, Site, bubblewrap, probe};
 pub use remote::Remote;
 pub use supports::{Feature, supports};
+pub use threads::side_by_side;
 use variables::Variables;
 
 #[async_trait(?Send)]

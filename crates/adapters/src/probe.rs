@@ -1,6 +1,7 @@
 //! Checks that an agent could run, without spending anything.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bulldog_model::{adapter::AdapterConfig, home::Home};
 use rustix::fs::{Access, access};
@@ -9,6 +10,9 @@ use utoipa::ToSchema;
 
 use crate::program;
 use crate::variables::{self, Variables};
+
+/// How long a program has to answer. A tool written for Node starts slowly on a busy machine.
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Check {
@@ -74,6 +78,12 @@ impl Site {
 
     /// The checks of any agent that is a local program: its command and its folder.
     pub(crate) fn check_program(&self, usual: Option<&str>) -> Vec<Check> {
+        let is_relative = |it: &&str| it.contains('/') && Path::new(it).is_relative();
+        let relative = self.command.as_deref().filter(is_relative);
+        if let (Some(command), None) = (relative, &self.folder) {
+            let detail = format!("{command} is looked for in the folder of each run");
+            return vec![Check::warn("command", detail), self.check_folder()];
+        }
         let command = match self.locate(usual) {
             Ok(path) => Check::pass("command", path.display()),
             Err(why) => Check::fail("command", why, "install it, or set `command` to its path"),
@@ -99,8 +109,23 @@ impl Site {
 /// `config` has its secrets opened, and `folder` stands in for its `cwd`. It blocks.
 pub fn probe(config: &AdapterConfig, folder: Option<&Path>, home: &Home) -> Vec<Check> {
     let site = Site::of(config, folder);
-    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+    let mut checks = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime.block_on(crate::adapter(&config.options).probe(&site, home)),
         Err(error) => vec![Check::fail("server", error, "try again")],
+    };
+    checks.extend((config.launch.sandbox == Some(true)).then(check_sandbox));
+    checks
+}
+
+fn check_sandbox() -> Check {
+    match bubblewrap(&variables::current()) {
+        Ok(path) => Check::pass("sandbox", path.display()),
+        Err(why) => Check::fail("sandbox", why, "mend that, or turn `sandbox` off"),
     }
+}
+
+/// The sandbox's program. An agent's own `PATH` has no say in which that is.
+pub fn bubblewrap(server: &Variables) -> Result<PathBuf, &'static str> {
+    which::which_in("bwrap", server.get("PATH"), "/")
+        .map_err(|_| "`bwrap` is not on the server's PATH; install bubblewrap")
 }

@@ -3,15 +3,14 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{sync::mpsc, thread, time::Duration};
+use std::{panic, sync::mpsc, thread};
 
 use bulldog_model::adapter::{AdapterConfig, AdapterKind};
 use strum::VariantArray;
 
 use crate::coding::{CodingTool, Driver};
-use crate::{Check, Site, variables::Variables};
+use crate::{Check, Site, probe::PATIENCE, variables::Variables};
 
-const PATIENCE: Duration = Duration::from_secs(20);
 /// The most bytes of an answer that are read.
 const ANSWER_MAX: u64 = 1 << 20;
 
@@ -73,6 +72,15 @@ impl Tool {
         locate_command(&self.config)
     }
 
+    /// Other programs are named `pi` or `agent` too, and seldom answer with a version.
+    pub fn is_installed(&self) -> bool {
+        let is_impostor = |driver: &Driver, installation: &Installation| {
+            let unreadable = || matches!(installation.version(), Err(ToolError::Unreadable(_)));
+            Ok(driver.tool.has_common_name() && unreadable())
+        };
+        matches!(self.installed(is_impostor), Ok(false))
+    }
+
     pub fn version(&self) -> Result<String, ToolError> {
         self.installed(|_, installation| installation.version())
     }
@@ -128,11 +136,17 @@ impl Installation {
 
     pub fn check(&self, tool: &dyn CodingTool) -> [Check; 2] {
         let name = tool.kind().name();
-        let version = match self.version() {
+        let (version, sign_in) = thread::scope(|scope| {
+            let version = scope.spawn(|| self.version());
+            let sign_in = tool.sign_in(self);
+            (version.join().unwrap_or_else(|why| panic::resume_unwind(why)), sign_in)
+        });
+        let version = match version {
             Ok(version) => Check::pass("version", format!("{name} {version}")),
+            Err(error @ ToolError::Silent(_)) => Check::warn("version", error),
             Err(error) => Check::fail("version", error, format!("install {name} again")),
         };
-        let sign_in = match tool.sign_in(self) {
+        let sign_in = match sign_in {
             Ok(SignIn::SignedIn { account }) => {
                 Check::pass("sign-in", format!("paid for by {account}"))
             }

@@ -1,5 +1,7 @@
 //! The flags that say what runs an agent, turned into settings by the adapter's schema.
 
+use std::path::Path;
+
 use bulldog_api::wire;
 use bulldog_model::adapter::{AdapterKind, Setting, SettingType, Settings, SettingsSchema};
 use bulldog_model::id::CompanyId;
@@ -86,6 +88,13 @@ impl Runtime {
         })
     }
 
+    /// Chooses this adapter, unless the options say or imply another.
+    pub fn default_to(&mut self, kind: AdapterKind) {
+        if self.url.is_none() && self.command.is_empty() {
+            self.adapter.get_or_insert_with(|| kind.to_string());
+        }
+    }
+
     fn usual_adapter(&self) -> String {
         let kind = match &self.url {
             Some(url) if url.starts_with("ws") => AdapterKind::OpenclawGateway,
@@ -97,6 +106,8 @@ impl Runtime {
 
     fn fill(&self, draft: &mut Draft) -> Result {
         let (program, args) = self.command.split_first().unzip();
+        let has_folder = self.cwd.is_some() || draft.old.contains_key("cwd");
+        let program = program.map(|it| if has_folder { it.clone() } else { as_found_here(it) });
         for (name, value) in [
             ("command", json!(program)),
             (if draft.kind.is_coding_tool() { "extraArgs" } else { "args" }, json!(args)),
@@ -116,6 +127,12 @@ impl Runtime {
         }
         self.set.iter().try_for_each(|(name, typed)| draft.set_as_typed(name, typed))
     }
+}
+
+/// A run starts in another folder, from which `./script` would not be the file that was meant.
+fn as_found_here(program: &str) -> String {
+    let is_here = program.contains('/') && Path::new(program).is_file();
+    input::path_or_empty(program).ok().filter(|_| is_here).unwrap_or_else(|| program.to_owned())
 }
 
 fn fallback(adapters: &[wire::Adapter], typed: &str) -> Result<wire::AgentRuntime> {

@@ -1,6 +1,6 @@
 //! `bulldog agent test`: could the agent run? The server checks, and nothing is spent.
 
-use bulldog_adapters::CheckStatus;
+use bulldog_adapters::{CheckStatus, PROBE_PATIENCE};
 use bulldog_api::wire;
 
 use crate::commands::Session;
@@ -9,7 +9,9 @@ use crate::terminal::{self, Style};
 use crate::view;
 
 pub fn run(session: &Session, agent: &wire::Agent) -> Result {
-    let test: wire::AgentTest = session.client.act(&format!("/agents/{}/test", agent.id))?;
+    // A runtime is asked two questions in turn at most, and the server has its own work besides.
+    let client = session.client.waiting(3 * PROBE_PATIENCE);
+    let test: wire::AgentTest = client.act(&format!("/agents/{}/test", agent.id))?;
     session.format.show(&test, |test| {
         for checks in test.checks.chunk_by(|one, other| one.fallback == other.fallback) {
             let wire::RuntimeCheck { adapter_type, fallback, .. } = &checks[0];

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use bulldog_adapters::{Check, CheckStatus};
+use bulldog_adapters::{Check, CheckStatus, side_by_side};
 use bulldog_api::wire;
 use bulldog_model::{
     adapter::AdapterConfig, delivery::DeliveryPolicy, home::Home, worktree::WorkPolicy,
@@ -12,7 +12,7 @@ use bulldog_runner::sandbox;
 use bulldog_runner::tools::{self, SignIn, Tool, ToolError};
 
 use super::finding;
-use crate::{threads::side_by_side, view};
+use crate::view;
 
 const MEGABYTE: u64 = 1 << 20;
 const DISK_NEEDED: u64 = 100 * MEGABYTE;

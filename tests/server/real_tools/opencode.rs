@@ -49,6 +49,18 @@ fn its_sign_in_is_checked_without_a_request() {
 
 #[test]
 #[ignore = "slow: scripts/test --all"]
+fn its_free_models_are_no_sign_in() {
+    let team = Team::start(|model| RealTool { files: Vec::new(), ..opencode(model) });
+    let settings = json!({"env": team.tool.settings["env"]});
+
+    let adapter = json!({"adapterType": team.tool.adapter, "adapterConfig": settings});
+    let tested = team.world.post("/adapters/test", adapter);
+
+    tested.assert_has(json!({"status": "fail"})).assert_says("opencode auth login");
+}
+
+#[test]
+#[ignore = "slow: scripts/test --all"]
 fn it_works_in_the_sandbox() {
     super::in_the_sandbox_it_builds_commits_and_resumes_but_cannot_read_the_board_token(opencode);
 }

@@ -1,6 +1,6 @@
 //! Greets an agent and opens a session, which shows its version and its sign-in. It sends no prompt.
 
-use std::{path::Path, process::Stdio, time::Duration};
+use std::{path::Path, process::Stdio};
 
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{Error, InitializeResponse, NewSessionRequest};
@@ -11,9 +11,7 @@ use tokio::time::timeout;
 use super::failures;
 use super::rpc::{self, Incoming, Step};
 use crate::transcript::SUMMARY_MAX;
-use crate::{Check, Program, coding::lines::Line, trial::Trial};
-
-const PATIENCE: Duration = Duration::from_secs(20);
+use crate::{Check, Program, coding::lines::Line, probe::PATIENCE, trial::Trial};
 
 pub async fn greet(program: &Program, folder: &Path) -> Vec<Check> {
     let unfit =

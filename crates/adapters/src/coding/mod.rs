@@ -27,6 +27,11 @@ pub(crate) trait CodingTool {
 
     fn default_command(&self) -> &'static str;
 
+    /// Whether a command of that name may well be some other program.
+    fn has_common_name(&self) -> bool {
+        false
+    }
+
     /// See [`crate::Adapter::passes_on`]. The network's variables are passed on for every tool.
     fn passes_on(&self, server: &Variables, own: &Variables) -> Vec<&'static str>;
 

@@ -28,6 +28,10 @@ impl CodingTool for Cursor<'_> {
         "agent"
     }
 
+    fn has_common_name(&self) -> bool {
+        true
+    }
+
     fn passes_on(&self, _server: &Variables, _own: &Variables) -> Vec<&'static str> {
         vec![KEY, "CURSOR_CONFIG_DIR"]
     }

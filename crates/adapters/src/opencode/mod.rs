@@ -89,15 +89,32 @@ impl CodingTool for Opencode<'_> {
     /// OpenCode lists only the models of providers that it is set up for.
     fn sign_in(&self, installation: &Installation) -> Result<SignIn, ToolError> {
         let model = self.0.model.as_deref();
-        installation.ask(&["models"], |answer| {
-            let usable = answer.stdout.lines().find(|it| model.is_none_or(|model| *it == model));
-            let provider = providers::of(model).unwrap_or("default");
-            Some(match usable {
-                Some(_) => SignIn::SignedIn { account: format!("OpenCode's {provider} provider") },
-                None => SignIn::SignedOut { hint: reader::UNKNOWN_MODEL_HINT.to_owned() },
-            })
+        let listed = installation.ask(&["models"], |answer| Some(answer.stdout.clone()))?;
+        let mut listed = listed.lines();
+        let is_usable = match model {
+            Some(model) => listed.any(|it| it == model),
+            // Its own free models are always listed, and nobody's code should go to them unasked.
+            None => {
+                listed.any(|it| providers::of(Some(it)).is_some_and(|it| it != "opencode"))
+                    || has_credentials(installation)?
+            }
+        };
+        let provider = providers::of(model).unwrap_or("default");
+        Ok(match is_usable {
+            true => SignIn::SignedIn { account: format!("OpenCode's {provider} provider") },
+            false => SignIn::SignedOut { hint: reader::UNKNOWN_MODEL_HINT.to_owned() },
         })
     }
+}
+
+fn has_credentials(installation: &Installation) -> Result<bool, ToolError> {
+    if installation.first_set(&["OPENCODE_API_KEY"]).is_some() {
+        return Ok(true);
+    }
+    installation.ask(&["auth", "list"], |answer| {
+        let (before, _) = answer.stdout.rsplit_once(" credential")?;
+        Some(before.rsplit(' ').next()?.parse::<u32>().ok()? > 0)
+    })
 }
 
 /// The plugin's entry in the settings: its file, and what it is to add.

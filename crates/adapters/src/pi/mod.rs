@@ -45,6 +45,10 @@ impl CodingTool for Pi<'_> {
         "pi"
     }
 
+    fn has_common_name(&self) -> bool {
+        true
+    }
+
     fn passes_on(&self, _server: &Variables, own: &Variables) -> Vec<&'static str> {
         [SETTINGS, &providers::credentials(self.0.model.as_deref(), own)].concat()
     }

@@ -77,7 +77,7 @@ pub struct PiOptions {
 }
 
 words! {
-    pub enum Thinking { Off, Minimal, Low, Medium, High, Xhigh }
+    pub enum Thinking { Off, Minimal, Low, Medium, High, Xhigh, Max }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

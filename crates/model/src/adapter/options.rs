@@ -126,7 +126,7 @@ impl AdapterOptions {
     pub(super) fn check(&self) -> Result<(), Refusal> {
         const URL: &str = "adapter_config.url";
         match self {
-            Self::Http(own) => check_url(URL, &own.url, ["http", "https"]),
+            Self::Http(own) => check_url(URL, &own.url, ["http", "https"]).and(own.check()),
             Self::OpenclawGateway(own) => check_url(URL, &own.url, ["ws", "wss"]),
             Self::Plugin(own) if own.plugin.is_empty() => {
                 Err(Refusal::invalid("adapter_config.plugin", "is required"))

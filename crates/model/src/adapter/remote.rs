@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::Settings;
 use crate::environment::{Environment, Variable};
-use crate::{refusal::Refusal, text, words};
+use crate::{refusal::Refusal, signature::SigningKey, text, words};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -32,6 +32,21 @@ pub struct HttpOptions {
     /// The key with which requests are signed.
     #[schema(value_type = Option<String>, format = Password)]
     pub signing_secret: Option<Variable>,
+}
+
+impl HttpOptions {
+    /// A key that is bound to a secret is checked only once that is opened.
+    pub(super) fn check(&self) -> Result<(), Refusal> {
+        if self.method.as_ref().is_some_and(|it| !it.chars().all(|it| it.is_ascii_alphabetic())) {
+            return Err(Refusal::invalid(
+                "adapter_config.method",
+                "must be one such as POST or PUT",
+            ));
+        }
+        let key = self.signing_secret.as_ref().and_then(Variable::plain).map(SigningKey::new);
+        let key = key.transpose().map(drop);
+        key.map_err(|why| Refusal::invalid("adapter_config.signingSecret", why.to_string()))
+    }
 }
 
 words! {

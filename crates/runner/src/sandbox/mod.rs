@@ -61,8 +61,7 @@ impl Sandbox {
         env: &Variables,
         grants: Grants,
     ) -> Result<Self, Failure> {
-        let bwrap = which::which_in("bwrap", server.get("PATH"), "/")
-            .map_err(|_| unusable("`bwrap` is not on the server's PATH; install bubblewrap"))?;
+        let bwrap = bulldog_adapters::bubblewrap(server).map_err(unusable)?;
         Ok(Self { bwrap, server_home: server_home.to_owned(), env: env.clone(), grants })
     }
 
