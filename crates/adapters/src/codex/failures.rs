@@ -22,6 +22,14 @@ const WORDINGS: &[(&str, FailureKind)] = &[
     ("timed out", FailureKind::Transient),
 ];
 
+/// What it says of its own settings, and of a flag that this version does not have.
+const BAD_SETTINGS: &[&str] = &[
+    "Error loading config",
+    "Error finding codex home",
+    "Unknown feature flag",
+    "error: unexpected argument",
+];
+
 /// `zone` is the one in which Codex tells the time.
 pub fn of_turn(message: &str, zone: TimeZone, turn: &Turn) -> Failure {
     let worded = WORDINGS.iter().find(|(words, _)| message.contains(words));
@@ -44,7 +52,7 @@ pub fn of_start(finish: &Finish, turn: &Turn) -> Option<Failure> {
     let said = &finish.stderr[finish.stderr.rfind("\nError").unwrap_or(0)..];
     let kind = if said.contains("thread/resume") {
         turn.kind_of_rejection()
-    } else if said.contains("Error loading config") || said.contains("Error finding codex home") {
+    } else if BAD_SETTINGS.iter().any(|words| said.contains(words)) {
         FailureKind::Configuration
     } else {
         return None;

@@ -1,5 +1,6 @@
-//! Codex's settings for one run. They go on the command line: a profile would be a file in the
-//! user's own folder, and another folder would lose their sign-in.
+//! Codex's settings for one run. Those with no flag of their own go by `--config`, though Codex
+//! deprecates it: a profile must be a file in the user's own folder, and another folder would lose
+//! their sign-in.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -30,7 +31,7 @@ pub fn of_shell() -> [String; 2] {
         // A login shell may reset `PATH`, as Debian's does, and `bulldog` would be lost from it.
         set("allow_login_shell", false),
         // A snapshot is a file with every variable in it, the run's token and secrets too.
-        set("features.shell_snapshot", false),
+        "--disable=shell_snapshot".to_owned(),
     ]
 }
 

@@ -76,6 +76,10 @@ fn settings_that_codex_cannot_load_are_the_agents_fault_and_not_the_sessions() {
     let failure = replay.failure().unwrap();
     assert_eq!(failure.kind, FailureKind::Configuration);
     assert_eq!(failure.message, "The tool failed: Error loading config.toml: url is not supported");
+
+    let stderr = "error: unexpected argument '--nope' found\n".to_owned();
+    let replay = play(&Recording { stderr, resumes: true, ..Recording::default() }, None);
+    assert_eq!(replay.verdict(), Err(FailureKind::Configuration));
 }
 
 proptest! {
