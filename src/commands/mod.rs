@@ -15,6 +15,7 @@ mod init;
 mod issue;
 mod mcp;
 mod notify;
+mod open;
 mod package;
 mod page;
 mod people;
@@ -83,6 +84,8 @@ enum Entry {
 enum Command {
     /// Give an agent a task in this repository
     Task(task::Task),
+    /// Open the board in your browser, signed in
+    Open(open::Open),
     /// Talk with an agent, and print its reply
     Ask(ask::Ask),
     /// Show what an issue has changed
@@ -214,6 +217,7 @@ impl Command {
     fn run(self, globals: &Globals) -> Result {
         match self {
             Self::Task(task) => task.run(&globals.session()?),
+            Self::Open(open) => open.run(&globals.session()?),
             Self::Diff(diff) => diff.run(&globals.session()?),
             Self::Review(review) => review.run(&globals.session()?),
             Self::Merge(merge) => merge.run(&globals.session()?),

@@ -6,7 +6,7 @@ pub mod presence;
 pub mod records;
 pub mod settings;
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +14,8 @@ use std::time::Duration;
 use axum::serve::ListenerExt;
 use bulldog_api::ApiConfig;
 use bulldog_board::Board;
-use bulldog_model::home::Home;
+use bulldog_control::{Credential, people::sign_in};
+use bulldog_model::{home::Home, person::Door};
 use bulldog_notify::Notifier;
 use bulldog_runner::{Runner, RunnerConfig};
 use clap::Args;
@@ -103,12 +104,19 @@ impl Serve {
         let board = bulldog_board::router(Board { control: control.clone(), trusts });
         let router = bulldog_api::router(control.clone(), config).merge(board);
         let notifier = Notifier::start(control.clone(), &url);
-        let runner = Runner::start(control, RunnerConfig { api_url: url.clone() })
+        let runner = Runner::start(control.clone(),  RunnerConfig { api_url: url.clone() })
             .explain("cannot start the runner", CHECK_THE_MACHINE)?;
 
         let (pid, postgres) = (std::process::id(), self.database.postgres_url().is_some());
         tenancy.announce(&Announcement { pid, url: url.clone(), postgres })?;
         tracing::info!("serving {} at {url} (pid {pid})", home.root().display());
+        // A log is kept and shared, so the link goes only to a terminal.
+        if io::stderr().is_terminal()
+            && let Ok(minted) = control.register(Credential::Operator, sign_in::link).await
+        {
+            let server = self.public_url.as_ref().unwrap_or(&url);
+            tracing::info!("sign in to the board at {}", Door::Enter.link(server, &minted.token));
+        }
 
         let stop = async {
             tokio::select! { () = signalled => {}, () = shutdown.notified() => {} }

@@ -25,7 +25,7 @@ pub fn table(issues: &[wire::Issue], roster: &Roster) -> Table<6> {
 
 fn assignee(issue: &wire::Issue, roster: &Roster) -> Option<String> {
     let agent = issue.assignee_agent_id.map(|agent| roster.name(agent).to_owned());
-    agent.or_else(|| issue.assignee_user_id.as_ref().map(ToString::to_string))
+    agent.or_else(|| issue.assignee_user_name.clone())
 }
 
 pub fn heading(issue: &wire::Issue) -> String {
@@ -42,6 +42,7 @@ pub fn print(detail: &wire::IssueDetail, children: &[wire::Issue], roster: &Rost
         .with_some("Assignee", assignee(issue, roster))
         .with_some("Next", issue.next_path.as_ref().map(|path| &path.summary));
     let fields = super::delivery::describe(fields, issue)
+        .with_each("Stages", stages(issue, roster))
         .with_some("Project", detail.project.as_ref().map(|project| &project.name))
         .with_some("Goal", detail.goal.as_ref().map(|goal| &goal.title))
         .with_each("Part of", detail.ancestors.iter().map(link))
@@ -53,6 +54,21 @@ pub fn print(detail: &wire::IssueDetail, children: &[wire::Issue], roster: &Rost
         .with("Updated", phrase::ago(issue.updated_at));
     terminal::print(terminal::indent(&fields.to_string()))?;
     terminal::section("Description", issue.description.as_deref().unwrap_or_default())
+}
+
+fn stages(issue: &wire::Issue, roster: &Roster) -> Vec<String> {
+    let passed = issue.execution_state.as_ref().map_or(0, |it| it.completed_stage_ids.len());
+    let name = |who: &wire::Participant| {
+        let agent = who.agent_id.map(|agent| roster.name(agent).to_owned());
+        agent.or_else(|| who.user_id.as_ref().map(ToString::to_string))
+    };
+    let line = |(place, stage): (usize, &wire::ExecutionStage)| {
+        let names: Vec<_> = stage.participants.iter().filter_map(name).collect();
+        let mark = if place < passed { " (passed)" } else { "" };
+        format!("{} by {}{mark}", stage.kind, names.join(" or "))
+    };
+    let all = issue.execution_policy.iter().flat_map(|policy| policy.stages.iter().flatten());
+    all.enumerate().map(line).collect()
 }
 
 fn line(key: &impl ToString, status: impl ToString, title: &str) -> String {

@@ -122,7 +122,7 @@ pub struct Released {
 
 /// Fences and stops the run that holds the issue.
 pub fn force_release(cx: &mut Command<'_>, id: IssueId, clear_assignee: bool) -> Result<Released> {
-    cx.require_board("force a release")?;
+    cx.require_person("force a release")?;
     give_back(cx, cx.get(id)?, clear_assignee, Action::ForceReleased)
 }
 

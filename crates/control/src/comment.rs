@@ -34,7 +34,7 @@ pub fn add(cx: &mut Command<'_>, id: IssueId, new: NewComment) -> Result<Once<Co
     let made = cx.make_once::<Comment>(("client_request_id", new.client_request_id), id, |cx| {
         let mut issue: Issue = cx.get(id)?;
         if new.interrupt {
-            cx.require_board("interrupt a run")?;
+            cx.require_person("interrupt a run")?;
             cx.tx
                 .holder(id)?
                 .map(|holder| run::stop(cx, holder.run, StopCause::Interrupted))
@@ -99,7 +99,7 @@ pub(crate) fn post(
 /// What a sentence calls the author of a comment.
 pub fn author_name(q: &Query<'_>, author: &Actor) -> Result<String> {
     match author {
-        Actor::Person(user) => Ok(user.name().to_owned()),
+        Actor::Person(user) => q.person_name(user),
         Actor::Agent { id, .. } => crate::agent::name(q, *id),
         Actor::System => Ok("Bulldog".to_owned()),
     }

@@ -75,7 +75,7 @@ pub fn ownership(q: &Query<'_>, issue: &Issue) -> Result<Box<Ownership>> {
     let holder_name =
         match (holder.map(|it| it.agent).or(issue.assignee_agent_id), &issue.assignee_user_id) {
             (Some(agent), _) => agent::name(q, agent)?,
-            (None, Some(user)) => user.name().to_owned(),
+            (None, Some(user)) => q.name_or_you(user)?,
             (None, None) => "nobody".to_owned(),
         };
     Ok(Box::new(Ownership {

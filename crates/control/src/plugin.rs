@@ -13,7 +13,7 @@ pub fn list(instance: &Instance<'_>) -> Result<Vec<Plugin>> {
 
 /// Replaces a plugin of the same name.
 pub fn add(instance: &Instance<'_>, manifest: Manifest, command: String) -> Result<Plugin> {
-    instance.require_board("add a plugin")?;
+    instance.require_operator("add a plugin")?;
     manifest.check()?;
     check_folder("command", &command)?;
     let plugin = Plugin { manifest, command, added_at: instance.now };
@@ -22,7 +22,7 @@ pub fn add(instance: &Instance<'_>, manifest: Manifest, command: String) -> Resu
 }
 
 pub fn remove(instance: &Instance<'_>, name: &str) -> Result<Plugin> {
-    instance.require_board("remove a plugin")?;
+    instance.require_operator("remove a plugin")?;
     let plugin = instance.tx.plugin(name)?.ok_or(Refusal::NotFound("plugin"))?;
     for company in instance.tx.companies(Page::ALL)?.items {
         let agents = instance.tx.agents(company.id, Page::ALL)?.items;

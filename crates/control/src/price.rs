@@ -25,7 +25,7 @@ pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<PriceView>> {
 
 /// Also prices the bookings that had no cost. Earlier estimates stand.
 pub fn set(cx: &mut Command<'_>, model: String, price: Price) -> Result<PriceView> {
-    cx.require_board(DEED)?;
+    cx.require_operator(DEED)?;
     let (model, price) = (text::line("model", model)?.to_lowercase(), price.check()?);
     cx.tx.set_price(cx.company.id, &model, &price)?;
     let prices = cx.tx.prices(cx.company.id)?;
@@ -41,7 +41,7 @@ pub fn set(cx: &mut Command<'_>, model: String, price: Price) -> Result<PriceVie
 
 /// The built-in price, if there is one, applies again.
 pub fn remove(cx: &mut Command<'_>, model: &str) -> Result<()> {
-    cx.require_board(DEED)?;
+    cx.require_operator(DEED)?;
     let model = model.trim().to_lowercase();
     if !cx.tx.prices(cx.company.id)?.contains_key(&model) {
         return Err(Refusal::NotFound("price of the company's own").into());

@@ -8,6 +8,7 @@ use bulldog_model::progress::{EscalationCause, LastRun, Sequel};
 use bulldog_model::{actor::Actor, hold::Hold, wakeup::WakeReason};
 
 use crate::issue::{blocker, transition};
+use crate::people::succession;
 use crate::wakeup::{self, Wake};
 use crate::{Command, Query, Result, delivery, gate, halt};
 
@@ -60,6 +61,9 @@ fn settle_issue(cx: &mut Command<'_>, id: IssueId) -> Result<Option<Rewired>> {
         cx.get_some::<Agent>(issue.assignee_agent_id.filter(|_| !issue.status.is_closed()))?;
     if let Some(gone) = owner.as_ref().filter(|owner| owner.standing == Standing::Terminated) {
         return pass_to_heir(cx, &issue, gone).map(|()| None);
+    }
+    if !issue.status.is_closed() && succession::pass_on(cx, &mut issue)? {
+        return Ok(None);
     }
     if cause_is_gone(cx, &issue)? {
         halt::end(cx, &mut issue)?;
@@ -171,6 +175,11 @@ fn pass_to_heir(cx: &mut Command<'_>, before: &Issue, gone: &Agent) -> Result<()
         .get_some::<Agent>(gone.config.reports_to)?
         .filter(|it| it.standing != Standing::Terminated);
     let mut issue = before.clone();
+    if issue.conversation {
+        // It is no work that another could take up.
+        issue.move_to(IssueStatus::Cancelled, cx.now);
+        return transition::commit(cx, before, &mut issue);
+    }
     issue.assign(Some(
         manager.map_or_else(|| Party::Person(before.responsible()), |it| Party::Agent(it.id)),
     ));

@@ -12,7 +12,7 @@ const DEED: &str = "hold a tree of issues";
 
 /// The open issues that a hold on `root` would affect, the root first.
 pub fn preview(q: &Query<'_>, root: IssueId) -> Result<Vec<IssueSummary>> {
-    q.require_board(DEED)?;
+    q.require_person(DEED)?;
     let mut open = Vec::new();
     for id in [root].into_iter().chain(q.tx.descendants(root)?) {
         open.extend(q.tx.summary(id)?.filter(|issue| !issue.status.is_closed()));
@@ -34,7 +34,7 @@ pub fn create(
         mode,
         reason: text::optional_line("reason", reason)?,
         cancelled: Vec::new(),
-        created_by: cx.require_board(DEED)?,
+        created_by: cx.require_person(DEED)?,
         created_at: cx.now,
         released_at: None,
     };
@@ -72,19 +72,19 @@ pub fn release_all(cx: &mut Command<'_>, root: IssueId, mode: TreeHoldMode) -> R
 }
 
 pub fn get(q: &Query<'_>, root: IssueId, id: HoldId) -> Result<TreeHold> {
-    q.require_board(DEED)?;
+    q.require_person(DEED)?;
     q.get_part(id, |hold: &TreeHold| hold.root_issue_id == root)
 }
 
 /// Newest first.
 pub fn list(q: &Query<'_>, root: IssueId, page: Page) -> Result<Paged<TreeHold>> {
-    q.require_board(DEED)?;
+    q.require_person(DEED)?;
     Ok(q.tx.tree_holds(root, page)?)
 }
 
 /// The pause hold on the issue or on an ancestor.
 pub fn active_pause(q: &Query<'_>, issue: IssueId) -> Result<Option<TreeHold>> {
-    q.require_board(DEED)?;
+    q.require_person(DEED)?;
     gate::tree_hold(q, &q.get(issue)?)
 }
 

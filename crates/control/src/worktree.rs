@@ -22,7 +22,7 @@ pub fn list(q: &Query<'_>, page: Page) -> Result<Paged<Worktree>> {
 
 /// It happens once the issue is idle, and only if the worktree is clean and merged.
 pub fn ask_for_clean_up(cx: &mut Command<'_>, issue: IssueId) -> Result<Worktree> {
-    cx.require_board("remove a worktree")?;
+    cx.require_person("remove a worktree")?;
     if get(cx, issue)?.state != WorktreeState::Removed {
         change(cx, issue, |tree| tree.clean_up_due = true)?;
         cx.record(Action::CleanUpRequested, issue.0, json!({}))?;
@@ -249,7 +249,7 @@ pub(crate) fn check_move(q: &Query<'_>, before: &Issue, after: &Issue) -> Result
     let left =
         q.get_some::<Project>(before.project_id.filter(|_| after.project_id != before.project_id))?;
     if left.is_some_and(|project| project.policy.verify_command.is_some()) {
-        q.require_board("move an issue out of a project that verifies its work")?;
+        q.require_person("move an issue out of a project that verifies its work")?;
     }
     let moved =
         (after.project_id, after.workspace_mode) != (before.project_id, before.workspace_mode);

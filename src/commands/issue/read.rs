@@ -1,11 +1,12 @@
 //! Reading issues.
 
 use bulldog_api::wire;
-use bulldog_model::{id::UserId, issue::IssueStatus};
+use bulldog_model::id::CompanyId;
+use bulldog_model::issue::{IssueStatus, Party};
 use clap::Args;
 use strum::VariantArray;
 
-use crate::client::{IssueRef, Roster};
+use crate::client::IssueRef;
 use crate::commands::{Session, page::Paging};
 use crate::error::Result;
 use crate::terminal::{self, phrase};
@@ -49,7 +50,7 @@ impl List {
         } else {
             "No issue matches."
         };
-        query.extend(self.owner(session, &roster)?);
+        query.extend(self.owner(session, company)?);
         query.extend(self.search.map(|words| ("q", words)));
         if let Some(name) = &self.project {
             query.push(("projectId", session.client.project(company, name)?.id.to_string()));
@@ -68,13 +69,16 @@ impl List {
         IssueStatus::VARIANTS.iter().filter(wanted).map(Into::into).collect()
     }
 
-    fn owner(&self, session: &Session, roster: &Roster) -> Result<Option<(&'static str, String)>> {
+    fn owner(&self, session: &Session, company: CompanyId) -> Result<Option<(&'static str, String)>> {
         let agent = |id: &dyn ToString| Some(("assigneeAgentId", id.to_string()));
         Ok(match &self.assignee {
-            Some(name) => agent(&roster.find(name)?.id),
+            Some(name) => match session.client.owner(company, name)?.party() {
+                Party::Agent(id) => agent(&id),
+                Party::Person(id) => Some(("assigneeUserId", id.to_string())),
+            },
             None if self.mine => match session.client.own_agent()? {
                 Some(me) => agent(&me.id),
-                None => Some(("assigneeUserId", UserId::operator().to_string())),
+                None => Some(("assigneeUserId", session.client.me()?.id.to_string())),
             },
             None => None,
         })

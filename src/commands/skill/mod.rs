@@ -201,10 +201,11 @@ fn history(session: &Session, skill: &Skill) -> Result {
     let versions: Vec<wire::BundleVersion> =
         session.client.all(&format!("{}/versions", path(skill)), &[])?;
     let roster = session.client.roster(skill.company_id)?;
+    let people = session.client.people(skill.company_id)?;
     let row = |it: &wire::BundleVersion| {
         let agent = it.created_by_agent_id.map(|agent| roster.name(agent));
-        let author =
-            agent.or(it.created_by_user_id.as_ref().map(|user| user.name())).unwrap_or("-");
+        let person = people.iter().find(|one| it.created_by_user_id.as_ref() == Some(&one.id));
+        let author = agent.or(person.map(|one| &*one.name)).unwrap_or("-");
         [
             it.version.to_string(),
             phrase::ago(it.created_at),

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use super::wait_for;
 
 /// It starts with an empty environment, apart from the system's `PATH` and a scratch `HOME`.
 #[derive(Clone)]
 pub struct Cli {
+    program: PathBuf,
     variables: BTreeMap<String, String>,
     folder: PathBuf,
 }
@@ -29,7 +30,8 @@ impl Cli {
     pub fn new(scratch: &Path) -> Self {
         let user = scratch.join("user");
         fs::create_dir_all(&user).unwrap();
-        Self { variables: BTreeMap::new(), folder: user.clone() }
+        let program = env!("CARGO_BIN_EXE_bulldog").into();
+        Self { program, variables: BTreeMap::new(), folder: user.clone() }
             .env("PATH", Self::PATH)
             .env("HOME", user.to_str().unwrap())
     }
@@ -40,25 +42,37 @@ impl Cli {
         cli
     }
 
+    /// Another program, in the same surroundings.
+    pub fn running(&self, program: PathBuf) -> Self {
+        Self { program, ..self.clone() }
+    }
+
     pub fn within(&self, folder: &Path) -> Self {
         Self { folder: folder.to_owned(), ..self.clone() }
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_bulldog"));
+        let mut command = Command::new(&self.program);
         command.args(args).env_clear().envs(&self.variables).current_dir(&self.folder);
         command
     }
 
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> Finished {
+        self.run_on(args, "")
+    }
+
+    /// With this text on stdin.
+    #[track_caller]
+    pub fn run_on(&self, args: &[&str], input: &str) -> Finished {
         // Files rather than pipes, which a command that hangs would hold open for ever.
-        let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+        let [stdin, stdout, stderr] = [(); 3].map(|()| tempfile::NamedTempFile::new().unwrap());
+        fs::write(&stdin, input).unwrap();
         let mut command = self.command(args);
-        command.stdin(Stdio::null());
+        command.stdin(stdin.reopen().unwrap());
         command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
         let mut child = command.spawn().unwrap();
-        let status = wait_for(&format!("bulldog {args:?} to exit"), || child.try_wait().unwrap());
+        let status = wait_for(&format!("{args:?} to exit"), || child.try_wait().unwrap());
         let [stdout, stderr] = [stdout, stderr].map(|file| fs::read_to_string(file).unwrap());
         Finished { code: status.code(), stdout, stderr }
     }

@@ -30,6 +30,15 @@ impl EventStream {
         }
     }
 
+    /// Requires that the server closes it.
+    #[track_caller]
+    pub fn read_until_closed(&mut self) {
+        let began = std::time::Instant::now();
+        while !self.0.read().unwrap().is_close() {
+            assert!(began.elapsed() < PATIENCE, "the stream is still open");
+        }
+    }
+
     /// Every frame up to and including the first that holds these words.
     #[track_caller]
     pub fn read_through(&mut self, words: &str) -> Vec<Value> {

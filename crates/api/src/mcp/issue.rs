@@ -129,7 +129,7 @@ fn row(q: &Query<'_>, view: IssueView) -> control::Result<Value> {
 fn assignee(q: &Query<'_>, view: &IssueView) -> control::Result<Option<String>> {
     let name = |party| match party {
         Party::Agent(id) => agent::name(q, id),
-        Party::Person(user) => Ok(user.name().to_owned()),
+        Party::Person(user) => q.person_name(&user),
     };
     view.issue.assignee().map(name).transpose()
 }

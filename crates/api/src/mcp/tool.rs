@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
 
-use super::{caller::Caller, company, document, issue, turn};
+use super::{caller::Caller, company, decision, document, issue, turn};
 use crate::error::{ApiError, Result};
 
 /// The type is the tool's arguments, and its doc comments are all that a model knows of it.
@@ -42,6 +42,10 @@ pub static CATALOG: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<turn::DelegateIssue>(),
         Entry::of::<turn::BlockIssue>(),
         Entry::of::<turn::WaitUntil>(),
+        Entry::of::<decision::AskPerson>(),
+        Entry::of::<decision::RequestApproval>(),
+        Entry::of::<decision::ListDecisions>(),
+        Entry::of::<decision::Decide>(),
         Entry::of::<document::ReadDocument>(),
         Entry::of::<document::WriteDocument>(),
     ]

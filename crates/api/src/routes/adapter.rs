@@ -28,19 +28,19 @@ async fn list_adapters(call: Call, Paging(page): Paging) -> Answer<List<Adapter>
     .await
 }
 
-/// Add a plugin for every company, in place of any that has its name. Board only.
+/// Add a plugin for every company, in place of any that has its name. For the operator.
 #[utoipa::path(post, path = "/adapters")]
 async fn add_plugin(call: Call, Json(new): Json<NewPlugin>) -> Answer<Created<Adapter>> {
     call.instance_command(|instance| plugin::add(instance, new.manifest, new.command)).await
 }
 
-/// Remove a plugin that no agent uses. Board only.
+/// Remove a plugin that no agent uses. For the operator.
 #[utoipa::path(delete, path = "/adapters/{name}")]
 async fn remove_plugin(call: Call, At(name): At<String>) -> Answer<One<Adapter>> {
     call.instance_command(move |instance| plugin::remove(instance, &name)).await
 }
 
-/// Check that an agent and its fallbacks could run, in the server's environment. Board only.
+/// Check that an agent and its fallbacks could run, in the server's environment. For owners.
 #[utoipa::path(post, path = "/agents/{agent}/test")]
 async fn test_agent(call: Call, At(agent): At<AgentRef>) -> Answer<One<AgentTest>> {
     let runtimes = call.read(agent, |q, id| {
@@ -50,7 +50,7 @@ async fn test_agent(call: Call, At(agent): At<AgentRef>) -> Answer<One<AgentTest
     test(&call, runtimes.await?).await
 }
 
-/// Check settings that are not saved yet. Board only.
+/// Check settings that are not saved yet. For owners.
 #[utoipa::path(post, path = "/companies/{companyId}/adapters/test")]
 async fn test_settings(
     call: Call,

@@ -1,14 +1,14 @@
 //! Agents: who they are, their settings and their standing.
 
 use bulldog_control::agent::config::{self, Configured};
-use bulldog_control::agent::{self, AgentView, standing};
+use bulldog_control::agent::{self, AgentView, hire, standing};
 use bulldog_control::{self as control, AgentRef, issue};
 use bulldog_model::id::{CompanyId, RevisionId};
 
 use super::prelude::*;
 use crate::warning::Ignored;
 use crate::wire::{
-    Acknowledged, Agent, AgentFields, ConfigRevision, InboxEntry, Me, OrgNode, PermissionFields,
+    Acknowledged, Agent, AgentFields, ConfigRevision, Hired, InboxEntry, Me, OrgNode, PermissionFields,
 };
 
 const BUNDLE_PATHS: &[(&str, &str)] =
@@ -17,6 +17,7 @@ const BUNDLE_PATHS: &[(&str, &str)] =
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_agents, create_agent))
+        .routes(routes!(hire_agent))
         .routes(routes!(get_org_chart))
         .routes(routes!(get_me))
         .routes(routes!(list_inbox))
@@ -50,6 +51,24 @@ async fn create_agent(
     let created =
         call.command(company, move |cx, _| Ok(noted(config::create(cx, change)?, &ignored)));
     created.await.map_err(|error| error.renamed(BUNDLE_PATHS))
+}
+
+/// Create an agent, which waits for a person's approval if it needs one.
+#[utoipa::path(post, path = "/companies/{companyId}/agent-hires")]
+async fn hire_agent(
+    call: Call,
+    At(company): At<CompanyId>,
+    Json(mut fields): Json<AgentFields>,
+) -> Answer<Created<Hired>> {
+    let mut issues = fields.source_issue_ids.take().unwrap_or_default();
+    issues.extend(fields.source_issue_id.flatten());
+    let (change, ignored) = (fields.into_change()?, call.ignored.clone());
+    let hired = call.command(company, move |cx, _| {
+        let hire::Hired { configured, approval } = hire::hire(cx, change, issues)?;
+        Ok(Hired { agent: noted(configured, &ignored).into(), approval: approval.map(Into::into) })
+    });
+    let names = [BUNDLE_PATHS, &[("issueIds", "sourceIssueIds")]].concat();
+    hired.await.map_err(|error| error.renamed(&names))
 }
 
 fn noted(configured: Configured, ignored: &Ignored) -> AgentView {
@@ -90,7 +109,7 @@ async fn get_agent(call: Call, At(agent): At<AgentRef>) -> Answer<One<Agent>> {
     call.query(agent, agent::get).await
 }
 
-/// Change an agent. For the board or a CEO.
+/// Change an agent. For people or a CEO.
 #[utoipa::path(patch, path = "/agents/{agent}")]
 async fn update_agent(
     call: Call,
@@ -103,13 +122,13 @@ async fn update_agent(
     updated.await.map_err(|error| error.renamed(BUNDLE_PATHS))
 }
 
-/// Delete an agent that has no history. Board only.
+/// Delete an agent that has no history. For owners.
 #[utoipa::path(delete, path = "/agents/{agent}")]
 async fn delete_agent(call: Call, At(agent): At<AgentRef>) -> Answer<One<Acknowledged>> {
     call.command(agent, standing::delete).await
 }
 
-/// Change what an agent may do. For the board or a CEO.
+/// Change what an agent may do. For people or a CEO.
 #[utoipa::path(patch, path = "/agents/{agent}/permissions")]
 async fn set_permissions(
     call: Call,
@@ -129,7 +148,7 @@ async fn list_config_revisions(
     call.query(agent, move |q, id| config::revisions(q, id, page)).await
 }
 
-/// Apply the settings that a revision led to. For the board or a CEO.
+/// Apply the settings that a revision led to. For people or a CEO.
 #[utoipa::path(post, path = "/agents/{agent}/config-revisions/{revisionId}/rollback")]
 async fn roll_back_config(
     call: Call,
@@ -138,19 +157,19 @@ async fn roll_back_config(
     call.command(agent, move |cx, id| config::roll_back(cx, id, revision)).await
 }
 
-/// Stop an agent's runs and hold its work. Board only.
+/// Stop an agent's runs and hold its work. For people.
 #[utoipa::path(post, path = "/agents/{agent}/pause")]
 async fn pause_agent(call: Call, At(agent): At<AgentRef>) -> Answer<One<Agent>> {
     call.command(agent, standing::pause).await
 }
 
-/// Let an agent work again. For the board or a CEO.
+/// Let an agent work again. For people or a CEO.
 #[utoipa::path(post, path = "/agents/{agent}/resume")]
 async fn resume_agent(call: Call, At(agent): At<AgentRef>) -> Answer<One<Agent>> {
     call.command(agent, standing::resume).await
 }
 
-/// End an agent's runs and keys, and pass its work to its manager. Board only.
+/// End an agent's runs and keys, and pass its work to its manager. For owners.
 #[utoipa::path(post, path = "/agents/{agent}/terminate")]
 async fn terminate_agent(call: Call, At(agent): At<AgentRef>) -> Answer<One<Agent>> {
     call.command(agent, standing::terminate).await

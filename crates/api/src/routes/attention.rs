@@ -57,7 +57,7 @@ async fn list_outages(
     call.query(company, move |q, _| outage::list(q, page)).await
 }
 
-/// Say that an outage's cause is mended, which restarts all that it held. Board only.
+/// Say that an outage's cause is mended, which restarts all that it held. For people.
 #[utoipa::path(post, path = "/outages/{outageId}/lift")]
 async fn lift_outage(call: Call, At(id): At<OutageId>) -> Answer<One<Outage>> {
     call.command(id, outage::lift).await

@@ -47,7 +47,7 @@ struct ReleaseQuery {
     clear_assignee: bool,
 }
 
-/// Take an issue from its run, which is stopped. Board only.
+/// Take an issue from its run, which is stopped. For people.
 #[utoipa::path(post, path = "/issues/{issue}/admin/force-release", params(ReleaseQuery))]
 async fn force_release(
     call: Call,
@@ -57,19 +57,19 @@ async fn force_release(
     call.command(issue, move |cx, id| checkout::force_release(cx, id, how.clear_assignee)).await
 }
 
-/// Stop an issue's run, and keep any other from starting until it is resumed. Board only.
+/// Stop an issue's run, and keep any other from starting until it is resumed. For people.
 #[utoipa::path(post, path = "/issues/{issue}/stop")]
 async fn stop_issue(call: Call, At(issue): At<IssueRef>) -> Answer<One<Issue>> {
     call.command(issue, halt::stop).await
 }
 
-/// Lift a stop or an escalation, reset the counts and wake the owner. Board only.
+/// Lift a stop or an escalation, reset the counts and wake the owner. For people.
 #[utoipa::path(post, path = "/issues/{issue}/resume")]
 async fn resume_issue(call: Call, At(issue): At<IssueRef>) -> Answer<One<Issue>> {
     call.command(issue, halt::resume).await
 }
 
-/// Run the owner now, without waiting for a back-off, a monitor or an outage. Board only.
+/// Run the owner now, without waiting for a back-off, a monitor or an outage. For people.
 #[utoipa::path(post, path = "/issues/{issue}/retry")]
 async fn retry_issue(call: Call, At(issue): At<IssueRef>) -> Answer<One<Issue>> {
     call.command(issue, halt::retry).await
@@ -81,7 +81,7 @@ async fn fire_monitor(call: Call, At(issue): At<IssueRef>) -> Answer<One<Acknowl
     call.command(issue, monitor::check_now).await
 }
 
-/// Stop an issue in order to work on it by hand. Board only.
+/// Stop an issue in order to work on it by hand. For people.
 ///
 /// The reply comes once the issue's run has ended. If that takes more than 30 seconds it is 409
 /// `run_still_stopping`, and the request can be repeated.

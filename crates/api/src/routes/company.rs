@@ -20,13 +20,13 @@ pub fn routes() -> Routes {
         .routes(routes!(list_activity))
 }
 
-/// List the companies. Board only.
+/// List your companies. For people.
 #[utoipa::path(get, path = "/companies", params(PageQuery))]
 async fn list_companies(call: Call, Paging(page): Paging) -> Answer<List<Company>> {
     call.instance_query(move |instance| company::list(instance, page)).await
 }
 
-/// Create a company. Board only.
+/// Create a company. For the operator.
 #[utoipa::path(post, path = "/companies")]
 async fn create_company(call: Call, Json(fields): Json<CompanyFields>) -> Answer<Created<Company>> {
     call.instance_command(|instance| company::create(instance, fields.into())).await
@@ -48,14 +48,14 @@ async fn update_company(
     call.command(id, |cx, id| company::update(cx, id, fields.into())).await
 }
 
-/// Archive a company. Board only.
+/// Archive a company. For owners.
 #[utoipa::path(post, path = "/companies/{companyId}/archive")]
 async fn archive_company(call: Call, At(id): At<CompanyId>) -> Answer<One<Company>> {
     let change = CompanyChange { status: Some(CompanyStatus::Archived), ..Default::default() };
     call.command(id, |cx, id| company::update(cx, id, change)).await
 }
 
-/// Delete a company with its records, logs and attachments. Board only.
+/// Delete a company with its records, logs and attachments. For owners.
 #[utoipa::path(delete, path = "/companies/{companyId}")]
 async fn delete_company(call: Call, At(id): At<CompanyId>) -> Answer<One<Acknowledged>> {
     call.command(id, company::delete).await
@@ -91,5 +91,5 @@ async fn list_activity(
         entity_id: only.entity_id,
         agent: only.agent_id,
     };
-    call.query(id, move |q, _| activity::list(q, &filter, page)).await
+    call.query(id, move |q, _| activity::list(q, &filter, page)?.try_map(|it| Activity::new(q, it))).await
 }

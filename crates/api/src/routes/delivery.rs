@@ -37,7 +37,7 @@ async fn get_execution_workspace(
     call.query(issue, worktree::get).await
 }
 
-/// Ask for a worktree to be removed. Board only.
+/// Ask for a worktree to be removed. For people.
 ///
 /// That happens once its issue is idle, and only if it is clean and merged.
 #[utoipa::path(patch, path = "/execution-workspaces/{executionWorkspaceId}")]
@@ -64,7 +64,7 @@ async fn get_diff(call: Call, At(issue): At<IssueRef>) -> Answer<One<Diff>> {
     blocking(diff).await.map(Reply::of)
 }
 
-/// Send an issue's work back to its agent, with comments on lines. Board only.
+/// Send an issue's work back to its agent, with comments on lines. For people.
 #[utoipa::path(post, path = "/issues/{issue}/review")]
 async fn request_changes(
     call: Call,
@@ -76,7 +76,7 @@ async fn request_changes(
         .await
 }
 
-/// Merge an issue's branch. Board only.
+/// Merge an issue's branch. For people.
 ///
 /// The merge goes on after the reply. The issue's `status` and `delivery` tell how it stands.
 #[utoipa::path(post, path = "/issues/{issue}/merge")]

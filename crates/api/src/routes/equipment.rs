@@ -21,7 +21,7 @@ async fn get_agent_skills(call: Call, At(agent): At<AgentRef>) -> Answer<One<Age
     call.query(agent, equipment::skills).await
 }
 
-/// Give an agent skills, or take them away. For the board or a CEO.
+/// Give an agent skills, or take them away. For people or a CEO.
 #[utoipa::path(post, path = "/agents/{agent}/skills/sync")]
 async fn sync_agent_skills(
     call: Call,
@@ -55,7 +55,7 @@ async fn get_instructions_file(
         .await
 }
 
-/// Write one file of an agent's instructions. For the board or a CEO.
+/// Write one file of an agent's instructions. For people or a CEO.
 #[utoipa::path(put, path = "/agents/{agent}/instructions-bundle/file")]
 async fn put_instructions_file(
     call: Call,
@@ -70,7 +70,7 @@ async fn put_instructions_file(
     written.await.map_err(|error| error.renamed(&[("files", "content")]))
 }
 
-/// Remove one file of an agent's instructions. For the board or a CEO.
+/// Remove one file of an agent's instructions. For people or a CEO.
 #[utoipa::path(delete, path = "/agents/{agent}/instructions-bundle/file", params(FileQuery))]
 async fn delete_instructions_file(
     call: Call,

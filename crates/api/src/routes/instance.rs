@@ -9,7 +9,7 @@ use crate::{ApiConfig, reply::Reply};
 
 /// The routes that need no token.
 pub fn open() -> Routes {
-    Routes::new().routes(routes!(get_health))
+    Routes::new().routes(routes!(get_health)).merge(super::account::open()).merge(super::webhook::open())
 }
 
 pub fn routes() -> Routes {
@@ -30,16 +30,16 @@ async fn get_health(State(config): State<ApiConfig>) -> Reply<One<Health>> {
     })
 }
 
-/// Check every company's records against the invariants. Board only.
+/// Check every company's records against the invariants. For the operator.
 #[utoipa::path(get, path = "/audit")]
 async fn run_audit(call: Call) -> Answer<One<Audit>> {
     call.instance_query(audit::run).await
 }
 
-/// Stop the server. Agents run on, and are adopted at the next start. Board only.
+/// Stop the server. Agents run on, and are adopted at the next start. For the operator.
 #[utoipa::path(post, path = "/shutdown")]
 async fn shut_down(call: Call, State(config): State<ApiConfig>) -> Answer<One<Acknowledged>> {
-    let granted = call.instance_query(|instance| instance.require_board("stop the server")).await?;
+    let granted = call.instance_query(|instance| instance.require_operator("stop the server")).await?;
     config.shutdown.notify_one();
     Ok(granted)
 }

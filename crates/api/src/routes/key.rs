@@ -12,13 +12,13 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(list_keys, create_key)).routes(routes!(revoke_key))
 }
 
-/// List an agent's keys. Board only.
+/// List an agent's keys. For owners.
 #[utoipa::path(get, path = "/agents/{agent}/keys", params(PageQuery))]
 async fn list_keys(call: Call, At(agent): At<AgentRef>, Paging(page): Paging) -> Answer<List<Key>> {
     call.query(agent, move |q, id| key::list(q, id, page)).await
 }
 
-/// Create a key. Board only.
+/// Create a key. For owners.
 #[utoipa::path(post, path = "/agents/{agent}/keys")]
 async fn create_key(
     call: Call,
@@ -36,7 +36,7 @@ async fn create_key(
     Ok(revealed.await.map_or(without_token, Reply::of))
 }
 
-/// Revoke a key. Board only.
+/// Revoke a key. For owners.
 #[utoipa::path(delete, path = "/agents/{agent}/keys/{keyId}")]
 async fn revoke_key(
     call: Call,

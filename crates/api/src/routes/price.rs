@@ -20,7 +20,7 @@ async fn list_prices(
     call.query(company, move |q, _| price::list(q, page)).await
 }
 
-/// Set a model's price. It also prices earlier runs whose cost was unknown. Board only.
+/// Set a model's price. It also prices earlier runs whose cost was unknown. For the operator.
 #[utoipa::path(put, path = "/companies/{companyId}/prices/{model}")]
 async fn set_price(
     call: Call,
@@ -30,7 +30,7 @@ async fn set_price(
     call.command(company, move |cx, _| price::set(cx, model, new)).await
 }
 
-/// Remove the company's price for a model, so that a built-in one applies again. Board only.
+/// Remove the company's price for a model, so that a built-in one applies again. For the operator.
 #[utoipa::path(delete, path = "/companies/{companyId}/prices/{model}")]
 async fn remove_price(
     call: Call,

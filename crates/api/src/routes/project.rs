@@ -79,7 +79,7 @@ async fn list_workspaces(
     call.query(project, move |q, id| workspace::list(q, id, page)).await
 }
 
-/// Add a workspace. The first is the primary one. Board only.
+/// Add a workspace. The first is the primary one. For owners.
 #[utoipa::path(post, path = "/projects/{project}/workspaces")]
 async fn create_workspace(
     call: Call,
@@ -89,7 +89,7 @@ async fn create_workspace(
     call.command(project, |cx, id| workspace::create(cx, id, fields.into())).await
 }
 
-/// Change a workspace. Board only.
+/// Change a workspace. For owners.
 #[utoipa::path(patch, path = "/projects/{project}/workspaces/{workspaceId}")]
 async fn update_workspace(
     call: Call,
@@ -100,7 +100,7 @@ async fn update_workspace(
         .await
 }
 
-/// Remove a workspace. Its folder is not touched. Board only.
+/// Remove a workspace. Its folder is not touched. For owners.
 #[utoipa::path(delete, path = "/projects/{project}/workspaces/{workspaceId}")]
 async fn delete_workspace(
     call: Call,

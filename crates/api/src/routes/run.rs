@@ -152,7 +152,7 @@ async fn list_run_issues(
     call.query(id, move |q, id| run::issues(q, id, page)).await
 }
 
-/// Stop a run, and hold its agent's issue until a person resumes it. Board only.
+/// Stop a run, and hold its agent's issue until a person resumes it. For people.
 ///
 /// The reply comes once the run's processes are gone, or after 30 seconds with `stopping` set.
 #[utoipa::path(post, path = "/heartbeat-runs/{runId}/cancel")]

@@ -1,4 +1,4 @@
-//! Secrets. All of this is for the board only.
+//! Secrets. All of this is for owners.
 
 use bulldog_control::secret;
 use bulldog_model::id::{CompanyId, SecretId};
@@ -17,7 +17,7 @@ pub fn routes() -> Routes {
         .routes(routes!(rotate_master_key))
 }
 
-/// List a company's secrets. Board only.
+/// List a company's secrets. For owners.
 #[utoipa::path(get, path = "/companies/{companyId}/secrets", params(PageQuery))]
 async fn list_secrets(
     call: Call,
@@ -27,7 +27,7 @@ async fn list_secrets(
     call.query(company, move |q, _| secret::list(q, page)).await
 }
 
-/// Store a secret. Board only.
+/// Store a secret. For owners.
 #[utoipa::path(post, path = "/companies/{companyId}/secrets")]
 async fn create_secret(
     call: Call,
@@ -39,13 +39,13 @@ async fn create_secret(
     call.command(company, |cx, _| secret::create(cx, fields.into(), value.0)).await
 }
 
-/// Read about a secret, and what is bound to it. Board only.
+/// Read about a secret, and what is bound to it. For owners.
 #[utoipa::path(get, path = "/secrets/{secretId}")]
 async fn get_secret(call: Call, At(id): At<SecretId>) -> Answer<One<SecretDetail>> {
     call.query(id, |q, id| Ok((secret::get(q, id)?, secret::bindings(q, id)?))).await
 }
 
-/// Change a secret's name, key or description. Board only.
+/// Change a secret's name, key or description. For owners.
 #[utoipa::path(patch, path = "/secrets/{secretId}")]
 async fn update_secret(
     call: Call,
@@ -58,13 +58,13 @@ async fn update_secret(
     call.command(id, |cx, id| secret::update(cx, id, fields.into())).await
 }
 
-/// Delete a secret with all its versions. What is still bound to it cannot run. Board only.
+/// Delete a secret with all its versions. What is still bound to it cannot run. For owners.
 #[utoipa::path(delete, path = "/secrets/{secretId}")]
 async fn delete_secret(call: Call, At(id): At<SecretId>) -> Answer<One<Acknowledged>> {
     call.command(id, secret::delete).await
 }
 
-/// Give a secret a new value, as its next version. Board only.
+/// Give a secret a new value, as its next version. For owners.
 #[utoipa::path(post, path = "/secrets/{secretId}/rotate")]
 async fn rotate_secret(
     call: Call,
@@ -75,7 +75,7 @@ async fn rotate_secret(
     call.command(id, |cx, id| secret::rotate(cx, id, rotation.value.0)).await
 }
 
-/// Seal every company's secrets again, under a new master key. Board only.
+/// Seal every company's secrets again, under a new master key. For the operator.
 ///
 /// It is safe to repeat, and is repeated even under the same `Idempotency-Key`.
 #[utoipa::path(post, path = "/secrets/rotate-master-key")]

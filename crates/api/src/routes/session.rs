@@ -12,13 +12,13 @@ pub fn routes() -> Routes {
         .routes(routes!(reset_sessions))
 }
 
-/// Read an agent's latest session and lifetime totals. Board only.
+/// Read an agent's latest session and lifetime totals. For people.
 #[utoipa::path(get, path = "/agents/{agent}/runtime-state")]
 async fn get_runtime_state(call: Call, At(agent): At<AgentRef>) -> Answer<One<RuntimeState>> {
     call.query(agent, session::runtime_state).await
 }
 
-/// List an agent's sessions, newest first. Board only.
+/// List an agent's sessions, newest first. For people.
 #[utoipa::path(get, path = "/agents/{agent}/task-sessions", params(PageQuery))]
 async fn list_sessions(
     call: Call,
@@ -28,7 +28,7 @@ async fn list_sessions(
     call.query(agent, move |q, id| session::list(q, id, page)).await
 }
 
-/// Have an agent's next run start a fresh session. Board only.
+/// Have an agent's next run start a fresh session. For people.
 #[utoipa::path(post, path = "/agents/{agent}/runtime-state/reset-session")]
 async fn reset_sessions(
     call: Call,

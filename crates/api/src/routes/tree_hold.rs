@@ -1,4 +1,4 @@
-//! Holds on an issue and everything below it. All are for the board.
+//! Holds on an issue and everything below it. All are for people.
 
 use bulldog_control::{IssueRef, Once, tree_hold};
 use bulldog_model::{hold::TreeHoldMode, id::HoldId};
@@ -16,7 +16,7 @@ pub fn routes() -> Routes {
         .routes(routes!(get_tree_state))
 }
 
-/// List the holds on an issue, newest first. Board only.
+/// List the holds on an issue, newest first. For people.
 #[utoipa::path(get, path = "/issues/{issue}/tree-holds", params(PageQuery))]
 async fn list_holds(
     call: Call,
@@ -26,7 +26,7 @@ async fn list_holds(
     call.query(root, move |q, id| tree_hold::list(q, id, page)).await
 }
 
-/// Pause, resume, cancel or restore an issue and everything below it. Board only.
+/// Pause, resume, cancel or restore an issue and everything below it. For people.
 #[utoipa::path(post, path = "/issues/{issue}/tree-holds")]
 async fn control_tree(
     call: Call,
@@ -49,19 +49,19 @@ async fn control_tree(
     .await
 }
 
-/// Read a hold. Board only.
+/// Read a hold. For people.
 #[utoipa::path(get, path = "/issues/{issue}/tree-holds/{holdId}")]
 async fn get_hold(call: Call, At((root, id)): At<(IssueRef, HoldId)>) -> Answer<One<TreeHold>> {
     call.query(root, move |q, root| tree_hold::get(q, root, id)).await
 }
 
-/// Release a hold. A cancellation's issues get their earlier statuses back. Board only.
+/// Release a hold. A cancellation's issues get their earlier statuses back. For people.
 #[utoipa::path(post, path = "/issues/{issue}/tree-holds/{holdId}/release")]
 async fn release_hold(call: Call, At((root, id)): At<(IssueRef, HoldId)>) -> Answer<One<TreeHold>> {
     call.command(root, move |cx, root| tree_hold::release(cx, root, id)).await
 }
 
-/// List the open issues in a tree, and change nothing. Board only.
+/// List the open issues in a tree, and change nothing. For people.
 #[utoipa::path(post, path = "/issues/{issue}/tree-control/preview")]
 async fn preview_tree(
     call: Call,
@@ -71,7 +71,7 @@ async fn preview_tree(
     call.query(root, move |q, id| Ok(TreePreview::new(new.mode, tree_hold::preview(q, id)?))).await
 }
 
-/// Read the pause that holds an issue, if one does. Board only.
+/// Read the pause that holds an issue, if one does. For people.
 #[utoipa::path(get, path = "/issues/{issue}/tree-control/state")]
 async fn get_tree_state(call: Call, At(issue): At<IssueRef>) -> Answer<One<TreeState>> {
     call.query(issue, |q, id| Ok(TreeState::new(id, tree_hold::active_pause(q, id)?))).await

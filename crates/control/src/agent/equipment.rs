@@ -31,7 +31,7 @@ pub fn sync_skills(
     mode: SyncMode,
     names: &[String],
 ) -> Result<Vec<Skill>> {
-    cx.require_board_or_ceo("change an agent's skills")?;
+    cx.require_person_or_ceo("change an agent's skills")?;
     let agent = employed(cx, id)?;
     let skills = synced(cx, agent.config.skills.clone(), mode, names)?;
     let changed = AgentConfig { skills, ..agent.config.clone() };
@@ -76,7 +76,7 @@ pub struct Instructions {
 /// The latest version, if the agent has any.
 pub fn instructions(q: &Query<'_>, agent: AgentId) -> Result<Option<Bundle>> {
     if !super::may_see_settings(q, agent)? {
-        q.require_board("read another agent's instructions")?;
+        q.require_person("read another agent's instructions")?;
     }
     Ok(q.tx.bundle(agent.0, None)?)
 }
@@ -88,7 +88,7 @@ pub fn put_instructions_file(
     path: String,
     file: Option<File>,
 ) -> Result<()> {
-    cx.require_board_or_ceo("change an agent's instructions")?;
+    cx.require_person_or_ceo("change an agent's instructions")?;
     employed(cx, agent)?;
     let (entry_file, mut files) =
         cx.tx.bundle(agent.0, None)?.map(|it| (Some(it.entry_file), it.files)).unwrap_or_default();

@@ -14,7 +14,7 @@ pub fn create(
     agent: AgentId,
     name: Option<String>,
 ) -> Result<(AgentKey, String)> {
-    cx.require_board(DEED)?;
+    cx.require_owner(DEED)?;
     super::employed(cx, agent)?;
     let token = TokenKind::Key.mint(cx.world());
     let key = AgentKey {
@@ -32,12 +32,12 @@ pub fn create(
 }
 
 pub fn list(q: &Query<'_>, agent: AgentId, page: Page) -> Result<Paged<AgentKey>> {
-    q.require_board(DEED)?;
+    q.require_owner(DEED)?;
     Ok(q.tx.keys_of(agent, page)?)
 }
 
 pub fn revoke(cx: &mut Command<'_>, agent: AgentId, id: KeyId) -> Result<()> {
-    cx.require_board(DEED)?;
+    cx.require_owner(DEED)?;
     let key = cx.get_part(id, |key: &AgentKey| key.agent_id == agent)?;
     if key.revoked_at.is_none() {
         cx.record(Action::KeyRevoked, agent.0, json!({"keyId": id, "name": key.name}))?;

@@ -25,7 +25,7 @@ pub fn runtime_state(q: &Query<'_>, agent: AgentId) -> Result<RuntimeState> {
 
 /// Newest first.
 pub fn list(q: &Query<'_>, agent: AgentId, page: Page) -> Result<Paged<Session>> {
-    q.require_board(DEED)?;
+    q.require_person(DEED)?;
     Ok(q.tx.sessions(agent, page)?)
 }
 

@@ -77,7 +77,7 @@ pub(crate) fn begin(issue: &mut Issue, agent: AgentId, stage: Stage) {
 
 /// A person's word to merge the issue's branch, or its pull request. It is verified again first.
 pub fn merge(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
-    cx.require_board("merge")?;
+    cx.require_person("merge")?;
     let before: Issue = cx.get(id)?;
     let tree = match cx.find::<Worktree>(id)? {
         Some(tree) if tree.merged_commit.is_some() && before.status.is_closed() => {

@@ -21,7 +21,7 @@ pub fn request_changes(
     summary: Option<String>,
     lines: Vec<LineComment>,
 ) -> Result<IssueView> {
-    cx.require_board("review changes")?;
+    cx.require_person("review changes")?;
     let mut parts = Vec::from_iter(summary.filter(|text| !text.trim().is_empty()));
     for LineComment { path, line, body } in lines {
         if line == Some(0) {

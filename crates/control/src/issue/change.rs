@@ -59,7 +59,7 @@ pub(super) fn apply(q: &Query<'_>, issue: &mut Issue, change: IssueChange) -> Re
     })?;
     if let Some(mode) = change.workspace_mode.filter(|mode| *mode != issue.workspace_mode) {
         const FIELD: &str = "execution_workspace_settings";
-        q.require_board("choose an issue's workspace")?;
+        q.require_person("choose an issue's workspace")?;
         if mode.is_some()
             && q.get_some::<Project>(issue.project_id)?
                 .is_some_and(|it| !it.policy.allow_issue_override)
@@ -147,8 +147,7 @@ fn assign(
 pub(crate) fn check_party(q: &Query<'_>, field: &'static str, party: &Party) -> Result<()> {
     match party {
         Party::Agent(id) => agent::employed(q, q.reference::<Agent>(field, *id)?).map(drop),
-        Party::Person(user) if *user == UserId::operator() => Ok(()),
-        Party::Person(_) => Err(Refusal::UnknownReference { field }.into()),
+        Party::Person(user) => q.require_participant(field, user),
     }
 }
 

@@ -18,6 +18,8 @@ const INLINE: Page = Page::first(100);
 #[derive(Clone, Debug)]
 pub struct IssueView {
     pub issue: Issue,
+    /// The name of the person to whom it is assigned.
+    pub assignee_user_name: Option<String>,
     pub labels: Vec<Label>,
     pub holder: Option<Holder>,
     pub worktree: Option<Worktree>,
@@ -36,7 +38,9 @@ pub fn list(q: &Query<'_>, filter: &IssueFilter, page: Page) -> Result<Paged<Iss
 
 fn view(explainer: &mut Explainer<'_>, issue: Issue) -> Result<IssueView> {
     let tx = explainer.q.tx;
+    let person = issue.assignee_user_id.as_ref();
     Ok(IssueView {
+        assignee_user_name: person.map(|id| explainer.q.person_name(id)).transpose()?,
         labels: tx.labels_of(issue.id)?,
         holder: tx.holder(issue.id)?,
         worktree: issue.project_id.map(|_| tx.find(issue.id)).transpose()?.flatten(),

@@ -1,4 +1,4 @@
-//! A project's workspaces. They name paths that the server will use, so only the board sets them.
+//! A project's workspaces. They name paths that the server will use, so only an owner sets them.
 
 use std::path::Path;
 
@@ -27,7 +27,7 @@ pub fn create(
     project: ProjectId,
     change: WorkspaceChange,
 ) -> Result<Workspace> {
-    cx.require_board(DEED)?;
+    cx.require_owner(DEED)?;
     let others = list(cx, project, Page::ALL)?.items.len();
     if others >= WORKSPACES_MAX {
         return Err(Refusal::broken(
@@ -64,7 +64,7 @@ pub fn update(
     id: WorkspaceId,
     change: WorkspaceChange,
 ) -> Result<Workspace> {
-    cx.require_board(DEED)?;
+    cx.require_owner(DEED)?;
     let mut workspace = Workspace { updated_at: cx.now, ..get(cx, project, id)? };
     apply(cx, &mut workspace, change)?;
     cx.tx.update(&workspace)?;
@@ -74,7 +74,7 @@ pub fn update(
 
 /// The folder itself is never touched.
 pub fn delete(cx: &mut Command<'_>, project: ProjectId, id: WorkspaceId) -> Result<Workspace> {
-    cx.require_board(DEED)?;
+    cx.require_owner(DEED)?;
     let workspace = get(cx, project, id)?;
     cx.tx.delete::<Workspace>(id)?;
     if let Some(first) = list(cx, project, Page::first(1))?.items.pop() {

@@ -21,7 +21,7 @@ pub(crate) fn enqueue(
         reason: newest.reason,
         source: newest.source(),
         trigger_detail: newest.trigger(),
-        responsible: person.or(issue.map(Issue::responsible)).unwrap_or_else(UserId::operator),
+        responsible: cx.person_or_owner(person.or(issue.map(Issue::responsible)).as_ref())?,
         retry_of: wakeups.iter().rev().find_map(|wakeup| wakeup.cause.after),
         ..queued
             .clone()

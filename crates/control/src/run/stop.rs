@@ -10,7 +10,7 @@ use crate::{Command, Page, Result, RunFilter, halt, wakeup, worktree};
 
 /// An operator's stop: the issues that the run's agent owns are held until a person resumes them.
 pub fn cancel(cx: &mut Command<'_>, id: RunId) -> Result<RunDetail> {
-    let by = cx.require_board("cancel a run")?;
+    let by = cx.require_person("cancel a run")?;
     let run: Run = cx.get(id)?;
     if run.status.is_terminal() {
         return detail(cx, id);
