@@ -122,6 +122,6 @@ fn moves(client: &Client, path: &wire::NextPath) -> Result<bool> {
             let end: wire::Issue = client.get(&format!("/issues/{end}"))?;
             Ok(!view::path::is_at_rest(&end))
         }
-        None => Ok(!needs_somebody(path.kind)),
+        None => Ok(!needs_somebody(path.kind) && !view::path::awaits_decision(path)),
     }
 }

@@ -40,7 +40,7 @@ fn a_question_waits_in_the_inbox_and_its_answer_outlives_a_crash_and_a_failed_ru
     assert_eq!(later.reasons(), ["finish_successful_run_handoff"]);
     later.finish(&issue);
     assert!(cli(&["approval", "show", &id]).ok().contains("Which colour? Dark blue"));
-    assert_eq!(cli(&["approval", "list"]).stdout.contains(&id), false);
+    assert!(!cli(&["approval", "list"]).ok().contains(&id));
     assert!(cli(&["approval", "list", "--all"]).ok().contains(&id));
 }
 
@@ -70,6 +70,9 @@ fn a_revision_and_a_refusal_each_reach_the_requester_once() {
     assert!(world.cli().run(&["approve", &id]).failed().contains("already rejected"));
     let refused = ada.next_run();
     assert_eq!(refused.reasons(), ["approval_rejected"]);
+    refused.context().assert_has(json!({"approvalStatus": "rejected"}));
+    let variables = refused.ask("echo $PAPERCLIP_APPROVAL_STATUS $PAPERCLIP_LINKED_ISSUE_IDS");
+    assert_eq!(variables, format!("rejected {}", issue.id));
     refused.finish(&issue);
     assert_eq!(ada.runs().items().len(), 3);
 }

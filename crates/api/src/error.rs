@@ -9,7 +9,7 @@ use bulldog_model::text;
 use utoipa::{IntoResponses, openapi};
 
 use crate::wire::{self, ErrorDetails, FieldProblem, PathStep};
-use crate::{intake::BODY_MAX, reply};
+use crate::{intake::BODY_MAX, intake::IMPORT_MAX, reply};
 
 /// Parsers quote the input in their messages, and the input can be megabytes long.
 const MESSAGE_MAX: usize = 500;
@@ -82,10 +82,12 @@ impl ApiError {
 
     fn status(&self) -> StatusCode {
         match self {
+            Self::Refused(Refusal::PayloadTooLarge, _) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Refused(refusal, _) => match refusal.class() {
                 Class::Malformed => StatusCode::BAD_REQUEST,
                 Class::Unauthenticated => StatusCode::UNAUTHORIZED,
                 Class::Forbidden => StatusCode::FORBIDDEN,
+                Class::TooMany => StatusCode::TOO_MANY_REQUESTS,
                 Class::Missing => StatusCode::NOT_FOUND,
                 Class::Conflict => StatusCode::CONFLICT,
                 Class::BrokenRule => StatusCode::UNPROCESSABLE_ENTITY,
@@ -103,6 +105,8 @@ impl ApiError {
 
     pub fn body(&self, for_person: bool) -> wire::Error {
         const SEE_ROUTES: &str = "the routes are listed at /api/openapi.json";
+        // It is part of the cause, since Paperclip's command line prints no hint.
+        const SEE_ABSENT: &str = "docs/paperclip.md lists what Bulldog lacks of Paperclip's API";
         match self {
             Self::Refused(refusal, field) => refused(refusal, field.as_deref(), for_person),
             Self::Malformed(problem) => wire::Error::about(
@@ -118,15 +122,17 @@ impl ApiError {
                 "without a token, `Host` must be a loopback address and `Origin` must match it",
                 "send a bearer token, or call the server at 127.0.0.1",
             ),
-            Self::NoRoute => wire::Error::new("no_such_route", "no such route", SEE_ROUTES),
+            Self::NoRoute => {
+                wire::Error::new("no_such_route", format!("no such route; {SEE_ABSENT}"), SEE_ROUTES)
+            }
             Self::WrongMethod => wire::Error::new(
                 "method_not_allowed",
-                "this route does not take that method",
+                format!("this route does not take that method; {SEE_ABSENT}"),
                 SEE_ROUTES,
             ),
             Self::TooLarge => wire::Error::new(
                 "body_too_large",
-                format!("a body or a file may have at most {BODY_MAX} bytes"),
+                format!("a body or a file may have at most {BODY_MAX} bytes, an import {IMPORT_MAX}"),
                 "send less, or link to it from a work product",
             ),
             Self::StillStopping => wire::Error::new(
@@ -160,6 +166,9 @@ impl ApiError {
         if self.status() == StatusCode::UNAUTHORIZED {
             let challenge = HeaderValue::from_static("Bearer");
             response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+        }
+        if let Self::Refused(Refusal::TooManyAttempts(wait), _) = self {
+            response.headers_mut().insert(header::RETRY_AFTER, (wait.as_secs() + 1).into());
         }
         response
     }

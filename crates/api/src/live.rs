@@ -11,7 +11,7 @@ use tokio::sync::broadcast::{self, error::RecvError, error::TryRecvError};
 use tokio::sync::watch;
 use tokio::time;
 
-use crate::wire::{AgentNews, Frame, News, RunEventNews, RunNews};
+use crate::wire::{Activity, AgentNews, Frame, News, RunEventNews, RunNews};
 use crate::{call::Call, error::ApiError};
 
 const BATCH: Page = Page::first(200);
@@ -166,7 +166,7 @@ fn news_of(q: &Query<'_>, event: &Event) -> control::Result<Vec<News>> {
         _ => {
             use Action::{AgentPaused, AgentResumed, AgentTerminated};
             let moved = matches!(event.action, AgentPaused | AgentResumed | AgentTerminated);
-            (vec![News::Activity(event.clone().into())], moved.then_some(AgentId(event.entity_id)))
+            (vec![News::Activity(Activity::new(q, event.clone())?)], moved.then_some(AgentId(event.entity_id)))
         }
     };
     match agent.map(|id| agent::get(q, id)) {

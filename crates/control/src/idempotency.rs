@@ -82,7 +82,7 @@ impl Command<'_> {
     }
 }
 
-fn check(field: &'static str, key: &str) -> Result<(), Refusal> {
+pub(crate) fn check(field: &'static str, key: &str) -> Result<(), Refusal> {
     if key.is_empty() || text::head(key, KEY_MAX) != key {
         return Err(Refusal::invalid(field, format!("must be 1 to {KEY_MAX} characters")));
     }

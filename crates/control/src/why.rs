@@ -74,7 +74,7 @@ pub fn issue(q: &Query<'_>, id: IssueId) -> Result<Why> {
                 q.tx.find::<StoredPath>(issue.id)?.map(|it| it.path.kind()),
                 step.sentence(),
             );
-            why.offer(explainer.offered(step.remedies));
+            why.offer(explainer.offered(step.remedies)?);
         }
     }
     why.evidence = evidence(q, &q.get(chain.last().copied().unwrap_or(id))?)?;
@@ -105,7 +105,7 @@ pub fn agent(q: &Query<'_>, id: AgentId) -> Result<Why> {
     if let Some(hold) = gate::lasting(q, &agent, None, &[])?.hold {
         let step = explainer.hold(hold)?;
         why.say(step.sentence());
-        why.offer(explainer.offered(step.remedies));
+        why.offer(explainer.offered(step.remedies)?);
     } else {
         let (running, most) =
             (q.tx.running_count_of(q.company.id, id)?, agent.config.heartbeat.max_concurrent_runs);
@@ -144,7 +144,7 @@ pub fn run(q: &Query<'_>, id: RunId) -> Result<Why> {
         (RunStatus::Queued, _) => {
             let step = explainer.queued_run(&run)?;
             why.say(step.sentence());
-            why.offer(explainer.offered(step.remedies));
+            why.offer(explainer.offered(step.remedies)?);
             return Ok(why);
         }
         (RunStatus::Running, _) => why.say("The run is still going.".to_owned()),

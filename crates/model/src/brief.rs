@@ -92,6 +92,8 @@ pub struct Task {
     /// Present if the issue has review stages.
     #[serde(default)]
     pub review: Option<Review>,
+    #[serde(default)]
+    pub conversation: bool,
     pub project: Option<String>,
     /// The issue's goal, then that goal's ancestors.
     pub goals: Vec<Background>,

@@ -9,9 +9,10 @@ use utoipa::ToSchema;
 use crate::brief::{Brief, Wake};
 use crate::id::{CommentId, IssueId};
 use crate::run::{PlaceSource, Run};
+use crate::wake_payload::{WakeDecisions, WakePayload};
 use crate::wakeup::{WakeReason, WakeSource};
 use crate::worktree::WorkspaceMode;
-use crate::{home::Home, wake_payload::WakePayload, words, worktree::Worktree};
+use crate::{home::Home, words, worktree::Worktree};
 
 /// In lists, only the fields up to `wakeSource` are present.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -33,6 +34,8 @@ pub struct ContextSnapshot {
     /// What was said by those who asked for the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wake_requests: Option<Vec<WakeupNote>>,
+    #[serde(flatten)]
+    pub decisions: WakeDecisions,
     /// Present from the claim on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub paperclip_workspace: Option<RunWorkspace>,
@@ -109,6 +112,7 @@ impl ContextSnapshot {
             wake_comment_id: None,
             wake_comment_ids: None,
             wake_requests: None,
+            decisions: WakeDecisions::default(),
             paperclip_workspace: None,
             paperclip_wake: None,
         }
@@ -132,6 +136,7 @@ impl ContextSnapshot {
             wake_comment_id: comments.last().copied(),
             wake_comment_ids: Some(comments),
             wake_requests: Some(requests.collect()),
+            decisions: WakeDecisions::of(wakes),
             paperclip_workspace: RunWorkspace::of(home, run, worktree),
             paperclip_wake: brief.and_then(WakePayload::of).map(|wake| json!(wake)),
             ..Self::trimmed(run)

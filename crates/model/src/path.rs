@@ -85,6 +85,8 @@ pub enum Rest {
     Backlog,
     Unassigned,
     TakesNoWakeups(AgentId),
+    /// Until the person's next message.
+    Conversation,
 }
 
 impl Path {
@@ -263,6 +265,8 @@ fn with_agent(facts: &PathFacts<'_>, owner: AgentId) -> Result<Path, Gap> {
         with_person(Ask::Review)
     } else if let Some(on) = facts.open_child {
         Ok(Path::Waiting { on, link: Link::Child })
+    } else if issue.conversation && !was_cut_short(issue) {
+        Ok(Path::Resting(Rest::Conversation))
     } else if has_answered(issue) {
         with_person(Ask::Reply)
     } else if !facts.owner_takes_wakeups {
@@ -270,6 +274,11 @@ fn with_agent(facts: &PathFacts<'_>, owner: AgentId) -> Result<Path, Gap> {
     } else {
         Err(Gap::Wake { owner, last })
     }
+}
+
+fn was_cut_short(issue: &Issue) -> bool {
+    let sequel = issue.tally.last.map(|last| last.sequel);
+    matches!(sequel, Some(Sequel::Retry { .. } | Sequel::Continue))
 }
 
 fn has_answered(issue: &Issue) -> bool {

@@ -2,13 +2,15 @@
 //!
 //! It is here because both the API and an agent's environment carry it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::brief::{Brief, Excerpt, Note, Task};
-use crate::id::{CommentId, IssueId, IssueKey};
+use crate::brief::{Brief, Excerpt, Note, Task, Wake};
+use crate::id::{ApprovalId, CommentId, InteractionId, IssueId, IssueKey};
+use crate::interaction::{InteractionKind, InteractionStatus};
 use crate::issue::{IssueStatus, Priority};
 use crate::{actor::Actor, time::Timestamp, wakeup::WakeReason};
+use crate::{approval::ApprovalStatus, decision::Decided};
 
 const COMMENTS: usize = 8;
 const TEXT_MAX: usize = 4_000;
@@ -31,6 +33,46 @@ pub struct WakePayload {
     pub fallback_fetch_needed: bool,
     pub unresolved_blocker_issue_ids: Vec<IssueId>,
     pub child_issue_summaries: Vec<WakeChild>,
+    #[serde(flatten)]
+    pub decisions: WakeDecisions,
+}
+
+/// The newest approval and the newest interaction whose decisions the run was woken with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WakeDecisions {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<ApprovalId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_status: Option<ApprovalStatus>,
+    /// Those that are linked to the approval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issue_ids: Option<Vec<IssueId>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interaction_id: Option<InteractionId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interaction_kind: Option<InteractionKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interaction_status: Option<InteractionStatus>,
+}
+
+impl WakeDecisions {
+    pub fn of(wakes: &[Wake]) -> Self {
+        let mut newest = Self::default();
+        for decision in wakes.iter().filter_map(|wake| wake.decision.as_ref()) {
+            match &decision.on {
+                Decided::Approval { id, status, issues } => {
+                    (newest.approval_id, newest.approval_status) = (Some(*id), Some(*status));
+                    newest.issue_ids = Some(issues.clone());
+                }
+                Decided::Interaction { id, kind, status } => {
+                    (newest.interaction_id, newest.interaction_kind) = (Some(*id), Some(*kind));
+                    newest.interaction_status = Some(*status);
+                }
+            }
+        }
+        newest
+    }
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -118,6 +160,7 @@ impl WakePayload {
             reason: brief.wakes.last().map(|wake| wake.reason),
             reasons: brief.wakes.iter().map(|wake| wake.reason).collect(),
             checked_out_by_harness: task.checked_out,
+            decisions: WakeDecisions::of(&brief.wakes),
             issue: WakeIssue {
                 id: task.issue.id,
                 identifier: task.issue.key.clone(),

@@ -5,6 +5,7 @@ use bulldog_model::hold::TreeHoldMode;
 use bulldog_model::issue::{IssueStatus, Priority};
 use clap::{ArgGroup, Args};
 
+use super::stages::Stages;
 use super::subject::{Key, KeyAndText};
 use crate::client::{IssueRef, Owner};
 use crate::commands::{Session, task};
@@ -30,6 +31,8 @@ struct Details {
     /// The issue of which it is a part
     #[arg(long, value_name = "KEY")]
     parent: Option<IssueRef>,
+    #[command(flatten)]
+    stages: Stages,
 }
 
 #[derive(Args)]
@@ -73,6 +76,7 @@ impl Create {
             project_id: project_id.map(Some),
             parent_id: parent.map(|parent| Some(parent.id)),
             blocked_by_issue_ids: Some(client.issue_ids(&self.after)?),
+            execution_policy: details.stages.policy(client, company)?.map(Some),
             ..Default::default()
         };
         let issue: wire::Issue = client.post(&format!("/companies/{company}/issues"), &new)?;
@@ -82,7 +86,8 @@ impl Create {
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("change").required(true).multiple(true)
-    .args(["title", "description", "status", "priority", "project", "parent", "unassign"]))]
+    .args(["title", "description", "status", "priority", "project", "parent", "unassign",
+        "reviewer", "approver", "no_review"]))]
 pub struct Edit {
     #[command(flatten)]
     key: Key,
@@ -93,6 +98,9 @@ pub struct Edit {
     /// Take it from its owner
     #[arg(long)]
     unassign: bool,
+    /// Remove its review stages
+    #[arg(long, conflicts_with_all = ["reviewer", "approver"])]
+    no_review: bool,
 }
 
 impl Edit {
@@ -101,6 +109,8 @@ impl Edit {
         let issue = client.issue(&self.key.issue()?)?.issue;
         let project = details.project.map(|name| client.project(issue.company_id, &name));
         let parent = details.parent.map(|parent| client.issue(&parent));
+        let no_stages = self.no_review.then(|| wire::ExecutionPolicy::with_stages(Vec::new()));
+        let policy = details.stages.policy(client, issue.company_id)?.or(no_stages);
         let reworded = self.title.is_some() || details.description.is_some();
         let change = wire::IssuePatch {
             title: self.title,
@@ -111,6 +121,7 @@ impl Edit {
             parent_id: parent.transpose()?.map(|parent| Some(parent.issue.id)),
             assignee_agent_id: self.unassign.then_some(None),
             assignee_user_id: self.unassign.then_some(None),
+            execution_policy: policy.map(Some),
             ..Default::default()
         };
         let issue = client.change_issue(issue.id, &change)?;

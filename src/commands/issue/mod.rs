@@ -3,12 +3,14 @@
 mod change;
 mod document;
 mod read;
+mod stages;
 mod subject;
 mod turn;
 
 use clap::Subcommand;
 
 use self::subject::Key;
+pub(super) use self::{stages::Stages, subject::own_issue, turn::wait_to_be_woken};
 use super::Session;
 use crate::error::Result;
 
@@ -34,7 +36,9 @@ pub enum Command {
     Assign(turn::Assign),
     /// Give a part of an issue to an agent, as a child that the issue then waits for
     Delegate(turn::Delegate),
-    /// Wait for a person's answer, or for other issues
+    /// Ask a person a question, and wait for the answer
+    Ask(turn::Ask),
+    /// Wait for a person to do something, or for other issues
     Block(turn::Block),
     /// Let an issue go on without one of its blockers
     Unblock(change::Unblock),
@@ -63,6 +67,7 @@ impl Command {
             Self::Done(done) => done.run(session),
             Self::Assign(assign) => assign.run(session),
             Self::Delegate(delegate) => delegate.run(session),
+            Self::Ask(ask) => ask.run(session),
             Self::Block(block) => block.run(session),
             Self::Unblock(unblock) => unblock.run(session),
             Self::Wait(wait) => wait.run(session),

@@ -13,6 +13,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 struct CommentQuery {
     /// Newest first unless this is `asc`.
@@ -20,6 +21,8 @@ struct CommentQuery {
     order: Option<Direction>,
     /// Goes on from this comment, in that order.
     after: Option<CommentId>,
+    /// Another name for `after`.
+    after_comment_id: Option<CommentId>,
 }
 
 /// List an issue's comments.
@@ -31,8 +34,9 @@ async fn list_comments(
     Paging(page): Paging,
 ) -> Answer<List<Comment>> {
     let newest_first = from.order != Some(Direction::Asc);
+    let after = from.after.or(from.after_comment_id);
     call.query(issue, move |q, id| {
-        comment::list(q, id, newest_first, from.after, page)?.try_map(|it| Comment::new(q, it))
+        comment::list(q, id, newest_first, after, page)?.try_map(|it| Comment::new(q, it))
     })
     .await
 }

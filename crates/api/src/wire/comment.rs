@@ -28,6 +28,9 @@ objects! {
         /// Moves a closed issue to `todo`. Without it, a closed issue stays closed.
         #[serde(default)]
         pub reopen: bool,
+        /// Another name for `reopen`.
+        #[serde(default)]
+        pub resume: bool,
         /// Stops the live run, so that the next one reads the comment at once.
         #[serde(default)]
         pub interrupt: bool,
@@ -60,7 +63,7 @@ impl Comment {
 }
 
 impl From<NewComment> for control::comment::NewComment {
-    fn from(NewComment { body, reopen, interrupt, client_request_id }: NewComment) -> Self {
-        Self { body, reopen, interrupt, client_request_id }
+    fn from(NewComment { body, reopen, resume, interrupt, client_request_id }: NewComment) -> Self {
+        Self { body, reopen: reopen || resume, interrupt, client_request_id }
     }
 }

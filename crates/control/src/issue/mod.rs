@@ -9,6 +9,7 @@ mod view;
 
 pub use self::change::IssueChange;
 pub(crate) use self::change::check_party;
+pub(crate) use self::create::file;
 pub use self::create::{ChildOptions, create, create_child};
 pub use self::update::{Finished, IssueUpdate, Updated, delete, finish, update};
 pub(crate) use self::view::ancestors;

@@ -51,5 +51,5 @@ pub(crate) fn depth_of_caller(q: &Query<'_>) -> Result<u32> {
 /// The person who answers for what the caller does.
 pub(crate) fn person_behind_caller(q: &Query<'_>) -> Result<UserId> {
     let of_run = q.get_some::<Run>(q.actor.run())?.map(|run| run.responsible);
-    q.actor.person().cloned().or(of_run).map_or_else(|| crate::company::owner(q), Ok)
+    q.person_or_owner(q.actor.person().or(of_run.as_ref()))
 }

@@ -6,7 +6,7 @@ use bulldog_adapters::KitFiles;
 use bulldog_adapters::variables::{self, EVENTS_FILE, SANDBOXED, SESSION_ID, Variables};
 use bulldog_control::lifecycle::{Prepared, Turn};
 use bulldog_model::adapter::AdapterKind;
-use bulldog_model::wake_payload::{WORK_MODE, WakePayload};
+use bulldog_model::wake_payload::{WORK_MODE, WakeDecisions, WakePayload};
 
 use super::Node;
 
@@ -98,8 +98,15 @@ fn about_the_workspace(Prepared { place, plan, .. }: &Prepared) -> Variables {
 }
 
 fn about_the_wakeup(turn: &Turn, scratch: &Path) -> io::Result<Variables> {
-    let Some(payload) = WakePayload::of(&turn.brief) else { return Ok(Variables::new()) };
-    let mut about = Variables::from([
+    let WakeDecisions { approval_id, approval_status, issue_ids, .. } =
+        WakeDecisions::of(&turn.brief.wakes);
+    let linked = issue_ids.map(|ids| ids.iter().map(ToString::to_string).collect::<Vec<_>>());
+    let mut about = Variables::new();
+    about.extend(approval_id.map(|id| variable("PAPERCLIP_APPROVAL_ID", id)));
+    about.extend(approval_status.map(|status| variable("PAPERCLIP_APPROVAL_STATUS", status)));
+    about.extend(linked.map(|ids| variable("PAPERCLIP_LINKED_ISSUE_IDS", ids.join(","))));
+    let Some(payload) = WakePayload::of(&turn.brief) else { return Ok(about) };
+    about.extend([
         variable("PAPERCLIP_ISSUE_WORK_MODE", WORK_MODE),
         deliver_payload(serde_json::to_string(&payload)?, scratch)?,
     ]);

@@ -84,7 +84,7 @@ impl Simulation {
         let issue =
             own.filter(|_| process.habit != Habit::Erratic || !self.one_in(5)).unwrap_or(other);
         let say = |mention| Deed::Comment { issue, mention, reopen: false, interrupt: false };
-        match (process.habit, self.dice.random_range(0..25)) {
+        match (process.habit, self.dice.random_range(0..26)) {
             (Habit::Diligent, _) if task.is_some_and(|task| task.owner) => Deed::Finish(issue),
             (Habit::Diligent, _) => Deed::Prioritize(issue),
             (Habit::Chatty, _) | (_, 0..2) => say(Some(agent)),
@@ -101,6 +101,7 @@ impl Simulation {
             (_, 16..18) => Deed::CheckOut(other, process.agent),
             (_, 18) => Deed::Release(issue),
             (_, 19..24) => self.governing(issue, false),
+            (_, 24) => self.scheduling(issue, Some(process.agent)),
             _ => Deed::Wake(process.agent, own),
         }
     }
