@@ -1,7 +1,7 @@
 //! An MCP client, which speaks JSON-RPC itself so that it shares no code with the server.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ impl Mcp {
     #[track_caller]
     pub fn over(transport: &str, api: &Api, cli: &Cli) -> Self {
         if transport == "http" {
-            return Self::Http(api.clone()).initialized();
+            return Self::Http(api.clone()).initialized("bulldog");
         }
         let token = api.token.as_ref().unwrap();
         Self::started_by(&cli.env("PAPERCLIP_API_URL", &api.url).env("PAPERCLIP_API_KEY", token))
@@ -28,12 +28,17 @@ impl Mcp {
 
     #[track_caller]
     pub fn started_by(cli: &Cli) -> Self {
-        let mut command = cli.command(&["mcp"]);
+        Self::spawned(cli.command(&["mcp"]), "bulldog")
+    }
+
+    /// A session with a server that must go by this name.
+    #[track_caller]
+    pub fn spawned(mut command: Command, name: &str) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (stdout, (sender, lines)) = (process.stdout.take().unwrap(), mpsc::channel());
         let printed = BufReader::new(stdout).lines().map_while(Result::ok);
         std::thread::spawn(move || printed.map(|line| sender.send(line)).all(|sent| sent.is_ok()));
-        Self::Stdio { process, lines }.initialized()
+        Self::Stdio { process, lines }.initialized(name)
     }
 
     /// Sends one message to the route, whatever comes of it.
@@ -43,11 +48,11 @@ impl Mcp {
     }
 
     #[track_caller]
-    fn initialized(mut self) -> Self {
+    fn initialized(mut self, name: &str) -> Self {
         let client = json!({"name": "test", "version": "1"});
         let hello =
             json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-        let server = json!({"serverInfo": {"name": "bulldog"}, "capabilities": {"tools": {}}});
+        let server = json!({"serverInfo": {"name": name}, "capabilities": {"tools": {}}});
         self.ask("initialize", hello)["result"].assert_has(server);
         self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         self
