@@ -3,21 +3,24 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::{process::Command, time::Duration};
 
 use bulldog_api::wire;
 use bulldog_model::adapter::{AdapterConfig, AdapterOptions, Launch, ProcessOptions};
-use bulldog_model::{company::CompanyStatus, home::Home, run::RunStatus};
+use bulldog_model::{
+    company::CompanyStatus, goal::GoalStatus, home::Home, path::PathKind, run::RunStatus,
+};
 use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
 use clap::Args;
 
-use super::{Session, project, steer};
+use super::{Session, open, project, steer};
 use crate::client::{Client, Endpoint, with_jobs};
 use crate::error::{Error, Explain, Result};
 use crate::server::{background, presence};
 use crate::terminal::{self, Format};
 use crate::{interrupt, watch};
 
+const GOAL: &str = "Greet everyone, in their own language";
 const TASK: &str = "Add a script that greets people";
 /// The first is given the task.
 const TEAM: [(&str, &str); 4] = [
@@ -28,10 +31,15 @@ const TEAM: [(&str, &str); 4] = [
 ];
 const FILES: [(&str, &str); 2] =
     [("README.md", "# Greeter\n"), ("test.sh", include_str!("../../examples/demo/test.sh"))];
+/// What a kept demo goes on with.
+const ENCORE: [(&str, &str); 2] = [
+    ("furnish", include_str!("../../examples/demo/furnish.sh")),
+    ("crew", include_str!("../../examples/demo/crew.sh")),
+];
 
 #[derive(Args)]
 pub struct Demo {
-    /// Leave the server running afterwards, to look around
+    /// Leave the server running afterwards, with something on every page of its board
     #[arg(long)]
     keep: bool,
 }
@@ -46,10 +54,14 @@ impl Demo {
         let client = Client::new(Endpoint::board(stage.home.clone()), None)?;
         let session = Session { client, format };
 
-        let played = stage.start_server().and_then(|()| stage.play(&session));
+        let mut played = stage.start_server().and_then(|()| stage.play(&session));
+        if self.keep {
+            played = played.and_then(|()| stage.furnish(&session.client));
+        }
         if self.keep && matches!(played, Ok(()) | Err(Error::Unsuccessful)) {
             scratch.disable_cleanup(true);
-            terminal::remark(how_to_go_on(scratch.path(), &stage.home));
+            let board = open::link(&session.client, None)?.link;
+            terminal::remark(how_to_go_on(scratch.path(), &stage.home, &board));
             return played;
         }
         played.and(strike(&session, &stage.home))?;
@@ -72,7 +84,9 @@ impl Stage {
         let (repository, scripts) = (scratch.join("greeter"), scratch.join("agents"));
         let stage = Self { home: Home::new(scratch.join("home")), repository, scripts };
         fs::create_dir(&stage.scripts)?;
-        TEAM.iter().try_for_each(|(name, script)| fs::write(stage.script(name), script))?;
+        for (name, script) in TEAM.iter().chain(&ENCORE) {
+            fs::write(stage.script(name), script)?;
+        }
 
         fs::create_dir(&stage.repository)?;
         FILES.iter().try_for_each(|(name, text)| fs::write(stage.repository.join(name), text))?;
@@ -94,6 +108,7 @@ impl Stage {
         }
         serve
             .args(["--listen", "127.0.0.1:0"])
+            .env("BULLDOG_RETRY_BASE", "200ms")
             .env("HOME", &self.scripts)
             .env_remove("XDG_CONFIG_HOME");
         let url = background::start(&self.home, serve)?.url;
@@ -112,6 +127,12 @@ impl Stage {
             |(name, _): &(&str, _)| client.post(&format!("{company}/agents"), &self.agent(name));
         let team: Vec<wire::Agent> = TEAM.iter().map(hire).collect::<Result<_>>()?;
         let lead = team.first().map(|planner| planner.id);
+        let goal = wire::GoalFields {
+            title: Some(GOAL.to_owned()),
+            status: Some(GoalStatus::Active),
+            ..Default::default()
+        };
+        let goal: wire::Goal = client.post(&format!("{company}/goals"), &goal)?;
         let policy = WorkPolicy {
             isolated: true,
             verify_command: Some("sh test.sh".to_owned()),
@@ -122,6 +143,7 @@ impl Stage {
             execution_workspace_policy: Some(Some(policy.into())),
             name: Some("Greeter".to_owned()),
             lead_agent_id: Some(lead),
+            goal_ids: Some(vec![goal.id]),
             workspace: Some(project::workspace(self.repository.display().to_string())),
             ..Default::default()
         };
@@ -134,6 +156,38 @@ impl Stage {
         };
         let task: wire::Issue = client.post(&format!("{company}/issues"), &task)?;
         watch::work(client, session.format, &task, task.created_at)
+    }
+
+    /// Returns once the change, the question and the failure are waiting for a person.
+    fn furnish(&self, client: &Client) -> Result {
+        let hint = "run `bulldog demo` without `--keep`";
+        let failed = "cannot furnish the demo";
+        let binary = std::env::current_exe().explain(failed, hint)?;
+        let output = Command::new("sh")
+            .args([self.script("furnish"), binary, self.script("crew")])
+            .current_dir(&self.scripts)
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .env("BULLDOG_HOME", self.home.root())
+            .output()
+            .explain(failed, hint)?;
+        if !output.status.success() {
+            let said = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::new(format!("{failed}: {}", said.trim()), hint));
+        }
+        let issues = format!("/companies/{}/issues", client.company()?.id);
+        let is_moving = |issue: &&wire::Issue| {
+            use PathKind::{Queued, Running, Scheduled};
+            issue
+                .next_path
+                .as_ref()
+                .is_some_and(|it| matches!(it.kind, Running | Queued | Scheduled))
+        };
+        // One agent is meant to be found at work.
+        while client.all(&issues, &[])?.iter().filter(is_moving).count() > 1 {
+            interrupt::pause(Duration::from_millis(100))?;
+        }
+        Ok(())
     }
 
     fn agent(&self, name: &str) -> wire::AgentFields {
@@ -163,17 +217,18 @@ fn strike(session: &Session, home: &Home) -> Result {
     steer::stop_server(&session.client, home, &server)
 }
 
-fn how_to_go_on(scratch: &Path, home: &Home) -> String {
+fn how_to_go_on(scratch: &Path, home: &Home, board: &str) -> String {
     let [scratch, home] = [scratch, home.root()].map(|path| quoted(&path.display().to_string()));
     format!(
-        "\nThe server is still running. Look around:\n  \
+        "\nThe server is still running, and more agents have left a change, a question and a failure \
+         for you.\nIts board is at\n  {board}\n\
+         Or look around here:\n  \
          export BULLDOG_HOME={home}\n  \
-         bulldog issue list --all\n  \
-         bulldog issue show DEM-1\n  \
+         bulldog inbox\n  \
          bulldog diff DEM-1\n  \
-         bulldog run list\n\
+         bulldog open\n\
          And to end it:\n  \
-         bulldog shutdown --home {home} && rm -r {scratch}"
+         bulldog pause --all --home {home} && bulldog shutdown --home {home} && rm -r {scratch}"
     )
 }
 

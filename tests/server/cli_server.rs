@@ -118,6 +118,11 @@ fn a_kept_demo_goes_on_serving() {
     let kept = fs::read_dir(scratch.folder("it's tmp")).unwrap().next().unwrap().unwrap().path();
     let cli = cli.env("BULLDOG_HOME", kept.join("home").to_str().unwrap());
     assert_eq!(cli.run(&["issue", "list", "--status", "done"]).ok().lines().count(), 1 + 4);
+    let inbox = cli.run(&["inbox"]).ok();
+    for words in ["read its diff", "Which language", "REGISTRY_TOKEN", "Buy the domain"] {
+        assert!(inbox.contains(words), "no {words:?} in {inbox}");
+    }
     cli.run(&["doctor"]).ok();
+    cli.run(&["pause", "--all"]).ok();
     cli.run(&["shutdown"]).ok();
 }
