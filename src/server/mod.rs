@@ -104,7 +104,7 @@ impl Serve {
         let board = bulldog_board::router(Board { control: control.clone(), trusts });
         let router = bulldog_api::router(control.clone(), config).merge(board);
         let notifier = Notifier::start(control.clone(), &url);
-        let runner = Runner::start(control.clone(),  RunnerConfig { api_url: url.clone() })
+        let runner = Runner::start(control.clone(), RunnerConfig { api_url: url.clone() })
             .explain("cannot start the runner", CHECK_THE_MACHINE)?;
 
         let (pid, postgres) = (std::process::id(), self.database.postgres_url().is_some());

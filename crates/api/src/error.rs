@@ -122,9 +122,11 @@ impl ApiError {
                 "without a token, `Host` must be a loopback address and `Origin` must match it",
                 "send a bearer token, or call the server at 127.0.0.1",
             ),
-            Self::NoRoute => {
-                wire::Error::new("no_such_route", format!("no such route; {SEE_ABSENT}"), SEE_ROUTES)
-            }
+            Self::NoRoute => wire::Error::new(
+                "no_such_route",
+                format!("no such route; {SEE_ABSENT}"),
+                SEE_ROUTES,
+            ),
             Self::WrongMethod => wire::Error::new(
                 "method_not_allowed",
                 format!("this route does not take that method; {SEE_ABSENT}"),
@@ -132,7 +134,9 @@ impl ApiError {
             ),
             Self::TooLarge => wire::Error::new(
                 "body_too_large",
-                format!("a body or a file may have at most {BODY_MAX} bytes, an import {IMPORT_MAX}"),
+                format!(
+                    "a body or a file may have at most {BODY_MAX} bytes, an import {IMPORT_MAX}"
+                ),
                 "send less, or link to it from a work product",
             ),
             Self::StillStopping => wire::Error::new(

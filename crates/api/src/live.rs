@@ -166,7 +166,10 @@ fn news_of(q: &Query<'_>, event: &Event) -> control::Result<Vec<News>> {
         _ => {
             use Action::{AgentPaused, AgentResumed, AgentTerminated};
             let moved = matches!(event.action, AgentPaused | AgentResumed | AgentTerminated);
-            (vec![News::Activity(Activity::new(q, event.clone())?)], moved.then_some(AgentId(event.entity_id)))
+            (
+                vec![News::Activity(Activity::new(q, event.clone())?)],
+                moved.then_some(AgentId(event.entity_id)),
+            )
         }
     };
     match agent.map(|id| agent::get(q, id)) {

@@ -17,8 +17,8 @@ use serde_json::json;
 use crate::budget::ledger::{self, Payers};
 use crate::issue::transition;
 use crate::{
-    Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, routine, run, timer,
-    wakeup, worktree,
+    Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, routine, run,
+    timer, wakeup, worktree,
 };
 
 /// The most claims in one transaction, so that the first of a crowd starts promptly.

@@ -286,7 +286,8 @@ impl Refusal {
             BadPackage { .. } => "mend that and try again; nothing was imported".into(),
             Cycle { .. } => "remove one of the links in the loop first".into(),
             Unauthenticated => {
-                "send a bearer token, or run `bulldog login`; a run's token ends with the run".into()
+                "send a bearer token, or run `bulldog login`; a run's token ends with the run"
+                    .into()
             }
             AgentRequired => "send an agent's key or a run's token".into(),
             RunRequired => "use the run's own token, or name the run beside the key".into(),
@@ -304,7 +305,10 @@ impl Refusal {
                 "try again, or ask the server's operator for a link that resets it".into()
             }
             TooManyAttempts(wait) => {
-                format!("try again in {}", crate::text::count(wait.as_secs().div_ceil(60), "minute"))
+                format!(
+                    "try again in {}",
+                    crate::text::count(wait.as_secs().div_ceil(60), "minute")
+                )
             }
             DeadLink => "ask for a new link".into(),
             HireNeedsApproval => {

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, fmt::Display};
 
 use bulldog_model::id::*;
+use bulldog_model::person;
 use bulldog_model::routine;
 use bulldog_model::{
     actor, adapter, agent, brief, checkout, company, event, goal, hold, issue, outage, path,
@@ -13,7 +14,6 @@ use bulldog_model::{
     bundle, callback, delivery, environment, kit, plugin, price, session, worktree,
 };
 use bulldog_model::{channel, notice};
-use bulldog_model::person;
 use uuid::Uuid;
 
 use crate::{Error, Result};

@@ -69,7 +69,11 @@ impl List {
         IssueStatus::VARIANTS.iter().filter(wanted).map(Into::into).collect()
     }
 
-    fn owner(&self, session: &Session, company: CompanyId) -> Result<Option<(&'static str, String)>> {
+    fn owner(
+        &self,
+        session: &Session,
+        company: CompanyId,
+    ) -> Result<Option<(&'static str, String)>> {
         let agent = |id: &dyn ToString| Some(("assigneeAgentId", id.to_string()));
         Ok(match &self.assignee {
             Some(name) => match session.client.owner(company, name)?.party() {

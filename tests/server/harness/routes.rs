@@ -139,7 +139,8 @@ impl Furnished {
         let notes = json!({"path": "notes.md", "content": name});
         world.board.patch(&format!("{}/skills/{skill}/files", company.path), notes);
 
-        let channel = merged(self.channel.clone(), json!({"name": name}));        company.spend(&idler, 1, json!({"projectId": project, "model": name}));
+        let channel = merged(self.channel.clone(), json!({"name": name}));
+        company.spend(&idler, 1, json!({"projectId": project, "model": name}));
         let budget = company.cap("project", &project, 1000.0);
 
         let request = json!({

@@ -116,7 +116,9 @@ impl Caller {
     pub async fn party(&self, company: CompanyId, name: &str) -> Result<Party> {
         Ok(match (name, self.actor.agent()) {
             ("me", Some(me)) => Party::Agent(me),
-            ("me", None) => Party::Person(self.actor.person().cloned().unwrap_or_else(UserId::operator)),
+            ("me", None) => {
+                Party::Person(self.actor.person().cloned().unwrap_or_else(UserId::operator))
+            }
             _ => Party::Agent(self.agent(company, name).await?),
         })
     }

@@ -8,7 +8,8 @@ use bulldog_model::id::{CompanyId, RevisionId};
 use super::prelude::*;
 use crate::warning::Ignored;
 use crate::wire::{
-    Acknowledged, Agent, AgentFields, ConfigRevision, Hired, InboxEntry, Me, OrgNode, PermissionFields,
+    Acknowledged, Agent, AgentFields, ConfigRevision, Hired, InboxEntry, Me, OrgNode,
+    PermissionFields,
 };
 
 const BUNDLE_PATHS: &[(&str, &str)] =

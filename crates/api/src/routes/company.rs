@@ -91,5 +91,6 @@ async fn list_activity(
         entity_id: only.entity_id,
         agent: only.agent_id,
     };
-    call.query(id, move |q, _| activity::list(q, &filter, page)?.try_map(|it| Activity::new(q, it))).await
+    call.query(id, move |q, _| activity::list(q, &filter, page)?.try_map(|it| Activity::new(q, it)))
+        .await
 }

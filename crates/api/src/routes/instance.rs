@@ -9,7 +9,10 @@ use crate::{ApiConfig, reply::Reply};
 
 /// The routes that need no token.
 pub fn open() -> Routes {
-    Routes::new().routes(routes!(get_health)).merge(super::account::open()).merge(super::webhook::open())
+    Routes::new()
+        .routes(routes!(get_health))
+        .merge(super::account::open())
+        .merge(super::webhook::open())
 }
 
 pub fn routes() -> Routes {
@@ -39,7 +42,8 @@ async fn run_audit(call: Call) -> Answer<One<Audit>> {
 /// Stop the server. Agents run on, and are adopted at the next start. For the operator.
 #[utoipa::path(post, path = "/shutdown")]
 async fn shut_down(call: Call, State(config): State<ApiConfig>) -> Answer<One<Acknowledged>> {
-    let granted = call.instance_query(|instance| instance.require_operator("stop the server")).await?;
+    let granted =
+        call.instance_query(|instance| instance.require_operator("stop the server")).await?;
     config.shutdown.notify_one();
     Ok(granted)
 }

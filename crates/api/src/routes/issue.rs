@@ -204,5 +204,8 @@ async fn list_issue_activity(
     Paging(page): Paging,
 ) -> Answer<List<Activity>> {
     let about = |id: IssueId| ActivityFilter { entity_id: Some(id.0), ..Default::default() };
-    call.query(issue, move |q, id| activity::list(q, &about(id), page)?.try_map(|it| Activity::new(q, it))).await
+    call.query(issue, move |q, id| {
+        activity::list(q, &about(id), page)?.try_map(|it| Activity::new(q, it))
+    })
+    .await
 }

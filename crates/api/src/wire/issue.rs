@@ -149,7 +149,9 @@ impl Issue {
 }
 
 impl From<IssueView> for Issue {
-    fn from(IssueView { issue, assignee_user_name, labels, holder, worktree, next_path }: IssueView) -> Self {
+    fn from(
+        IssueView { issue, assignee_user_name, labels, holder, worktree, next_path }: IssueView,
+    ) -> Self {
         let closed_as = |status| issue.closed_at.filter(|_| issue.status == status);
         Self {
             id: issue.id,

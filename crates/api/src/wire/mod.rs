@@ -99,15 +99,15 @@ use serde_json::Value;
 pub use bulldog_model::context_snapshot::{ContextSnapshot, ExecutionMode, StrategyType};
 
 pub(crate) use self::issue_search::{Direction, IssueSearch};
-pub use self::{approval::*, decision::*, interaction::*, review::*};
 pub use self::{
-    routine::*, routine_trigger::*,
-    activity::*, adapter::*, agent::*, agent_change::*, attachment::*, budget::*, budget_policy::*, bundle::*, channel::*, checkout::*,
-    comment::*, company::*, cost::*, dashboard::*, delivery::*, document::*, error::*, goal::*, instance::*,
-    issue::*, issue_change::*, issue_edit::*, label::*, live::*, next_path::*, outage::*, package::*, package_import::*, package_report::*, people::*, price::*,
-    project::*, run::*, run_output::*, secret::*, session::*, skill::*, tree_hold::*, wakeup::*,
-    work_policy::*, work_product::*,
+    activity::*, adapter::*, agent::*, agent_change::*, attachment::*, budget::*, budget_policy::*,
+    bundle::*, channel::*, checkout::*, comment::*, company::*, cost::*, dashboard::*, delivery::*,
+    document::*, error::*, goal::*, instance::*, issue::*, issue_change::*, issue_edit::*,
+    label::*, live::*, next_path::*, outage::*, package::*, package_import::*, package_report::*,
+    people::*, price::*, project::*, routine::*, routine_trigger::*, run::*, run_output::*,
+    secret::*, session::*, skill::*, tree_hold::*, wakeup::*, work_policy::*, work_product::*,
 };
+pub use self::{approval::*, decision::*, interaction::*, review::*};
 use crate::error::{ApiError, Result};
 
 objects! {
