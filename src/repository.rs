@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bulldog_git::folder;
+use bulldog_model::worktree::WorkPolicy;
 
 use crate::error::{Error, Explain, Result};
 use crate::input;
@@ -31,24 +32,20 @@ impl Here {
 
     /// Refuses a checkout from which no worktree could be branched.
     pub fn require_branch(&self) -> Result {
-        let (root, name) = (self.root(), self.root().display());
-        if !self.read(folder::has_commit(root))? {
-            let hint = "make the first one: git add --all && git commit --allow-empty -m Start";
-            return Err(Error::new(format!("{name} has no commit for work to start from"), hint));
-        }
-        if self.read(folder::current_branch(root))?.is_none() {
-            let message = format!("{name} has a detached HEAD, so work has no branch to go into");
-            return Err(Error::new(message, "run `git switch BRANCH`, or `git switch -c NEW`"));
-        }
-        Ok(())
+        let obstacle = self.read(folder::unbranchable(self.root()))?;
+        obstacle.map_or(Ok(()), |(problem, hint)| Err(Error::new(problem, hint)))
     }
 
     pub fn uncommitted(&self) -> Result<Vec<String>> {
         self.read(folder::uncommitted(self.root()))
     }
 
-    pub fn has_ignored(&self, file: &str) -> Result<bool> {
-        Ok(self.root().join(file).is_file() && self.read(folder::is_ignored(self.root(), file))?)
+    pub fn usual_policy(&self) -> Result<WorkPolicy> {
+        if !self.is_repository() {
+            return Ok(WorkPolicy::default());
+        }
+        self.require_branch()?;
+        self.read(bulldog_git::usual_policy(self.root()))
     }
 
     fn read<T>(&self, answer: bulldog_git::Result<T>) -> Result<T> {

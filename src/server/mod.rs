@@ -101,7 +101,8 @@ impl Serve {
         let shutdown = Arc::new(Notify::new());
         let config = ApiConfig { trust_local: self.trust_local, shutdown: shutdown.clone() };
         let trusts = if self.trust_local { bulldog_api::is_local } else { |_: &_| false };
-        let board = bulldog_board::router(Board { control: control.clone(), trusts });
+        let can_confine = |home: &_| bulldog_runner::sandbox::trial(home).is_ok();
+        let board = bulldog_board::router(Board { control: control.clone(), trusts, can_confine });
         let router = bulldog_api::router(control.clone(), config).merge(board);
         let notifier = Notifier::start(control.clone(), &url);
         let runner = Runner::start(control.clone(), RunnerConfig { api_url: url.clone() })

@@ -1,6 +1,6 @@
 //! Routines.
 
-use bulldog_api::wire::{self, Routine, RoutineDetail, RoutineRun, RoutineTrigger, SecretMaterial};
+use bulldog_api::wire::{Routine, RoutineDetail, RoutineRun, RoutineTrigger, SecretMaterial};
 use bulldog_model::routine::{RoutineStatus, Signing, Variable};
 
 use crate::error::Result;
@@ -38,7 +38,7 @@ pub fn print(routine: &Routine) -> Result {
         .with_each("When", routine.triggers.iter().map(when))
         .with_some("When", routine.triggers.is_empty().then_some("By hand"))
         .with_each("Next", routine.upcoming.iter().map(|slot| &slot.local))
-        .with_each("Webhook", webhooks.map(wire::webhook_path))
+        .with_each("Webhook", webhooks.map(bulldog_model::routine::webhook_path))
         .with("Overlap", routine.concurrency_policy.in_words())
         .with_some("Missed slots", has_schedule.then(|| routine.catch_up_policy.in_words()))
         .with_each("Variables", routine.variables.iter().map(variable))

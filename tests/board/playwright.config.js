@@ -2,6 +2,8 @@ import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   outputDir: `../../target/board-tests/${process.ppid}`,
+  // The benchmark and the screenshots share the harness, and are no tests.
+  testMatch: process.env.BOARD_SUITE ?? "*.spec.js",
   reporter: [["list"], ["./harness/count.js"]],
   workers: 1,
   forbidOnly: Boolean(process.env.CI),

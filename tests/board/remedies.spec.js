@@ -2,7 +2,8 @@ import { expect, test } from "./harness/index.js";
 
 const DONE = "bulldog issue done Finished";
 /** Does `first` until the gate `mended` is open, and then finishes. */
-const until = (company, first) => `if [ -e "${company.folder}/mended" ]; then ${DONE}; else ${first}; fi`;
+const until = (company, first) =>
+  `if [ -e "${company.folder}/mended" ]; then ${DONE}; else ${first}; fi`;
 
 /** Presses a remedy in the row that has these words, and sees the row leave. */
 async function apply(page, words, remedy, inDialog) {
@@ -88,7 +89,11 @@ test("lifting a hold restarts the work that it held", async ({ page, server, com
   await expect.poll(() => server.api("GET", `/issues/${issue.id}/runs`)).toHaveLength(2);
 });
 
-test("work that others wait for can be started, woken, finished or dropped", async ({ page, server, company }) => {
+test("work that others wait for can be started, woken, finished or dropped", async ({
+  page,
+  server,
+  company,
+}) => {
   const ada = await company.agent("Ada", DONE);
   const runtimeConfig = { heartbeat: { wakeOnDemand: false } };
   const deaf = await company.agent("Deaf", DONE, { runtimeConfig });
@@ -120,12 +125,22 @@ test("work that others wait for can be started, woken, finished or dropped", asy
 });
 
 test("a decision on Home reaches the agent that asked", async ({ page, server, company }) => {
-  const asking = (command) => `if [ "$PAPERCLIP_WAKE_REASON" = issue_assigned ]; then ${command}; else ${DONE}; fi`;
-  const buyer = await company.agent("Bo", asking('bulldog approval request "Buy for $PAPERCLIP_TASK_ID"'));
-  const asker = await company.agent("Ned", asking('bulldog issue ask "Which one?" --option Red --option Blue'));
+  const asking = (command) =>
+    `if [ "$PAPERCLIP_WAKE_REASON" = issue_assigned ]; then ${command}; else ${DONE}; fi`;
+  const buyer = await company.agent(
+    "Bo",
+    asking('bulldog approval request "Buy for $PAPERCLIP_TASK_ID"'),
+  );
+  const asker = await company.agent(
+    "Ned",
+    asking('bulldog issue ask "Which one?" --option Red --option Blue'),
+  );
   const worker = await company.agent("Ada", DONE);
   const [yes, no] = [await company.issue("Yes", buyer), await company.issue("No", buyer)];
-  const [answered, declined] = [await company.issue("Colour", asker), await company.issue("Shade", asker)];
+  const [answered, declined] = [
+    await company.issue("Colour", asker),
+    await company.issue("Shade", asker),
+  ];
   await company.cli("issue", "create", "Reviewed", "--to", "ada", "--reviewer", "me");
   await page.goto(company.url());
 
@@ -144,7 +159,9 @@ test("a decision on Home reaches the agent that asked", async ({ page, server, c
   await review.getByRole("button", { name: "Request changes" }).click();
   await review.getByRole("textbox").fill("Once more.");
   await page.keyboard.press("Control+Enter");
-  await expect.poll(() => company.api("GET", `/heartbeat-runs?agentId=${worker.id}`)).toHaveLength(2);
+  await expect
+    .poll(() => company.api("GET", `/heartbeat-runs?agentId=${worker.id}`))
+    .toHaveLength(2);
   await company.until({ id: "ACM-5" }, { nextPath: { kind: "with_person" } });
   await apply(page, "to review it", "Approve");
   expect((await server.api("GET", "/issues/ACM-5")).status).toBe("done");

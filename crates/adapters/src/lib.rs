@@ -39,7 +39,9 @@ use coding::{Driver, drive};
 pub use context::{KitFiles, RunContext};
 pub use host::{Child, Host, Program};
 pub use http::StatusReport;
-pub use probe::{Check, CheckStatus, PATIENCE as PROBE_PATIENCE, Site, bubblewrap, probe};
+pub use probe::{
+    Check, CheckStatus, PATIENCE as PROBE_PATIENCE, Site, bubblewrap, probe, probe_opened,
+};
 pub use remote::Remote;
 pub use supports::{Feature, supports};
 pub use threads::side_by_side;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use bulldog_model::failure::Failure;
 use bulldog_model::{adapter::AdapterConfig, home::Home};
 use rustix::fs::{Access, access};
 use serde::{Deserialize, Serialize};
@@ -121,6 +122,14 @@ fn check_sandbox() -> Check {
     match bubblewrap(&variables::current()) {
         Ok(path) => Check::pass("sandbox", path.display()),
         Err(why) => Check::fail("sandbox", why, "mend that, or turn `sandbox` off"),
+    }
+}
+
+/// As [`probe`], for a runtime whose secrets or plugin may not have been found.
+pub fn probe_opened(runtime: &Result<AdapterConfig, Failure>, home: &Home) -> Vec<Check> {
+    match runtime {
+        Ok(runtime) => probe(runtime, None, home),
+        Err(why) => vec![Check::fail("settings", &why.message, "change the agent's settings")],
     }
 }
 

@@ -44,6 +44,14 @@ pub struct Tool {
 }
 
 impl Tool {
+    /// For a new agent: enough to work on several issues, and few enough for one person's account.
+    pub const RUNS_AT_A_TIME: u32 = 3;
+
+    /// What a new agent that runs it is called.
+    pub fn agent_name(&self) -> &'static str {
+        self.name().split(' ').next().unwrap_or_default()
+    }
+
     /// Every coding tool that Bulldog can drive, installed or not, with default settings.
     pub fn all() -> Vec<Self> {
         let tool = |kind: &AdapterKind| Self::of(&AdapterConfig::default_for(*kind));

@@ -17,7 +17,7 @@ use crate::warning::{self, Ignored};
 use crate::{access, call::Call, extract, openapi::Inputs};
 
 /// The most bytes in a JSON body or in an attachment.
-pub const BODY_MAX: usize = 10 << 20;
+pub const BODY_MAX: usize = bulldog_model::attachment::BYTES_MAX;
 /// The most bytes in a body that carries a package.
 pub const IMPORT_MAX: usize = 64 << 20;
 /// Room for the boundaries and headers around an attachment.

@@ -17,9 +17,12 @@ macro_rules! files {
 }
 
 const STYLES: &[(&str, &str)] = files!["css":
-    "base.css", "controls.css", "parts.css", "frame.css", "home.css",
+    "base.css", "controls.css", "parts.css", "frame.css", "home.css", "issues.css", "issue.css",
+    "run.css", "agents.css", "charts.css",
 ];
-const SCRIPTS: &[(&str, &str)] = files!["js": "board.js", "forms.js", "live.js", "palette.js"];
+const SCRIPTS: &[(&str, &str)] = files!["js":
+    "board.js", "forms.js", "live.js", "palette.js", "drag.js", "transcript.js",
+];
 
 /// One request serves every page.
 static SHEET: LazyLock<String> = LazyLock::new(|| {

@@ -8,8 +8,9 @@ use axum::response::{IntoResponse, Response};
 use bulldog_control::{Control, Credential};
 use cookie::{Cookie, SameSite};
 use jiff::tz::TimeZone;
+use maud::{Markup, html};
 
-use crate::{Board, guard::Submitted};
+use crate::{Board, frame, guard::Submitted};
 
 /// Sent by the board's own script, which deals with redirects and refusals itself.
 pub const SCRIPT_HEADER: &str = "board-script";
@@ -50,6 +51,11 @@ impl FromRequestParts<Arc<Board>> for Browser {
 impl Browser {
     pub fn control(&self) -> &Control {
         &self.board.control
+    }
+
+    /// Whether a new agent can be given the sandbox. It blocks.
+    pub fn can_confine(&self) -> bool {
+        (self.board.can_confine)(&self.control().config().home)
     }
 
     pub fn credential(&self) -> Option<Credential> {
@@ -122,9 +128,24 @@ impl Browser {
         self.headers.get(SCRIPT_HEADER).is_some_and(|why| why == "refresh")
     }
 
+    fn posts_by_script(&self) -> bool {
+        self.headers.get(SCRIPT_HEADER).is_some_and(|why| why == "form")
+    }
+
+    /// An answer that is shown inside its form, such as a test's result. With `spent`, the form has
+    /// done its work, and is cleared.
+    pub fn report(&self, title: &str, spent: bool, body: Markup) -> Response {
+        if self.posts_by_script() {
+            return html! { .problem.report.stack role="status" data-spent[spent] { (body) } }
+                .into_response();
+        }
+        let back = html! { a.button href=(self.back().as_deref().unwrap_or("/")) { "Go back" } };
+        frame::alone(Some(self), title, html! { .stack { (body) } .cluster { (back) } })
+            .into_response()
+    }
+
     pub fn go_to(&self, path: &str) -> Response {
-        let by_script = self.headers.get(SCRIPT_HEADER).is_some_and(|why| why == "form");
-        let status = if by_script { StatusCode::OK } else { StatusCode::SEE_OTHER };
+        let status = if self.posts_by_script() { StatusCode::OK } else { StatusCode::SEE_OTHER };
         (status, [(header::LOCATION, local(path).unwrap_or("/"))]).into_response()
     }
 }

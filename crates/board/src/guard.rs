@@ -31,6 +31,11 @@ impl Submitted {
         self.0.iter().rfind(|(it, _)| it == name).map(|(_, value)| value.as_str())
     }
 
+    /// Every field of that name.
+    pub fn all(&self, name: &str) -> Vec<String> {
+        self.0.iter().filter(|(it, _)| it == name).map(|(_, value)| value.clone()).collect()
+    }
+
     pub fn encoded(&self) -> String {
         form_urlencoded::Serializer::new(String::new()).extend_pairs(self.0.iter()).finish()
     }

@@ -1,15 +1,16 @@
 //! Reading forms, queries and the records that they name.
 
-use std::{marker::PhantomData, sync::Arc};
+use std::{marker::PhantomData, str::FromStr, sync::Arc};
 
+use axum::extract::multipart::{Multipart, MultipartError};
 use axum::extract::{FromRequestParts, RawPathParams};
-use axum::http::request::Parts;
+use axum::{body::Bytes, http::StatusCode, http::request::Parts};
 use bulldog_control::{self as control, Lookup, Page, Query};
 use bulldog_model::{refusal::Refusal, text};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::failure::{Failure, Result};
-use crate::{Board, guard::Submitted};
+use crate::{Board, guard::Submitted, ui::choices::NONE};
 
 /// How many rows a list shows at once.
 pub const ROWS: u32 = 50;
@@ -36,7 +37,7 @@ impl<Id: Lookup> Ref<Id> {
 
     /// A field that was left empty names nothing.
     pub fn find_any(&self, q: &Query<'_>) -> control::Result<Option<Id>> {
-        (!self.0.trim().is_empty()).then(|| self.find(q)).transpose()
+        (!matches!(self.0.trim(), "" | NONE)).then(|| self.find(q)).transpose()
     }
 }
 
@@ -50,6 +51,46 @@ impl<Id> Default for Ref<Id> {
     fn default() -> Self {
         String::new().into()
     }
+}
+
+/// A text that was left blank is no text.
+pub fn filled(text: String) -> Option<String> {
+    Some(text).filter(|text| !text.trim().is_empty())
+}
+
+/// One of an enum's values, as a form or an address gives it. Blank is none of them.
+pub fn word<T: FromStr>(field: &'static str, typed: &str) -> Result<Option<T>, Refusal> {
+    let word = typed.trim().to_lowercase().replace([' ', '-'], "_");
+    let unknown = |_| Refusal::invalid(field, format!("cannot be {:?}", text::gist(typed, 60)));
+    (!word.is_empty()).then(|| word.parse().map_err(unknown)).transpose()
+}
+
+/// The files of a form that has some, each with the name of its field.
+pub async fn uploads(mut form: Multipart, limit: usize) -> Result<Vec<Upload>> {
+    let refuse = |why: MultipartError| match why.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => too_large(limit),
+        _ => Failure::bad(format!("The upload broke off: {}", why.body_text())),
+    };
+    let mut all = Vec::new();
+    while let Some(part) = form.next_field().await.map_err(refuse)? {
+        let said = |it: Option<&str>| it.unwrap_or_default().to_owned();
+        let (field, name, kind) =
+            (said(part.name()), said(part.file_name()), said(part.content_type()));
+        all.push(Upload { field, name, kind, bytes: part.bytes().await.map_err(refuse)? });
+    }
+    Ok(all)
+}
+
+pub fn too_large(limit: usize) -> Failure {
+    Failure::bad(format!("Send at most {} MB at once.", limit >> 20))
+}
+
+/// A field that is no file has no `name`.
+pub struct Upload {
+    pub field: String,
+    pub name: String,
+    pub kind: String,
+    pub bytes: Bytes,
 }
 
 fn read<T: DeserializeOwned>(encoded: &str) -> Result<T> {

@@ -1,10 +1,9 @@
 //! Bulldog's web pages. They hold no rule: a page shows what a query of `control` gives, and a
 //! form runs one of its commands.
 
-#![allow(dead_code, unused_imports)] // Until every page is there.
-
 mod assets;
 mod browser;
+mod download;
 mod failure;
 mod flash;
 mod frame;
@@ -13,7 +12,9 @@ mod input;
 mod links;
 mod live;
 mod pages;
+mod spool;
 mod ui;
+mod variables;
 mod view;
 mod visit;
 
@@ -21,11 +22,14 @@ use std::sync::Arc;
 
 use axum::{Router, http::HeaderMap, middleware};
 use bulldog_control::Control;
+use bulldog_model::home::Home;
 
 pub struct Board {
     pub control: Control,
     /// Says whether a request with no session acts as the operator.
     pub trusts: fn(&HeaderMap) -> bool,
+    /// Says whether a new agent can be given the sandbox. It blocks.
+    pub can_confine: fn(&Home) -> bool,
 }
 
 type Routes = Router<Arc<Board>>;

@@ -38,7 +38,7 @@ impl FromRequestParts<Arc<Board>> for Person {
 impl Person {
     /// The same form of the same page, sent twice, acts once. The page's own random part is not
     /// stored, so the digest tells nothing of a secret in the form.
-    fn idempotency(&self) -> Option<Idempotency> {
+    pub fn idempotency(&self) -> Option<Idempotency> {
         let submitted = &self.browser.submitted;
         let key = text::digest(format!("{} {}", self.browser.uri, submitted.encoded()));
         submitted.get("_once").map(|_| Idempotency { fingerprint: key.clone(), key })

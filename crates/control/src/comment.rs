@@ -25,12 +25,7 @@ pub struct NewComment {
 
 /// Anyone in the company may comment, whoever holds the issue.
 pub fn add(cx: &mut Command<'_>, id: IssueId, new: NewComment) -> Result<Once<Comment>> {
-    let body = text::prose("body", scrub(cx, new.body)?)?;
-    if comment::mentions(&body).len() > MENTIONS_MAX {
-        return Err(
-            Refusal::invalid("body", format!("may mention at most {MENTIONS_MAX} agents")).into()
-        );
-    }
+    let body = checked(cx, new.body)?;
     let made = cx.make_once::<Comment>(("client_request_id", new.client_request_id), id, |cx| {
         let mut issue: Issue = cx.get(id)?;
         if new.interrupt {
@@ -56,19 +51,43 @@ pub fn add(cx: &mut Command<'_>, id: IssueId, new: NewComment) -> Result<Once<Co
     Ok(Once { value: cx.get(made.value)?, repeated: made.repeated })
 }
 
+/// A person's comment that wakes only those whom it mentions, and resumes nothing.
+pub fn note(cx: &mut Command<'_>, id: IssueId, body: String) -> Result<()> {
+    cx.require_person("leave a note that wakes nobody")?;
+    let (issue, body) = (cx.get(id)?, checked(cx, body)?);
+    post(cx, issue, body, None).map(drop)
+}
+
+/// Turns each `@name` of an agent into the link that wakes it.
+pub fn with_mentions(q: &Query<'_>, typed: &str) -> Result<String> {
+    let agents = crate::agent::roster(q)?;
+    let names: Vec<_> = agents.iter().map(|it| (it.url_key.as_str(), it.id)).collect();
+    Ok(comment::link_mentions(typed, &names))
+}
+
+fn checked(q: &Query<'_>, body: String) -> Result<String> {
+    let body = text::prose("body", scrub(q, body)?)?;
+    if comment::mentions(&body).len() > MENTIONS_MAX {
+        let problem = format!("may mention at most {MENTIONS_MAX} agents");
+        return Err(Refusal::invalid("body", problem).into());
+    }
+    Ok(body)
+}
+
 /// Stores the actor's comment. `reason` is what the assignee is woken with, unless it is mentioned.
 pub(crate) fn post(
     cx: &mut Command<'_>,
     mut issue: Issue,
     body: String,
-    reason: WakeReason,
+    reason: impl Into<Option<WakeReason>>,
 ) -> Result<CommentId> {
+    let reason = reason.into();
     let (id, author): (CommentId, _) = (cx.new_id(), cx.actor.clone());
     let details =
         json!({"identifier": issue.key, "commentId": id, "bodySnippet": text::gist(&body, 120)});
     let seq = cx.record(Action::CommentAdded, issue.id.0, details)?;
     cx.note_effect(issue.id, EffectKind::Commented)?;
-    if author.is_person() && halt::lift(cx, &mut issue)? {
+    if author.is_person() && reason.is_some() && halt::lift(cx, &mut issue)? {
         transition::save(cx, &mut issue)?;
     } else {
         cx.tx.mark_issue_active(issue.id, cx.now)?;
@@ -80,7 +99,7 @@ pub(crate) fn post(
     let assignee =
         issue.assignee_agent_id.filter(|it| !issue.status.is_closed() && !mentioned.contains(it));
     let mentioned = mentioned.into_iter().map(|agent| (agent, WakeReason::IssueCommentMentioned));
-    for (agent, reason) in mentioned.chain(assignee.map(|agent| (agent, reason))) {
+    for (agent, reason) in mentioned.chain(assignee.zip(reason)) {
         if author.agent() != Some(agent)
             && cx.tx.company_of::<Agent>(agent)? == Some(issue.company_id)
         {

@@ -64,6 +64,7 @@ mod signals;
 pub mod skill;
 pub mod spend;
 mod target;
+pub mod timeline;
 mod timer;
 pub mod tree_hold;
 pub mod wakeup;
@@ -74,7 +75,7 @@ mod world;
 
 use bulldog_model::refusal::Refusal;
 pub use bulldog_store::{
-    ActivityFilter, IssueFilter, IssueOrder, Location, Page, Paged, RunFilter,
+    ActivityFilter, IssueFilter, IssueGroup, IssueOrder, Location, Page, Paged, RunFilter,
 };
 
 pub use self::access::{Credential, new_board_token};

@@ -53,9 +53,13 @@ by_id! {
     ApprovalId => approval::Approval,
     AttachmentId => attachment::Attachment,
     BudgetId => budget::Budget,
+    ChannelId => channel::Channel,
     GoalId => goal::Goal,
     InteractionId => interaction::Interaction,
     LabelId => label::Label,
+    RoutineId => routine::Routine,
     RunId => run::Run,
     SecretId => secret::Secret,
+    SkillId => skill::Skill,
+    TriggerId => routine::RoutineTrigger,
 }

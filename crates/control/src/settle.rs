@@ -5,6 +5,7 @@ use bulldog_model::id::{AgentId, IssueId};
 use bulldog_model::issue::{Issue, IssueStatus, Party};
 use bulldog_model::path::{self, Gap, Link, Path, PathFacts, QueuedRun, StoredPath};
 use bulldog_model::progress::{EscalationCause, LastRun, Sequel};
+use bulldog_model::wait::Wait;
 use bulldog_model::{actor::Actor, hold::Hold, wakeup::WakeReason};
 
 use crate::issue::{blocker, transition};
@@ -75,10 +76,10 @@ fn settle_issue(cx: &mut Command<'_>, id: IssueId) -> Result<Option<Rewired>> {
         cx.stir();
     }
     if issue.status.is_closed() {
-        return store_path(cx, id, None);
+        return store_path(cx, &issue, None);
     }
     match next_path(cx, &issue, owner.as_ref())? {
-        Ok(path) => store_path(cx, id, Some(path)),
+        Ok(path) => store_path(cx, &issue, Some(path)),
         Err(gap) => mend(cx, issue, gap).map(|()| None),
     }
 }
@@ -150,8 +151,17 @@ fn mend(cx: &mut Command<'_>, mut issue: Issue, gap: Gap) -> Result<()> {
     }
 }
 
-fn store_path(cx: &Command<'_>, issue: IssueId, path: Option<Path>) -> Result<Option<Rewired>> {
-    let old = cx.tx.find::<StoredPath>(issue)?;
+fn store_path(cx: &Command<'_>, of: &Issue, path: Option<Path>) -> Result<Option<Rewired>> {
+    let (issue, old) = (of.id, cx.tx.find::<StoredPath>(of.id)?);
+    if let Some((old, agent_id)) = old.clone().zip(of.assignee_agent_id)
+        && path.as_ref().map(Path::kind) != Some(old.path.kind())
+    {
+        let wait =
+            Wait { issue_id: issue, agent_id, path: old.path, since: old.since, until: cx.now };
+        if wait.is_notable() {
+            cx.tx.remember_wait(cx.company.id, &wait)?;
+        }
+    }
     let (from, to) =
         (old.as_ref().and_then(|old| old.path.waits_on()), path.as_ref().and_then(Path::waits_on));
     let stored =

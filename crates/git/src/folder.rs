@@ -26,6 +26,20 @@ pub fn has_commit(folder: &Path) -> Result<bool> {
     Ok(Git::default().at(folder).commit("HEAD")?.is_some())
 }
 
+/// Why no worktree could be branched from this checkout, and what to do about that.
+pub fn unbranchable(root: &Path) -> Result<Option<(String, &'static str)>> {
+    let name = root.display();
+    Ok(if !has_commit(root)? {
+        let hint = "make the first one: git add --all && git commit --allow-empty -m Start";
+        Some((format!("{name} has no commit for work to start from"), hint))
+    } else if current_branch(root)?.is_none() {
+        let hint = "run `git switch BRANCH`, or `git switch -c NEW`";
+        Some((format!("{name} has a detached HEAD, so work has no branch to go into"), hint))
+    } else {
+        None
+    })
+}
+
 pub fn is_ignored(folder: &Path, file: &str) -> Result<bool> {
     // This command refuses to be told that paths are literal, though it takes them so.
     let git = Git::default().at(folder).variable("GIT_LITERAL_PATHSPECS", "0");

@@ -59,6 +59,7 @@ pub mod text;
 pub mod time;
 mod typed_answer;
 pub mod usage;
+pub mod wait;
 pub mod wake_payload;
 pub mod wakeup;
 pub mod work_product;

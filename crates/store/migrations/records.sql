@@ -256,6 +256,7 @@ CREATE TABLE issues (
 );
 CREATE INDEX issues_in_list_order ON issues (company_id, priority, updated_at DESC, id DESC);
 CREATE INDEX issues_by_status ON issues (company_id, status);
+CREATE INDEX issues_by_closing ON issues (company_id, closed_at) WHERE closed_at IS NOT NULL;
 CREATE INDEX issues_by_agent ON issues (assignee_agent_id, status) WHERE assignee_agent_id IS NOT NULL;
 CREATE INDEX issues_by_project ON issues (project_id, status) WHERE project_id IS NOT NULL;
 CREATE INDEX open_conversations ON issues (assignee_agent_id, id) WHERE conversation = 1 AND closed_at IS NULL;
@@ -275,6 +276,17 @@ CREATE TABLE issue_paths (
 );
 CREATE INDEX issue_paths_by_kind ON issue_paths (company_id, kind);
 CREATE INDEX issue_paths_by_wait ON issue_paths (waits_on) WHERE waits_on IS NOT NULL;
+
+CREATE TABLE past_waits (
+    issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
+    company_id UUID NOT NULL,
+    agent_id UUID NOT NULL,
+    since BIGINT NOT NULL,
+    until BIGINT NOT NULL,
+    path TEXT NOT NULL
+);
+CREATE INDEX past_waits_by_issue ON past_waits (issue_id);
+CREATE INDEX past_waits_by_end ON past_waits (company_id, until);
 
 CREATE TABLE blockers (
     issue_id UUID NOT NULL REFERENCES issues ON DELETE CASCADE,
@@ -419,6 +431,7 @@ CREATE TABLE runs (
     outcome TEXT
 );
 CREATE INDEX runs_by_company ON runs (company_id, seq);
+CREATE INDEX fruitless_runs ON runs (company_id, seq) WHERE fruitless = 1;
 CREATE INDEX runs_by_agent ON runs (agent_id, seq);
 CREATE INDEX runs_by_issue ON runs (issue_id, seq) WHERE issue_id IS NOT NULL;
 CREATE INDEX runs_by_end ON runs (agent_id, finished_at, seq) WHERE outcome IS NOT NULL;

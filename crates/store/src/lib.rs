@@ -14,7 +14,8 @@ mod tx;
 use std::path::PathBuf;
 
 pub use self::queries::{
-    ActivityFilter, CostFilter, Due, IssueFilter, IssueOrder, Remembered, RunFilter, Startable,
+    ActivityFilter, CostFilter, Due, IssueFilter, IssueGroup, IssueOrder, Remembered, RunFilter,
+    Startable,
 };
 pub use self::record::{CompanyRecord, Record};
 pub use self::tx::{Page, Paged, Tx};

@@ -1,15 +1,14 @@
 //! `bulldog init`: whatever is missing of a server, a company, a project and agents.
 
 mod found;
-mod proposal;
 mod report;
 
 use std::fs::File;
 
 use bulldog_api::wire;
 use bulldog_model::budget::{BudgetScope, Quantity};
+use bulldog_model::worktree::WorkPolicy;
 use bulldog_model::{agent::Role, home::Home, id::CompanyId, project::ProjectStatus};
-use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
 use bulldog_runner::sandbox;
 use bulldog_runner::tools::Tool;
 use clap::Args;
@@ -23,12 +22,6 @@ use crate::repository::Here;
 use crate::server::background::{self, Ensured};
 use crate::server::presence;
 use crate::terminal;
-
-/// Enough to work on several issues, and few enough for one person's account.
-const RUNS_AT_A_TIME: u32 = 3;
-
-/// The ignored file without which many a checkout does not run.
-const LOCAL_SETTINGS: &str = ".env";
 
 #[derive(Args, Default)]
 pub struct Init {
@@ -196,7 +189,7 @@ fn create_project(
             "`cd` to your own checkout",
         ));
     }
-    let policy = wishes.apply(usual_policy(here)?);
+    let policy = wishes.apply(here.usual_policy()?);
     let name = root.file_name().unwrap_or("Main".as_ref()).display().to_string();
     let company = match client.any_company()? {
         Some(company) => company,
@@ -215,27 +208,10 @@ fn create_project(
     client.post(&format!("/companies/{}/projects", company.id), &new)
 }
 
-fn usual_policy(here: &Here) -> Result<WorkPolicy> {
-    if !here.is_repository() {
-        return Ok(WorkPolicy::default());
-    }
-    here.require_branch()?;
-    Ok(WorkPolicy {
-        isolated: true,
-        delivery: DeliveryPolicy::Review,
-        verify_command: proposal::verify_command(here.root()).map(str::to_owned),
-        provision_command: proposal::provision_command(here.root()).map(str::to_owned),
-        copy_files: Vec::from_iter(
-            here.has_ignored(LOCAL_SETTINGS)?.then(|| LOCAL_SETTINGS.to_owned()),
-        ),
-        ..WorkPolicy::default()
-    })
-}
-
 fn hire(client: &Client, company: CompanyId, tool: &Tool, sandbox: bool) -> Result<wire::Agent> {
-    let name = tool.name().split(' ').next().unwrap_or(tool.name()).to_owned();
+    let name = tool.agent_name().to_owned();
     let heartbeat =
-        wire::Heartbeat { max_concurrent_runs: Some(RUNS_AT_A_TIME), ..Default::default() };
+        wire::Heartbeat { max_concurrent_runs: Some(Tool::RUNS_AT_A_TIME), ..Default::default() };
     let new = wire::AgentFields {
         name: Some(name),
         role: Some(Role::Engineer),

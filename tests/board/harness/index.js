@@ -40,9 +40,25 @@ export const test = base.extend({
   },
 });
 
-export async function expectAccessible(page) {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+/** `rules` narrows the check, for a page of which only the colours have changed. */
+export async function expectAccessible(page, rules) {
+  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+  const { violations } = await (rules ? axe.withRules(rules) : axe).analyze();
   const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
   const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-  expect(found, page.url()).toEqual([]);
+  expect.soft(found, page.url()).toEqual([]);
+}
+
+/** Fills in the fields with these labels, and sends their form with this button. */
+export async function submit(scope, fields, button) {
+  for (const [label, value] of Object.entries(fields)) {
+    const field = scope.getByLabel(new RegExp(`^${label}`)).filter({ visible: true });
+    if (value.option) await field.selectOption(value.option);
+    else await field.fill(value);
+  }
+  const sent = ("page" in scope ? scope.page() : scope).waitForResponse(
+    (reply) => reply.request().method() === "POST",
+  );
+  await scope.getByRole("button", { name: button, exact: true }).last().click();
+  await sent;
 }

@@ -2,8 +2,7 @@
 
 use bulldog_control::comment::{self, NewComment};
 use bulldog_control::issue::{self, Finished, blocker};
-use bulldog_control::{self as control, Page, Query, agent};
-use bulldog_model::{comment::link_mentions, issue::Priority};
+use bulldog_model::issue::Priority;
 
 use super::{caller::Caller, tool::Tool};
 use crate::error::{ApiError, Result};
@@ -92,7 +91,7 @@ impl Tool for AddComment {
         let issue = caller.issue(self.issue.as_deref()).await?;
         let (reopen, interrupt) = (self.reopen == Some(true), self.interrupt == Some(true));
         let commented = caller.call.start(issue.id, move |cx, id| {
-            let body = with_links(cx, &self.body)?;
+            let body = comment::with_mentions(cx, &self.body)?;
             let new = NewComment { body, reopen, interrupt, ..NewComment::default() };
             comment::add(cx, id, new).map(drop)
         });
@@ -104,12 +103,6 @@ impl Tool for AddComment {
             format!("Commented on {key}.")
         })
     }
-}
-
-fn with_links(q: &Query<'_>, comment: &str) -> control::Result<String> {
-    let agents = agent::list(q, Page::ALL)?.items;
-    let names: Vec<_> = agents.iter().map(|it| (it.agent.url_key.as_str(), it.agent.id)).collect();
-    Ok(link_mentions(comment, &names))
 }
 
 impl Tool for FinishIssue {

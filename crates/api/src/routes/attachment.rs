@@ -6,8 +6,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use bulldog_control::{IssueRef, attachment};
 use bulldog_model::id::{AttachmentId, CompanyId};
-use bulldog_model::{refusal::Refusal, text};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use bulldog_model::{attachment::disposition, refusal::Refusal, text};
 use serde::Deserialize;
 use utoipa::openapi::{Content, ResponseBuilder};
 use utoipa::{IntoParams, IntoResponses, ToSchema};
@@ -166,16 +165,6 @@ impl IntoResponse for Download {
         ];
         (headers, self.bytes).into_response()
     }
-}
-
-/// Gives the name twice, as RFC 6266 advises: in plain ASCII for old clients, and in full.
-fn disposition(manner: &str, filename: &str) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
-    let name =
-        text::head(filename, 200).replace(|c: char| c.is_control() || "/\\".contains(c), "_");
-    let plain = name.replace(|c: char| !c.is_ascii_alphanumeric() && !".- ".contains(c), "_");
-    let full = utf8_percent_encode(&name, ESCAPED);
-    format!("{manner}; filename=\"{plain}\"; filename*=UTF-8''{full}")
 }
 
 impl IntoResponses for Download {

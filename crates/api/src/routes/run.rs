@@ -79,7 +79,8 @@ async fn list_runs(
     Query(JobsQuery { jobs }): Query<JobsQuery>,
     Paging(page): Paging,
 ) -> Answer<List<Run>> {
-    let filter = RunFilter { agent: only.agent_id, issue: only.issue_id, live: false, jobs };
+    let filter =
+        RunFilter { agent: only.agent_id, issue: only.issue_id, jobs, ..Default::default() };
     call.query(company, move |q, _| runs(q, filter, page)).await
 }
 
@@ -92,7 +93,7 @@ async fn list_live_runs(
     Paging(page): Paging,
 ) -> Answer<List<Run>> {
     call.query(company, move |q, _| {
-        runs(q, RunFilter { agent: None, issue: None, live: true, jobs }, page)
+        runs(q, RunFilter { live: true, jobs, ..Default::default() }, page)
     })
     .await
 }
@@ -106,7 +107,7 @@ async fn list_issue_runs(
     Paging(page): Paging,
 ) -> Answer<List<IssueRun>> {
     call.query(issue, move |q, id| {
-        runs(q, RunFilter { agent: None, issue: Some(id), live: false, jobs }, page)
+        runs(q, RunFilter { issue: Some(id), jobs, ..Default::default() }, page)
     })
     .await
 }
@@ -120,7 +121,7 @@ async fn list_issue_live_runs(
     Paging(page): Paging,
 ) -> Answer<List<Run>> {
     call.query(issue, move |q, id| {
-        runs(q, RunFilter { agent: None, issue: Some(id), live: true, jobs }, page)
+        runs(q, RunFilter { issue: Some(id), live: true, jobs, ..Default::default() }, page)
     })
     .await
 }

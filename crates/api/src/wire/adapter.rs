@@ -1,6 +1,6 @@
 //! Adapters, plugins, and checks that an agent could run.
 
-use bulldog_adapters::{Check, CheckStatus, Feature, probe, side_by_side, supports};
+use bulldog_adapters::{Check, CheckStatus, Feature, probe_opened, side_by_side, supports};
 use bulldog_control::agent::runtime::{Testable, Written};
 use bulldog_model::adapter::{AdapterConfig, AdapterKind, Level, Settings, SettingsSchema};
 use bulldog_model::plugin::{Manifest, Plugin};
@@ -120,10 +120,7 @@ impl AgentRuntime {
 impl AgentTest {
     /// Checks an agent's own runtime, then its fallbacks. It blocks.
     pub(crate) fn of(runtimes: Vec<(AdapterKind, Testable)>, home: &Home) -> Self {
-        let found = side_by_side(&runtimes, |(_, runtime)| match runtime {
-            Ok(runtime) => probe(runtime, None, home),
-            Err(why) => vec![Check::fail("settings", &why.message, "change the agent's settings")],
-        });
+        let found = side_by_side(&runtimes, |(_, runtime)| probe_opened(runtime, home));
         let mut checks = Vec::new();
         for (place, (&(adapter_type, _), found)) in runtimes.iter().zip(found).enumerate() {
             let fallback = place.checked_sub(1);

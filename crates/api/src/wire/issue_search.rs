@@ -90,6 +90,7 @@ impl IssueSearch {
             after: self.after_id,
             text: text::optional_line("q", self.q)?,
             order,
+            ..IssueFilter::default()
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use bulldog_control::routine::{TriggerChange, TriggerView};
 use bulldog_model::id::{CompanyId, RoutineId, TriggerId};
+use bulldog_model::routine::webhook_path;
 use bulldog_model::routine::{Signing, TriggerKind};
 use bulldog_model::time::Timestamp;
 
@@ -54,11 +55,6 @@ requests! {
         /// How far a signed timestamp may be from the server's clock. 300 at first.
         pub replay_window_sec: Option<Option<u32>>,
     }
-}
-
-/// A webhook's address, from the server's root.
-pub fn webhook_path(public_id: &str) -> String {
-    format!("/api/routine-triggers/public/{public_id}/fire")
 }
 
 impl SecretMaterial {

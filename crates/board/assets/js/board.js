@@ -33,6 +33,8 @@ function press(key) {
   const control = row?.querySelector(selector) ?? ofPage.find((it) => it.checkVisibility());
   const chosen = control ?? ofPage[0];
   if (!(chosen instanceof HTMLElement)) return false;
+  // With no row selected, a change for the selection is for the focused one.
+  if (chosen.closest("#bulk") && !chosen.checkVisibility() && !press("x")) return false;
   if (chosen.matches("textarea, input:not([type=checkbox])")) chosen.focus();
   else chosen.click();
   return true;
@@ -95,3 +97,11 @@ function fadeToast() {
 }
 fadeToast();
 document.addEventListener("patched", fadeToast);
+
+const isFollowing = () => document.querySelector("#transcript[data-more]");
+if (isFollowing() && !location.hash) scrollTo(0, document.documentElement.scrollHeight);
+for (const news of ["output", "patched"]) {
+  document.addEventListener(news, async () => {
+    if (isFollowing()) (await import("./transcript.js")).catchUp();
+  });
+}

@@ -1,7 +1,7 @@
 // Sends forms without leaving the page, and keeps what is typed in them. Every form also works
 // without this.
 
-import { isChanged, parse, refresh, show } from "./live.js";
+import { isChanged, parse, refresh } from "./live.js";
 
 /** @param {ParentNode} root @returns {NodeListOf<HTMLInputElement | HTMLTextAreaElement>} */
 const drafted = (root) => root.querySelectorAll("[data-draft]");
@@ -26,7 +26,7 @@ addEventListener("input", ({ target }) => {
 });
 
 /** @param {ParentNode} root */
-export function restoreDrafts(root) {
+function restoreDrafts(root) {
   for (const field of drafted(root)) {
     const draft = localStorage.getItem(draftKey(field));
     if (!draft || isChanged(field)) continue;
@@ -41,9 +41,15 @@ export function restoreDrafts(root) {
 restoreDrafts(document);
 document.addEventListener("patched", () => restoreDrafts(document));
 
+/** @param {HTMLFormElement} form */
+function forgetDrafts(form) {
+  const own = [...drafted(document)].filter((field) => field.form === form);
+  for (const field of own) localStorage.removeItem(draftKey(field));
+}
+
 addEventListener("reset", ({ target }) => {
   if (!(target instanceof HTMLFormElement)) return;
-  for (const field of drafted(target)) localStorage.removeItem(draftKey(field));
+  forgetDrafts(target);
   clearRefusal(target);
   target.closest("details[data-closes]")?.removeAttribute("open");
 });
@@ -66,8 +72,10 @@ function refuse(form, reason) {
     problem.textContent = "The server cannot be reached. What you typed is kept; try again.";
   }
   problem.setAttribute("data-refusal", "");
-  if (form.checkVisibility()) form.append(problem);
-  else (form.closest("[popover]") ?? form).after(problem);
+  const menu = form.closest(".menu");
+  if (menu) menu.after(problem);
+  else form.append(problem);
+  problem.scrollIntoView({ block: "nearest" });
   const field = form.querySelector(`[name="${problem.getAttribute("data-field")}"]`);
   field?.setAttribute("aria-invalid", "true");
   if (field instanceof HTMLElement) field.focus();
@@ -86,26 +94,34 @@ function anticipate(choice) {
   return () => button?.replaceChildren(...before);
 }
 
+/** @param {FormData} data */
+const encoded = (data) => new URLSearchParams([...data].map(([name, it]) => [name, `${it}`]));
+
 /** @param {HTMLFormElement} form @param {HTMLElement | null} submitter
- * @returns {Promise<boolean>} whether the server took it */
-export async function send(form, submitter) {
+ * @param {Iterable<[string, string]>} more @returns {Promise<boolean>} whether the server took it */
+export async function send(form, submitter, more = []) {
   const data = new FormData(form, submitter);
+  for (const [name, value] of more) data.append(name, value);
   const hasFile = form.getAttribute("enctype") === "multipart/form-data";
-  const body = hasFile ? data : new URLSearchParams([...data].map(([k, v]) => [k, `${v}`]));
+  const body = hasFile ? data : encoded(data);
   const url = submitter?.getAttribute("formaction") ?? address(form);
   const takeBack = anticipate(submitter);
   clearRefusal(form);
   form.ariaBusy = "true";
   try {
     const reply = await fetch(url, { method: "POST", body, headers: { "Board-Script": "form" } });
-    const page = parse(await reply.text());
-    const problem = page.querySelector("body > .problem");
-    if (problem || !reply.ok) {
+    const answer = parse(await reply.text()).querySelector("body > .problem");
+    const next = reply.headers.get("Location");
+    if (!next) {
       takeBack();
-      refuse(form, problem);
+      // What is shown only once, such as a new token, stays in the form that made it.
+      const isSpent = answer?.hasAttribute("data-spent");
+      if (isSpent) clear(form);
+      refuse(form, answer);
+      if (isSpent) await refresh(true);
       return false;
     }
-    await follow(form, reply.headers.get("Location"), page);
+    await follow(form, next);
     return true;
   } catch {
     takeBack();
@@ -117,27 +133,40 @@ export async function send(form, submitter) {
   }
 }
 
-/** @param {HTMLFormElement} form @param {string | null} next @param {Document} page */
-async function follow(form, next, page) {
-  const stays = next === location.pathname + location.search && document.body.dataset.events;
+/** @param {HTMLFormElement} form */
+const clear = (form) => HTMLFormElement.prototype.reset.call(form);
+
+/** @param {HTMLFormElement} form @param {string} next */
+async function follow(form, next) {
   form.setAttribute("data-sent", "");
   form.closest("dialog")?.close();
-  form.closest(".toast")?.remove();
-  // What is shown only once, such as a new token, comes as a page.
-  if (!next || stays) HTMLFormElement.prototype.reset.call(form);
-  if (!next) return show(page, true);
-  if (stays) return refresh(true);
-  for (const field of drafted(form)) localStorage.removeItem(draftKey(field));
+  form.closest("#flash")?.remove();
+  if (next === location.pathname + location.search && document.body.dataset.events) {
+    clear(form);
+    return refresh(true);
+  }
+  forgetDrafts(form);
   location.assign(next);
   await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
+}
+
+/** A form that only chooses what the page shows changes it in place.
+ * @param {HTMLFormElement} form @param {HTMLElement | null} submitter */
+async function choose(form, submitter) {
+  const query = [...encoded(new FormData(form, submitter))].filter(([, value]) => value);
+  const search = query.length > 0 ? `?${new URLSearchParams(query)}` : "";
+  history.replaceState(null, "", location.pathname + search);
+  await refresh(true);
+  document.getElementById(submitter?.dataset.focuses ?? "")?.focus();
 }
 
 addEventListener("submit", (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || form.matches("[data-plain]")) return;
-  if (form.getAttribute("method") !== "post") return;
-  event.preventDefault();
-  if (!form.ariaBusy) send(form, event.submitter);
+  const posts = form.getAttribute("method") === "post";
+  if (posts || form.matches("[data-patches]")) event.preventDefault();
+  if (form.matches("[data-patches]")) choose(form, event.submitter);
+  else if (posts && !form.ariaBusy) send(form, event.submitter);
 });
 
 // The second click of a double click may land on whatever took the button's place.
@@ -146,7 +175,7 @@ addEventListener("click", (event) => {
   if (event.detail > 1 && button) event.preventDefault();
 });
 
-addEventListener("change", ({ target }) => {
+addEventListener("input", ({ target }) => {
   const field = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
   if (field && target.matches("[data-submits]")) target.form?.requestSubmit();
 });

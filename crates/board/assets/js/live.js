@@ -33,7 +33,7 @@ function isInUse(node) {
 /** @param {Element} node */
 function holdsWork(node) {
   const open = "form, [data-dragged], :popover-open, dialog[open]";
-  return node.matches("[data-keep=always]") || [node, ...node.querySelectorAll(open)].some(isBusy);
+  return [node, ...node.querySelectorAll(open)].some(isBusy);
 }
 
 /** @param {Element} node */
@@ -65,7 +65,7 @@ function wouldMovePinned(old, fresh) {
 }
 
 /** @param {Node} old @param {Node} fresh */
-function patchNode(old, fresh) {
+export function patchNode(old, fresh) {
   if (!(old instanceof Element && fresh instanceof Element)) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   } else if (isInUse(old)) {
@@ -124,7 +124,7 @@ function place(parent, node, next) {
 
 /** Makes the page look like `fresh`. What the person asked for may move rows.
  * @param {Document} fresh @param {boolean} asked */
-export function show(fresh, asked) {
+function show(fresh, asked) {
   pinned = asked ? null : document.querySelector("[data-row]:hover");
   heldBack = false;
   document.title = fresh.title;
@@ -141,24 +141,24 @@ export function show(fresh, asked) {
 }
 
 let queue = Promise.resolve();
-let waiting = false;
+/** The fetch that has not begun yet. @type {{ asked: boolean, done: Promise<void> } | null} */
+let waiting = null;
 let timer = 0;
 
 /** Fetches the page again. Fetches never overlap, so an old one cannot undo a newer one.
  * @param {boolean} asked @returns {Promise<void>} */
 export function refresh(asked = false) {
-  if (waiting && !asked) return queue;
-  waiting = true;
+  if (waiting && (waiting.asked || !asked)) return waiting.done;
   const done = queue.then(async () => {
-    waiting = false;
+    waiting = null;
     const url = location.href;
     const reply = await fetch(url, { headers: { "Board-Script": "refresh" } });
-    if (reply.redirected && !document.querySelector("[data-keep=always]")) {
-      location.replace(reply.url);
-    } else if (reply.ok && url === location.href) show(parse(await reply.text()), asked);
+    if (reply.redirected) location.replace(reply.url);
+    else if (reply.ok && url === location.href) show(parse(await reply.text()), asked);
   });
   // A failed fetch is repeated when the stream is back.
   const settled = done.catch(() => {}).finally(tick);
+  waiting = { asked, done: settled };
   queue = settled.then(() => new Promise((resolve) => setTimeout(resolve, asked ? 0 : GAP_MS)));
   return settled;
 }

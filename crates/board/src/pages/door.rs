@@ -68,13 +68,14 @@ fn door(browser: &Browser, title: &str, fields: Markup, below: Markup) -> Result
     Ok(frame::alone(Some(browser), title, body).into_response())
 }
 
-fn present_password() -> Markup {
-    let input =
-        html! { input type="password" name="password" autocomplete="current-password" required; };
-    ui::field("Password", input)
+pub fn password_field(label: &str, name: &str) -> Markup {
+    ui::field(
+        label,
+        html! { input type="password" name=(name) autocomplete="current-password" required; },
+    )
 }
 
-fn new_password() -> Markup {
+pub fn new_password() -> Markup {
     let input = html! {
         input type="password" name="password" autocomplete="new-password" minlength=(PASSWORD_MIN) required;
     };
@@ -86,7 +87,7 @@ async fn sign_in_page(browser: Browser) -> Result {
         (ui::field("E-mail address", html! {
             input type="email" name="email" autocomplete="username" required autofocus;
         }))
-        (present_password())
+        (password_field("Password", "password"))
         button.filled { "Sign in" }
     };
     let other_ways = html! {
@@ -140,7 +141,7 @@ async fn invitation_page(browser: Browser, Path(token): Path<String>) -> Result 
     let fields = html! {
         p.muted { (ui::capital(&offer.inviter_name)) " invites you to be " (offer.role.with_article()) "." }
         (ui::field("E-mail address", html! { input autocomplete="username" value=(offer.email) readonly; }))
-        @if offer.has_account { (present_password()) } @else {
+        @if offer.has_account { (password_field("Password", "password")) } @else {
             (ui::field("Your name", html! { input name="name" autocomplete="name" required autofocus; }))
             (new_password())
         }

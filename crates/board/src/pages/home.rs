@@ -2,14 +2,18 @@
 
 use bulldog_control::attention::{self, AttentionRow};
 use bulldog_control::company::{self, CompanyChange};
-use bulldog_control::{RunFilter, costs, run, run::RunView};
+use bulldog_control::{IssueFilter, IssueOrder, activity, costs, issue, people};
+use bulldog_control::{run, run::RunView};
+use bulldog_model::issue::IssueStatus;
 use bulldog_model::remedy::{Remedy, Target};
-use bulldog_model::{company::CompanyStatus, path::PathKind, run::RunStatus, text};
+use bulldog_model::{company::CompanyStatus, path::PathKind, text};
 
 use super::prelude::*;
 
 /// The most live runs that are listed.
-const RUNS: Page = Page::first(20);
+const RUNS: u32 = 12;
+/// The most issues that are named as done since the last look.
+const NEWS: Page = Page::first(5);
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -23,7 +27,7 @@ pub fn routes() -> Routes {
 
 async fn show(visit: Visit, Paging(page): Paging) -> Result {
     let screen = move |v: &View<'_>| {
-        let body = html! { (needs(v, page)?) (running(v)?) (spend(v)?) };
+        let body = html! { (needs(v, page)?) (running(v)?) (spend(v)?) (news(v)?) };
         Ok(Screen::new("Home", body).actions(pause_button(v)))
     };
     visit.page(Section::Home, screen).await
@@ -102,13 +106,10 @@ fn need(v: &View<'_>, row: &AttentionRow) -> control::Result<Markup> {
 }
 
 fn running(v: &View<'_>) -> control::Result<Markup> {
-    let live = RunFilter { live: true, jobs: true, ..RunFilter::default() };
-    let mut runs = run::list(v.q, &live, RUNS)?.items;
-    runs.sort_by_key(|it| (it.run.status == RunStatus::Queued, it.run.seq));
-    let count = |status| runs.iter().filter(|it| it.run.status == status).count();
+    let (runs, running, queued) = run::live(v.q, RUNS)?;
     let heading = html! {
-        "Running " span.muted { (count(RunStatus::Running)) }
-        @if count(RunStatus::Queued) > 0 { ", queued " span.muted { (count(RunStatus::Queued)) } }
+        "Running " span.muted { (running) }
+        @if queued > 0 { ", queued " span.muted { (queued) } }
     };
     let body = html! {
         @if runs.is_empty() { p.muted { "No agent is working." } } @else {
@@ -128,16 +129,21 @@ fn live_run(v: &View<'_>, view: &RunView) -> control::Result<Markup> {
     let stop = view.issue.as_ref().filter(|_| run.stop.is_none());
     let stop = stop.map(|it| Remedy::Stop(Target { id: it.id, key: it.key.clone() }));
     Ok(html! {
-        li.row id=(id) data-row {
+        li.row.run id=(id) data-row {
             (State::from(run).mark())
-            a href=(v.links.agent(run.agent_id)) { strong { (view.agent_name) } }
+            a.who.clip href=(v.links.agent(run.agent_id)) { strong { (ui::run::worker(view)) } }
             a.grow.clip href=(v.links.run(run.id)) data-opens {
                 @match &view.issue {
                     Some(issue) => { span.key { (issue.key) } " " (issue.title) }
                     None => (ui::capital(run.reason.in_words())),
                 }
             }
-            @if let Some(start) = run.claimed_at { span.muted { (v.elapsed(start)) } }
+            @match &view.gate_reason {
+                Some(reason) => span.path.muted { span.clip title=(reason) { (v.unlinked(reason)) } },
+                None => span.path.muted { code.clip { (v.glimpse(run, 1).concat()) } },
+            }
+            span.figure.muted { (v.run_time(run)) }
+            span.figure.muted { (ui::run::run_cost(view)) }
             (v.remedies((&id, run.issue_id), stop.as_slice(), false)?)
         }
     })
@@ -146,20 +152,45 @@ fn live_run(v: &View<'_>, view: &RunView) -> control::Result<Markup> {
 fn spend(v: &View<'_>) -> control::Result<Markup> {
     let today = costs::summary(v.q, Some(v.now.start_of_day()), None)?.totals;
     let month = company::get(v.q, v.company.id)?;
-    let cap = month.funds.monthly;
     Ok(html! {
         #spend.figures {
-            a.box href=(v.links.to("costs")) { span.muted { "Today" } strong.title { (ui::cost(&today)) } }
+            a.box href=(v.links.to("costs")) { span.muted { "Today" } span.title { (ui::cost(&today)) } }
             a.box href=(v.links.to("costs")) {
-                span.muted { "This month" }
-                span {
-                    strong.title { (ui::cost(&month.month)) }
-                    @if cap.0 > 0 { span.muted { " of " (bulldog_model::phrase::dollars(cap.dollars())) } }
-                }
-                @if cap.0 > 0 {
-                    (ui::gauge(month.month.cost.0.unsigned_abs(), cap.0.unsigned_abs(), Tone::Accent))
-                }
+                span.muted { "This month" } span.title { (ui::budget::spend_against(&month.month, month.funds.monthly)) }
             }
         }
     })
+}
+
+/// What has happened since the person last opened this page. It stays as it is while they read it.
+fn news(v: &View<'_>) -> control::Result<Markup> {
+    if v.person.browser.is_refreshing() {
+        return Ok(html! { #news {} });
+    }
+    let (seen, last) = (people::last_look(v.q)?, activity::last_seq(v.q)?);
+    if seen != Some(last) {
+        drop(people::set_last_look(v.control(), v.person.credential.clone(), v.company.id, last));
+    }
+    let first_unseen = seen.map(|seq| activity::after(v.q, seq, Page::first(1))).transpose()?;
+    let Some(since) = first_unseen.and_then(|it| it.items.first().map(|it| it.created_at)) else {
+        return Ok(html! { #news data-keep {} });
+    };
+    let order = IssueOrder::Updated { descending: true };
+    let done = IssueFilter {
+        statuses: vec![IssueStatus::Done],
+        closed_since: Some(since),
+        order,
+        ..Default::default()
+    };
+    let new = IssueFilter { created_since: Some(since), ..Default::default() };
+    let (finished, done, new) =
+        (issue::list(v.q, &done, NEWS)?.items, issue::count(v.q, &done)?, issue::count(v.q, &new)?);
+    let heading = html! { "Since you last looked " span.muted { (done) " done, " (new) " new" } };
+    let rows = html! {
+        @if !finished.is_empty() { ul.rows { @for it in &finished { li.row data-row { (v.issue_link(&it.issue.summary())) } } } }
+    };
+    let timeline = html! { a.muted href=(v.links.to("timeline")) { "Timeline" } };
+    Ok(
+        html! { #news data-keep { @if done + new > 0 { (ui::section("since", heading, timeline, rows)) } } },
+    )
 }

@@ -1,7 +1,8 @@
 //! The form behind every remedy's button.
 
+use bulldog_control::issue::IssueView;
 use bulldog_control::remedy::{self, Given};
-use bulldog_model::{budget::Quantity, id::AgentId, refusal::Refusal, remedy::Remedy};
+use bulldog_model::{budget::Quantity, id::AgentId, remedy::Remedy};
 
 use super::prelude::*;
 
@@ -23,7 +24,7 @@ async fn apply(visit: Visit, Form(chosen): Form<Chosen>) -> Result {
     let stale = |_| Failure::bad("This button is from an older version. Reload the page.");
     let remedy: Remedy = serde_json::from_str(&chosen.remedy).map_err(stale)?;
     let amount = match (&remedy, chosen.amount) {
-        (Remedy::RaiseBudget { to, .. }, Some(typed)) => Some(amount_like(*to, &typed)?),
+        (Remedy::RaiseBudget { to, .. }, Some(typed)) => Some(Quantity::read_in(&typed, to.1)?),
         _ => None,
     };
     let applied = visit.act(move |cx, links| {
@@ -31,10 +32,7 @@ async fn apply(visit: Visit, Form(chosen): Form<Chosen>) -> Result {
         let given = Given { text, agent: chosen.agent.find_any(cx)?, amount, ..Given::default() };
         remedy::apply(cx, remedy.clone(), given)?;
         let Some(target) = remedy.issue() else { return Ok(Done::saying("Done.")) };
-        let now = control::issue::get(cx, target.id)?;
-        let closed = || format!("{} is {}.", target.key, now.issue.status);
-        let done =
-            Done::saying(now.next_path.as_ref().map_or_else(closed, |it| it.summary.clone()));
+        let done = Done::saying(what_follows(&control::issue::get(cx, target.id)?));
         Ok(match remedy {
             Remedy::Stop(target) => {
                 let resume = serde_json::json!(Remedy::Resume(target));
@@ -46,7 +44,8 @@ async fn apply(visit: Visit, Form(chosen): Form<Chosen>) -> Result {
     applied.await
 }
 
-fn amount_like(offered: Quantity, typed: &str) -> Result<Quantity> {
-    let amount = typed.parse::<Quantity>().ok().filter(|it| it.1 == offered.1);
-    Ok(amount.ok_or(Refusal::invalid("amount", format!("must be like {}", offered.in_words())))?)
+/// The issue's next path, or how it was closed.
+pub fn what_follows(view: &IssueView) -> String {
+    let closed = || format!("{} is {}.", view.issue.key, view.issue.status);
+    view.next_path.as_ref().map_or_else(closed, |it| it.summary.clone())
 }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use bulldog_model::{person::MemberRole, text};
 use maud::{Markup, Render, html};
 
-use super::{Icon, dialog};
+use super::dialog;
 use crate::view::Scene;
 
 /// A form that runs a command. Whoever may not run it sees it disabled, with the reason.
@@ -17,13 +17,15 @@ pub struct PostForm<'a> {
     needs: MemberRole,
     obstacle: Option<String>,
     has_file: bool,
+    /// Fields that are sent and not shown.
+    carried: Vec<(&'static str, String)>,
 }
 
 impl Scene {
     pub fn form(&self, action: impl Into<String>) -> PostForm<'_> {
         let (action, needs) = (action.into(), MemberRole::Member);
-        let (id, obstacle) = (None, None);
-        PostForm { scene: self, action, class: "cluster", id, needs, obstacle, has_file: false }
+        let (id, obstacle, has_file, carried) = (None, None, false, Vec::new());
+        PostForm { scene: self, action, class: "cluster", id, needs, obstacle, has_file, carried }
     }
 }
 
@@ -50,6 +52,11 @@ impl PostForm<'_> {
         Self { obstacle: self.obstacle.or(reason.map(|it| it.to_string())), ..self }
     }
 
+    pub fn carrying(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.carried.push((name, value.to_string()));
+        self
+    }
+
     pub fn with_file(self) -> Self {
         Self { has_file: true, ..self }
     }
@@ -67,6 +74,7 @@ impl PostForm<'_> {
             form id=[&self.id] class=(self.class) method="post" action=(self.action) title=[&reason]
                 enctype=[self.has_file.then_some("multipart/form-data")] {
                 input type="hidden" name="_once" value=(self.scene.once);
+                @for (name, value) in &self.carried { (hidden(name, value)) }
                 fieldset data-all disabled[reason.is_some()] { (fields) }
                 @if let Some(reason) = &reason {
                     span.meta.unseen[self.class != "stack"] { (reason) }
@@ -128,6 +136,43 @@ pub fn hinted(label: &str, hint: impl Render, control: impl Render) -> Markup {
     html! { label.field { span { (label) } (control) span.meta { (hint) } } }
 }
 
+pub fn input(name: &str, value: &str) -> Markup {
+    html! { input name=(name) value=(value) autocomplete="off"; }
+}
+
+pub fn required(name: &str, value: &str) -> Markup {
+    html! { input name=(name) value=(value) autocomplete="off" required; }
+}
+
+/// For text that may hold a secret, and so is kept nowhere.
+pub fn code_area(name: &str, text: &str) -> Markup {
+    html! { textarea.code name=(name) spellcheck="false" autocomplete="off" { "\n" (text) } }
+}
+
+/// Fields that stand side by side where there is room.
+pub fn columns(fields: Markup) -> Markup {
+    html! { .columns { (fields) } }
+}
+
+/// The last line of a stacked form.
+pub fn submit(label: &str) -> Markup {
+    html! { .cluster { button.filled { (label) } } }
+}
+
+/// Text that is shown until its button turns it into a form.
+pub fn editable(id: &str, what: &str, shown: Markup, form: Markup) -> Markup {
+    html! {
+        .editable id=(id) {
+            details data-closes { summary.button.quiet aria-label={ "Edit " (what) } { "Edit" } (form) }
+            (shown)
+        }
+    }
+}
+
+pub fn save_or_cancel() -> Markup {
+    html! { .cluster { button.filled { "Save" } button type="reset" { "Cancel" } } }
+}
+
 /// What is typed in it survives a reload, so it is not for secrets.
 pub fn text_area(name: &str, text: &str) -> Markup {
     // A browser drops a line end that follows the tag.
@@ -169,9 +214,11 @@ pub fn base(text: &str) -> Markup {
 }
 
 /// A button that opens a form in a dialog.
-pub fn opener(id: &str, icon: Option<Icon>, label: &str, form: Markup) -> Markup {
-    html! {
-        button commandfor=(id) command="show-modal" { @if let Some(icon) = icon { (icon) } (label) }
-        (dialog(id, label, form))
-    }
+pub fn opener(id: &str, label: &str, form: Markup) -> Markup {
+    html! { (opens(id, label)) (dialog(id, label, form)) }
+}
+
+/// A button for a dialog that is elsewhere on the page.
+pub fn opens(id: &str, label: &str) -> Markup {
+    html! { button commandfor=(id) command="show-modal" { (label) } }
 }

@@ -1,10 +1,17 @@
 //! The parts that pages are made of.
 
+pub mod ansi;
+pub mod budget;
+pub mod choices;
+mod decision;
+pub mod diff;
 mod form;
 mod icon;
+mod issue;
 mod markdown;
 mod parts;
 mod remedy;
+pub mod run;
 mod state;
 mod words;
 
@@ -14,4 +21,4 @@ pub use self::form::*;
 pub use self::icon::Icon;
 pub use self::parts::*;
 pub use self::state::{State, Tone};
-pub use self::words::{capital, cost, spoken};
+pub use self::words::{capital, cost, label_of, spoken};

@@ -1,6 +1,7 @@
 //! Sections, tabs, gauges and the like.
 
 use bulldog_control::Page;
+use bulldog_model::label::Label;
 use maud::{Markup, Render, html};
 
 use super::{Icon, Tone};
@@ -13,6 +14,16 @@ pub fn section(id: &str, heading: impl Render, aside: Markup, body: Markup) -> M
             (body)
         }
     }
+}
+
+/// A section with nothing beside its heading.
+pub fn part(id: &str, heading: &str, body: Markup) -> Markup {
+    section(id, heading, html! {}, body)
+}
+
+/// What is shown this once, such as a new token.
+pub fn shown_once(about: &str, secret: &str) -> Markup {
+    html! { p { (about) } pre.copy { (secret) } }
 }
 
 /// One sentence, and one action.
@@ -41,6 +52,12 @@ pub fn dialog(id: &str, title: &str, body: Markup) -> Markup {
             }
             .stack { (body) }
         }
+    }
+}
+
+pub fn label(label: &Label) -> Markup {
+    html! {
+        span.tag.state { svg width="8" height="8" aria-hidden="true" { circle cx="4" cy="4" r="4" fill=(label.color) {} } (label.name) }
     }
 }
 

@@ -1,10 +1,10 @@
 //! Remedies, as buttons that apply them.
 
-use bulldog_control::{self as control, Page, agent};
-use bulldog_model::{agent::Standing, budget::Unit, id::IssueId, remedy::Remedy};
+use bulldog_control::{self as control, decision};
+use bulldog_model::{decision::Subject, id::IssueId, remedy::Remedy};
 use maud::{Markup, html};
 
-use super::{Member, Owner, dialog, field, hidden, select, text_area};
+use super::{Member, Owner, budget, choices, dialog, field, hidden, select};
 use crate::view::View;
 
 impl View<'_> {
@@ -53,35 +53,45 @@ impl View<'_> {
                 html! { textarea id={ (id) "-text" } name="text" data-draft autofocus required[required] {} },
             )
         };
+        let plain = || {
+            let button = html! { (which) button.filled[filled] title=(remedy.label()) { (label) } };
+            form().needs(remedy.role()).body(button)
+        };
+        let in_full = |subject, label: &str, filled: bool| -> control::Result<Markup> {
+            let request = decision::get(self.q, subject)?;
+            Ok(html! {
+                button.filled[filled] commandfor=(id) command="show-modal" { (label) }
+                (dialog(&id, &super::capital(&request.title), self.decision(&id, &request)?))
+            })
+        };
         Ok(match remedy {
             Remedy::Reply(_) => asking(words("Your reply", true)),
             Remedy::SendBack(_) => asking(words("What should change", true)),
             Remedy::Reject(_) | Remedy::Decline { .. } => {
                 asking(words("Why not (optional)", false))
             }
-            Remedy::Answer { .. } => asking(field("Your answer", text_area("text", ""))),
+            Remedy::Answer { interaction, .. } => {
+                in_full(Subject::Interaction(*interaction), &label, filled)?
+            }
+            Remedy::Accept { interaction, .. } => html! {
+                (plain()) (in_full(Subject::Interaction(*interaction), "Details", false)?)
+            },
+            Remedy::Approve(approval) => html! {
+                (plain()) (in_full(Subject::Approval(*approval), "Details", false)?)
+            },
             Remedy::Assign(_) => {
-                let agents = agent::list(self.q, Page::ALL)?.items.into_iter().map(|it| it.agent);
-                let agents = agents.filter(|it| it.standing != Standing::Terminated);
-                asking(field(
-                    "Agent",
-                    select("agent", "", agents.map(|it| (it.id, it.config.name))),
-                ))
+                asking(field("Agent", select("agent", "", choices::agents(self.q)?)))
             }
             Remedy::RaiseBudget { to, .. } => form().needs(Owner).body(html! {
                 (which)
-                @let dollars = to.1 == Unit::Money;
-                input.amount name="amount" inputmode="decimal" required aria-label="New cap"
-                    value={ @if dollars { "$" } (to.figure()) };
+                input.amount name="amount" required aria-label="New cap"
+                    value=(budget::typed(*to));
                 button.filled[filled] { (label) }
             }),
             Remedy::Merge(issue) => html! {
-                a.button.filled[filled] href={ (self.links.issue(&issue.key)) "/changes" } { "Review changes" }
-                (form().body(html! { (which) button { (label) } }))
+                a.button.filled[filled] href={ (self.links.issue(&issue.key)) "/changes" } { "Review and merge" }
             },
-            _ => form()
-                .needs(remedy.role())
-                .body(html! { (which) button.filled[filled] title=(remedy.label()) { (label) } }),
+            _ => plain(),
         })
     }
 }

@@ -26,6 +26,20 @@ pub fn spoken(word: impl ToString) -> String {
     capital(&phrase::spoken(word))
 }
 
+/// A name such as `maxTurnsPerRun`, as a label.
+pub fn label_of(name: &str) -> String {
+    let (mut words, mut last) = (String::new(), ' ');
+    for letter in name.chars() {
+        if letter.is_ascii_uppercase() && last.is_ascii_lowercase() {
+            words.extend([' ', letter.to_ascii_lowercase()]);
+        } else {
+            words.push(letter);
+        }
+        last = letter;
+    }
+    spoken(words)
+}
+
 /// A sum, marked where it is estimated or incomplete. What nobody reported is never $0.
 pub fn cost(totals: &Totals) -> Markup {
     let (known, estimated) = (totals.cost.dollars(), totals.estimated.dollars());
@@ -43,13 +57,22 @@ pub fn cost(totals: &Totals) -> Markup {
 impl Scene {
     /// A sentence of `control`, with its issues linked and its moments in the reader's zone.
     pub fn sentence(&self, text: &str) -> Markup {
+        self.set_apart(text, true)
+    }
+
+    /// The same, for inside a link.
+    pub fn unlinked(&self, text: &str) -> Markup {
+        self.set_apart(text, false)
+    }
+
+    fn set_apart(&self, text: &str, linked: bool) -> Markup {
         let (mut parts, mut from) = (Vec::new(), 0);
         for found in SPECIAL.captures_iter(text) {
             let (whole, part) = (found.get_match(), |name| found.name(name).map(|it| it.as_str()));
             let moment = part("day").zip(part("time"));
             let shown = match moment.and_then(|(day, time)| format!("{day}T{time}Z").parse().ok()) {
                 Some(moment) => self.clock(moment),
-                None if part("prefix") == Some(&self.company.issue_prefix) => html! {
+                None if linked && part("prefix") == Some(&self.company.issue_prefix) => html! {
                     a href=(self.links.issue(&IssueKey::typed(whole.as_str()))) { (whole.as_str()) }
                 },
                 None if part("code").is_some() => html! { code { (&found["code"]) } },

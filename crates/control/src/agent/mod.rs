@@ -7,6 +7,7 @@ pub mod key;
 pub mod runtime;
 pub mod session;
 pub mod standing;
+pub mod workload;
 
 use bulldog_model::agent::{Agent, AgentStatus, Standing};
 use bulldog_model::id::AgentId;
@@ -54,6 +55,20 @@ fn view(q: &Query<'_>, mut agent: Agent) -> Result<AgentView> {
 
 fn may_see_settings(q: &Query<'_>, agent: AgentId) -> Result<bool> {
     Ok(q.actor.agent() == Some(agent) || q.is_person_or_ceo()?)
+}
+
+/// Enough of an agent to choose it from a list.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub id: AgentId,
+    pub url_key: String,
+    pub name: String,
+}
+
+/// As [`list`], at a fraction of the cost.
+pub fn roster(q: &Query<'_>) -> Result<Vec<Listed>> {
+    let listed = |it: Agent| Listed { id: it.id, url_key: it.url_key, name: it.config.name };
+    Ok(q.tx.agents(q.company.id, Page::ALL)?.items.into_iter().map(listed).collect())
 }
 
 /// The agent's managers, nearest first.

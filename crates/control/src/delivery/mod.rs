@@ -75,6 +75,14 @@ pub(crate) fn begin(issue: &mut Issue, agent: AgentId, stage: Stage) {
     (issue.delivery, issue.delivery_at) = (Some(Delivery::new(agent, stage)), None);
 }
 
+/// As [`merge`], unless the branch has moved on from the commit that the person has read.
+pub fn merge_as_read(cx: &mut Command<'_>, id: IssueId, read: Option<String>) -> Result<IssueView> {
+    if cx.find::<Worktree>(id)?.is_some_and(|tree| tree.head_commit != read) {
+        return Err(Refusal::NothingToDo("the changes have changed; read them again").into());
+    }
+    merge(cx, id)
+}
+
 /// A person's word to merge the issue's branch, or its pull request. It is verified again first.
 pub fn merge(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
     cx.require_person("merge")?;

@@ -3,6 +3,7 @@
 pub mod blocker;
 mod change;
 mod create;
+pub mod graph;
 pub(crate) mod transition;
 mod update;
 mod view;
@@ -14,6 +15,6 @@ pub use self::create::{ChildOptions, create, create_child};
 pub use self::update::{Finished, IssueUpdate, Updated, delete, finish, update};
 pub(crate) use self::view::ancestors;
 pub use self::view::{
-    HeartbeatContext, InboxEntry, IssueDetail, IssueView, detail, get, heartbeat_context, inbox,
-    list,
+    HeartbeatContext, InboxEntry, IssueDetail, IssueView, child_progress, count, detail, get,
+    heartbeat_context, inbox, list,
 };

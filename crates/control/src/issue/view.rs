@@ -36,6 +36,15 @@ pub fn list(q: &Query<'_>, filter: &IssueFilter, page: Page) -> Result<Paged<Iss
     q.tx.issues(q.company.id, filter, page)?.try_map(|issue| view(&mut explainer, issue))
 }
 
+pub fn count(q: &Query<'_>, filter: &IssueFilter) -> Result<u32> {
+    Ok(q.tx.issue_count(q.company.id, filter)?)
+}
+
+/// How many of its children are done, and how many it has. The cancelled do not count.
+pub fn child_progress(q: &Query<'_>, id: IssueId) -> Result<(u32, u32)> {
+    Ok(q.tx.child_progress(id)?)
+}
+
 fn view(explainer: &mut Explainer<'_>, issue: Issue) -> Result<IssueView> {
     let tx = explainer.q.tx;
     let person = issue.assignee_user_id.as_ref();

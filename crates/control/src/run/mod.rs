@@ -11,7 +11,7 @@ use serde_json::json;
 pub(crate) use self::queue::{enqueue, enqueue_job, let_start, withdraw};
 pub use self::stop::cancel;
 pub(crate) use self::stop::{stop, stop_all};
-pub use self::view::{RunDetail, RunView, active_on, detail, get, issues, list};
+pub use self::view::{RunDetail, RunView, active_on, detail, get, issues, list, live, with_error};
 use crate::{Command, Query, Result};
 
 /// Adds a line to the run's own history. Every such event has the same details.

@@ -66,7 +66,7 @@ pub(crate) fn stop_all(
 ) -> Result<()> {
     let live = cx.tx.runs(
         cx.company.id,
-        &RunFilter { agent, issue: None, live: true, jobs: agent.is_none() },
+        &RunFilter { agent, live: true, jobs: agent.is_none(), ..RunFilter::default() },
         Page::ALL,
     )?;
     live.items.into_iter().try_for_each(|run| stop(cx, run.id, cause))

@@ -46,6 +46,24 @@ pub fn list(q: &Query<'_>, filter: &RunFilter, page: Page) -> Result<Paged<RunVi
     q.tx.runs(q.company.id, filter, page)?.try_map(|run| view(q, run))
 }
 
+/// The first `limit` live runs, the running before the queued, and how many there are of each.
+pub fn live(q: &Query<'_>, limit: u32) -> Result<(Vec<RunView>, u32, u32)> {
+    let first = q.tx.first_live_runs(q.company.id, limit)?.into_iter().map(|run| view(q, run));
+    let (running, queued) = (q.tx.running_count(q.company.id)?, q.tx.queued_count(q.company.id)?);
+    Ok((first.collect::<Result<_>>()?, running, queued))
+}
+
+/// Among the latest runs that went wrong, those whose error has all of these words.
+pub fn with_error(q: &Query<'_>, words: &str, limit: usize) -> Result<Vec<RunView>> {
+    const SEARCHED: Page = Page::first(300);
+    let words = words.to_lowercase();
+    let has_words = |error: String| words.split_whitespace().all(|word| error.contains(word));
+    let filter = RunFilter { fruitless: true, jobs: true, ..RunFilter::default() };
+    let runs = q.tx.runs(q.company.id, &filter, SEARCHED)?.items.into_iter();
+    let found = runs.filter(|run| run.error().map(str::to_lowercase).is_some_and(has_words));
+    found.take(limit).map(|run| view(q, run)).collect()
+}
+
 /// The run that holds the issue, or else the first that is queued for it.
 pub fn active_on(q: &Query<'_>, issue: IssueId) -> Result<Option<RunView>> {
     match q.tx.holder(issue)? {

@@ -124,6 +124,11 @@ pub struct Seal {
     pub sealed: String,
 }
 
+/// A webhook's address, from the server's root.
+pub fn webhook_path(public_id: &str) -> String {
+    format!("/api/routine-triggers/public/{public_id}/fire")
+}
+
 impl RoutineTrigger {
     pub fn kind(&self) -> TriggerKind {
         match self.rule {

@@ -1,8 +1,8 @@
 //! Issues, and the links between them.
 
 use bulldog_model::id::{AgentId, CompanyId, IssueId, IssueKey, LabelId, ProjectId, UserId};
-use bulldog_model::issue::{Issue, IssueStatus, IssueSummary};
-use bulldog_model::{id::RoutineId, time::Timestamp};
+use bulldog_model::issue::{Issue, IssueStatus, IssueSummary, Priority};
+use bulldog_model::{id::GoalId, id::RoutineId, time::Timestamp};
 
 use super::search;
 use crate::tx::{Conditions, Params};
@@ -15,6 +15,10 @@ pub struct IssueFilter {
     /// `Some(None)` is issues that no agent has.
     pub assignee_agent: Option<Option<AgentId>>,
     pub assignee_user: Option<UserId>,
+    /// Neither an agent nor a person has it.
+    pub unassigned: bool,
+    pub priority: Option<Priority>,
+    pub goal: Option<GoalId>,
     /// The agent has the issue, or has acted on it.
     pub participant: Option<AgentId>,
     pub project: Option<ProjectId>,
@@ -25,11 +29,39 @@ pub struct IssueFilter {
     pub from_a_routine: Option<bool>,
     pub routine: Option<RoutineId>,
     pub updated_since: Option<Timestamp>,
+    pub created_since: Option<Timestamp>,
+    pub closed_since: Option<Timestamp>,
     /// A cursor for [`IssueOrder::Id`].
     pub after: Option<IssueId>,
     /// An issue's key, or the beginnings of words in its title and description or in one comment.
     pub text: Option<String>,
+    /// Leaves out an issue whose parent passes the filter too.
+    pub topmost: bool,
+    /// It comes before `order`.
+    pub group: Option<IssueGroup>,
     pub order: IssueOrder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum IssueGroup {
+    Status,
+    Priority,
+    Assignee,
+    Project,
+}
+
+impl IssueGroup {
+    fn order(self) -> &'static str {
+        match self {
+            Self::Status => {
+                "CASE status WHEN 'in_review' THEN 0 WHEN 'in_progress' THEN 1 WHEN 'blocked' THEN 2
+                 WHEN 'todo' THEN 3 WHEN 'backlog' THEN 4 WHEN 'done' THEN 5 ELSE 6 END, "
+            }
+            Self::Priority => "priority, ",
+            Self::Assignee => "assignee_agent_id NULLS LAST, assignee_user_id NULLS LAST, ",
+            Self::Project => "project_id NULLS LAST, ",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -57,6 +89,30 @@ impl Tx {
         filter: &IssueFilter,
         page: Page,
     ) -> Result<Paged<Issue>> {
+        let order = match filter.order {
+            IssueOrder::Priority => "priority, updated_at DESC, id DESC",
+            IssueOrder::Updated { descending: true } => "updated_at DESC, id DESC",
+            IssueOrder::Updated { descending: false } => "updated_at, id",
+            IssueOrder::Id { descending: true } => "id DESC",
+            IssueOrder::Id { descending: false } => "id",
+        };
+        let order = format!("{}{order}", filter.group.map_or("", IssueGroup::order));
+        self.among_issues(company, filter, |only| self.page(&only.sql(&order), &only.params, page))
+    }
+
+    pub fn issue_count(&self, company: CompanyId, filter: &IssueFilter) -> Result<u32> {
+        let count = |only: &Conditions<'_>| {
+            self.count(&format!("issues t {}", only.filter()), &only.params)
+        };
+        self.among_issues(company, filter, count)
+    }
+
+    fn among_issues<T>(
+        &self,
+        company: CompanyId,
+        filter: &IssueFilter,
+        read: impl FnOnce(&Conditions<'_>) -> Result<T>,
+    ) -> Result<T> {
         let mut only = Conditions::default();
         only.with("company_id = ?", &company);
         if !filter.statuses.is_empty() {
@@ -70,6 +126,11 @@ impl Tx {
             None => {}
         }
         only.with_some("assignee_user_id = ?", &filter.assignee_user);
+        if filter.unassigned {
+            only.plain("assignee_agent_id IS NULL AND assignee_user_id IS NULL");
+        }
+        only.with_some("priority = ?", &filter.priority);
+        only.with_some("goal_id = ?", &filter.goal);
         only.with_some(
             "(assignee_agent_id = ?
               OR EXISTS (SELECT 1 FROM events e WHERE e.entity_id = t.id AND e.agent_id = ?))",
@@ -87,6 +148,8 @@ impl Tx {
         }
         only.with_some("routine_id = ?", &filter.routine);
         only.with_some("updated_at >= ?", &filter.updated_since);
+        only.with_some("created_at >= ?", &filter.created_since);
+        only.with_some("closed_at >= ?", &filter.closed_since);
         let backwards = filter.order == IssueOrder::Id { descending: true };
         only.with_some(if backwards { "id < ?" } else { "id > ?" }, &filter.after);
 
@@ -101,14 +164,11 @@ impl Tx {
             Some(None) => only.plain("1 = 0"),
             None => {}
         }
-        let order = match filter.order {
-            IssueOrder::Priority => "priority, updated_at DESC, id DESC",
-            IssueOrder::Updated { descending: true } => "updated_at DESC, id DESC",
-            IssueOrder::Updated { descending: false } => "updated_at, id",
-            IssueOrder::Id { descending: true } => "id DESC",
-            IssueOrder::Id { descending: false } => "id",
-        };
-        self.page(&only.sql(order), &only.params, page)
+        if filter.topmost {
+            let passing = format!("SELECT id FROM issues t {}", only.filter());
+            only.plain(format!("(parent_id IS NULL OR parent_id NOT IN ({passing}))"));
+        }
+        read(&only)
     }
 
     /// What an agent has to work on. The planner would scan the company for the general list.
@@ -189,6 +249,16 @@ impl Tx {
     /// The newest `limit` children, newest first.
     pub fn children(&self, parent: IssueId, limit: u32) -> Result<Vec<IssueSummary>> {
         self.summaries("WHERE parent_id = ?1 ORDER BY t.id DESC LIMIT ?2", &[&parent, &limit])
+    }
+
+    /// How many are done, and how many there are. The cancelled do not count.
+    pub fn child_progress(&self, parent: IssueId) -> Result<(u32, u32)> {
+        let sql = "SELECT COUNT(closed_at), COUNT(*) FROM issues
+                   WHERE parent_id = ?1 AND status <> 'cancelled'";
+        Ok(self
+            .rows(sql, &[&parent], |row| Ok((row.take()?, row.take()?)))?
+            .pop()
+            .unwrap_or((0, 0)))
     }
 
     pub fn first_open_child(&self, parent: IssueId) -> Result<Option<IssueId>> {

@@ -27,6 +27,6 @@ mod wakeups;
 pub use self::access::Remembered;
 pub use self::costs::CostFilter;
 pub use self::events::ActivityFilter;
-pub use self::issues::{IssueFilter, IssueOrder};
+pub use self::issues::{IssueFilter, IssueGroup, IssueOrder};
 pub use self::runs::{RunFilter, Startable};
 pub use self::wakeups::Due;

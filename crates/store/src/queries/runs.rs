@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId};
+use bulldog_model::id::{AgentId, CompanyId, GoalId, IssueId, ProjectId, RunId};
 use bulldog_model::run::{Run, RunStatus};
+use bulldog_model::time::Timestamp;
 use bulldog_model::{brief::Brief, checkout::Holder, checkout::Lock, issue::Priority};
 use bulldog_model::{callback::Callback, delivery::Job, worktree::Repository};
 
 use crate::{Page, Paged, Result, Tx, tx::Conditions};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct RunFilter {
     pub agent: Option<AgentId>,
     /// Runs that were started for the issue, or that checked it out.
@@ -18,6 +19,13 @@ pub struct RunFilter {
     pub live: bool,
     /// Also the runs with no agent in them, which verify, merge and clean up.
     pub jobs: bool,
+    /// Only those that failed or made no progress.
+    pub fruitless: bool,
+    pub ended_since: Option<Timestamp>,
+    /// These three go by what the run's usage was booked to.
+    pub project: Option<ProjectId>,
+    pub goal: Option<GoalId>,
+    pub model: Option<String>,
 }
 
 /// A queued run that no lasting cause is known to hold back.
@@ -40,6 +48,17 @@ impl Tx {
                     UNION ALL SELECT run_id FROM run_checkouts WHERE issue_id = ?)",
             &filter.issue,
         );
+        only.with_some("id IN (SELECT run_id FROM spend WHERE project_id = ?)", &filter.project);
+        only.with_some("id IN (SELECT run_id FROM spend WHERE goal_id = ?)", &filter.goal);
+        only.with_some("id IN (SELECT run_id FROM spend WHERE model = ?)", &filter.model);
+        only.with_some(
+            "id IN (SELECT id FROM runs WHERE outcome IS NOT NULL AND finished_at >= ?
+                    AND agent_id IN (SELECT id FROM agents))",
+            &filter.ended_since,
+        );
+        if filter.fruitless {
+            only.plain("fruitless = 1");
+        }
         if !filter.jobs {
             only.plain("job = 'agent'");
         }
@@ -51,7 +70,8 @@ impl Tx {
             );
         }
         // For a short set of ids, sorting beats walking the company's history in order.
-        let order = if filter.live || filter.issue.is_some() { "seq + 0 DESC" } else { "seq DESC" };
+        let few = filter.live || filter.issue.is_some() || filter.ended_since.is_some();
+        let order = if few { "seq + 0 DESC" } else { "seq DESC" };
         self.page(&only.sql(order), &only.params, page)
     }
 
@@ -120,6 +140,35 @@ impl Tx {
         let from =
             "runs WHERE company_id = ?1 AND agent_id = ?2 AND status = 'running' AND job = 'agent'";
         self.count(from, &[&company, &agent])
+    }
+
+    pub fn queued_count(&self, company: CompanyId) -> Result<u32> {
+        self.count("runs WHERE company_id = ?1 AND status = 'queued'", &[&company])
+    }
+
+    /// The running before the queued, and of each the oldest first.
+    pub fn first_live_runs(&self, company: CompanyId, limit: u32) -> Result<Vec<Run>> {
+        let of = |status, limit: u32| {
+            let rest =
+                format!("WHERE company_id = ?1 AND status = '{status}' ORDER BY seq + 0 LIMIT ?2");
+            self.select(&rest, &[&company, &limit])
+        };
+        let mut runs = of(RunStatus::Running, limit)?;
+        runs.extend(of(RunStatus::Queued, limit - runs.len() as u32)?);
+        Ok(runs)
+    }
+
+    pub fn queued_count_of(&self, company: CompanyId, agent: AgentId) -> Result<u32> {
+        let from =
+            "runs WHERE company_id = ?1 AND agent_id = ?2 AND status = 'queued' AND job = 'agent'";
+        self.count(from, &[&company, &agent])
+    }
+
+    pub fn latest_running_of(&self, company: CompanyId, agent: AgentId) -> Result<Option<Run>> {
+        let rest =
+            "WHERE company_id = ?1 AND agent_id = ?2 AND status = 'running' AND job = 'agent'
+                    ORDER BY seq + 0 DESC LIMIT 1";
+        Ok(self.select(rest, &[&company, &agent])?.pop())
     }
 
     pub fn running_count_on(&self, node: &str) -> Result<u32> {

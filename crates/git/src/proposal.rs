@@ -3,6 +3,13 @@
 use std::fs;
 use std::path::Path;
 
+use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
+
+use crate::{Result, folder};
+
+/// The ignored file without which many a checkout does not run.
+const LOCAL_SETTINGS: &str = ".env";
+
 /// Each lock file, with its package manager's commands to install and to test.
 const NODE_LOCKS: [(&str, &str, &str); 3] = [
     ("package-lock.json", "npm ci", "npm test"),
@@ -10,7 +17,21 @@ const NODE_LOCKS: [(&str, &str, &str); 3] = [
     ("yarn.lock", "yarn install --frozen-lockfile", "yarn test"),
 ];
 
-pub fn verify_command(root: &Path) -> Option<&'static str> {
+/// For a new project in the repository whose top is `root`.
+pub fn usual_policy(root: &Path) -> Result<WorkPolicy> {
+    let has_settings =
+        root.join(LOCAL_SETTINGS).is_file() && folder::is_ignored(root, LOCAL_SETTINGS)?;
+    Ok(WorkPolicy {
+        isolated: true,
+        delivery: DeliveryPolicy::Review,
+        verify_command: verify_command(root).map(str::to_owned),
+        provision_command: provision_command(root).map(str::to_owned),
+        copy_files: Vec::from_iter(has_settings.then(|| LOCAL_SETTINGS.to_owned())),
+        ..WorkPolicy::default()
+    })
+}
+
+fn verify_command(root: &Path) -> Option<&'static str> {
     let has = |file: &str| root.join(file).is_file();
     if has("Cargo.toml") {
         Some("cargo test --workspace")
@@ -28,7 +49,7 @@ pub fn verify_command(root: &Path) -> Option<&'static str> {
 }
 
 /// A new worktree has no `node_modules`. The other tools fetch what they need by themselves.
-pub fn provision_command(root: &Path) -> Option<&'static str> {
+fn provision_command(root: &Path) -> Option<&'static str> {
     node_lock(root).map(|(_, install, _)| install)
 }
 

@@ -1,0 +1,245 @@
+//! An issue's changes: the diff, whether it passes the checks, comments on its lines, and the merge.
+
+use std::collections::BTreeSet;
+
+use bulldog_control::delivery::{self, LineComment};
+use bulldog_control::issue::{self, IssueDetail};
+use bulldog_control::{RunFilter, run, secret, worktree};
+use bulldog_git::{Diff, FileChange, FileStatus};
+use bulldog_model::delivery::{Job, Landing};
+use bulldog_model::{id::IssueId, phrase, remedy::Remedy, text, worktree::Worktree};
+
+use super::action;
+use crate::pages::{prelude::*, remedy::what_follows};
+use crate::ui::diff::{self, Change, Painter};
+use crate::visit::blocking;
+
+/// The most lines on the page of all files, and on that of one. The first of them are coloured.
+const LINES_MAX: usize = 2_000;
+const FILE_LINES_MAX: usize = 20_000;
+const COLOURED_MAX: usize = 2_000;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route("/c/{company}/issues/{id}/changes", get(show))
+        .route("/c/{company}/issues/{id}/review", post(send_back))
+        .route("/c/{company}/issues/{id}/merge", post(merge))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Reading {
+    /// The one file to show.
+    file: String,
+    /// The lines that have a box for a comment, as `LINE:PATH`.
+    on: Vec<String>,
+    /// One more such line.
+    path: String,
+    line: Option<u32>,
+}
+
+async fn show(visit: Visit, id: Ref<IssueId>, Params(reading): Params<Reading>) -> Result {
+    let found = visit.read(move |v| {
+        let id = id.find(v.q)?;
+        Ok((worktree::get(v.q, id)?, secret::mask_for(v.q, id)?))
+    });
+    let (tree, mask) = match found.await {
+        Err(Failure::Refused(why)) => {
+            return visit.page(Section::Issues, |_| Err(why.into())).await;
+        }
+        found => found?,
+    };
+    let scene = visit.clone();
+    let (tree, files) = blocking(move || {
+        let files = match bulldog_git::diff(&tree) {
+            Ok(diff) => files(&scene, &Diff { patch: mask(diff.patch), ..diff }, &reading),
+            Err(why) => ui::empty(&format!("The changes cannot be read: {why}."), html! {}),
+        };
+        Ok((tree, files))
+    })
+    .await?;
+    let screen = move |v: &View<'_>| {
+        let detail = issue::detail(v.q, tree.issue_id)?;
+        let body = html! {
+            h1.title { (detail.view.issue.title) }
+            (super::tabs(v, &detail, true))
+            (verdict(v, &detail, &tree)?)
+            #files.stack { (files) }
+        };
+        Ok(super::framed(v, &detail, body))
+    };
+    visit.page(Section::Issues, screen).await
+}
+
+/// The checks, the next step, and the two things that a reviewer can do.
+fn verdict(v: &View<'_>, detail: &IssueDetail, tree: &Worktree) -> control::Result<Markup> {
+    let (own, path) = (&detail.view.issue, detail.view.next_path.as_ref());
+    let jobs = RunFilter { issue: Some(own.id), jobs: true, ..RunFilter::default() };
+    let runs = run::list(v.q, &jobs, Page::first(20))?.items;
+    let check = runs.iter().map(|it| &it.run).find(|it| matches!(it.job, Job::Verify | Job::Merge));
+    let landing = check.and_then(|it| it.outcome.as_ref()?.landing.as_ref());
+    let command = detail.project.as_ref().and_then(|it| it.project.policy.verify_command.as_ref());
+    let state = match (command, landing) {
+        (None, _) => State::new(Icon::Dash, Tone::Muted, "The project has no checks"),
+        (_, Some(Landing::CheckFailed { .. })) => {
+            State::new(Icon::Cross, Tone::Danger, "The checks failed")
+        }
+        _ if tree.verified_commit.is_some()
+            && tree.verified_commit == tree.head_commit
+            && own.delivery.is_some()
+            || tree.merged_commit.is_some() =>
+        {
+            State::new(Icon::Check, Tone::Ok, "The checks passed")
+        }
+        _ => State::new(Icon::Clock, Tone::Muted, "Not checked yet"),
+    };
+    let is_ready = path.is_some_and(|it| {
+        it.remedies.iter().any(|it| matches!(it, Remedy::Merge(target) if target.id == own.id))
+    });
+    let closed = own.status.is_closed().then(|| format!("{} is {}.", own.key, own.status));
+    let unready = (!is_ready)
+        .then(|| closed.clone().unwrap_or("The work has not been handed in for a merge.".into()));
+    let review = v.form(action(v, detail, "review")).stacked().id("review").body(html! {
+        (ui::hinted("What should change", "Your comments on lines are sent with it.", html! { textarea name="summary" data-draft autofocus {} }))
+        (ui::submit("Request changes"))
+    });
+    let base = tree.base.as_deref().unwrap_or("its base");
+    let merge = v.form(action(v, detail, "merge")).unless(unready).body(html! {
+        (ui::hidden("commit", tree.head_commit.as_deref().unwrap_or_default()))
+        button.filled { "Merge" }
+    });
+    Ok(html! {
+        #next.next.muted {
+            .grow {
+                p {
+                    @match &tree.merged_commit {
+                        Some(commit) if closed.is_some() => { "Merged as " code { (phrase::commit(commit)) } "." }
+                        _ => (v.sentence(&what_follows(&detail.view))),
+                    }
+                }
+                p.cluster {
+                    a href=[check.map(|it| v.links.run(it.id))] { (state) }
+                    @if let Some(command) = command { code.muted { (command) } }
+                    span.muted.clip { code { (tree.branch) } " for " code { (base) } }
+                }
+            }
+            .cluster {
+                button commandfor="send-back" command="show-modal" disabled[closed.is_some()] title=[&closed] { "Request changes" }
+                (ui::dialog("send-back", "Request changes", review))
+                (merge)
+            }
+        }
+        @if let Some(Landing::CheckFailed { tail, .. }) = landing { pre #failed-check { (ui::ansi::coloured(tail)) } }
+    })
+}
+
+fn files(v: &Scene, diff: &Diff, reading: &Reading) -> Markup {
+    if diff.files.is_empty() {
+        return ui::empty("Nothing has changed yet.", html! {});
+    }
+    let mut boxes: BTreeSet<_> = reading.on.iter().cloned().collect();
+    boxes.extend(reading.line.map(|line| format!("{line}:{}", reading.path)));
+    let patches = diff::by_file(&diff.patch).into_iter().map(Some).chain(std::iter::repeat(None));
+    let shown = diff
+        .files
+        .iter()
+        .zip(patches)
+        .filter(|(it, _)| reading.file.is_empty() || it.path == reading.file);
+    let sum = |count: fn(&FileChange) -> u32| diff.files.iter().map(|it| count(it) as usize).sum();
+    let mut room = if reading.file.is_empty() { LINES_MAX } else { FILE_LINES_MAX };
+    html! {
+        p.cluster #tally {
+            strong { (text::count(diff.files.len() as u64, "file")) }
+            (diff::tally(sum(|it| it.additions), sum(|it| it.deletions)))
+            span.muted.grow { "Choose a line's number to comment on it." }
+            @if !reading.file.is_empty() { a href=(v.with(&[("file", "")])) { "All files" } }
+        }
+        @if diff.truncated { p.warn { "The diff is too large to be shown whole. Its branch has the rest." } }
+        @for (change, patch) in shown {
+            @let id = format!("file-{}", text::head(&text::digest(&change.path), 12));
+            @let lines: Vec<_> = diff::lines(patch.unwrap_or_default()).collect();
+            @let fits = lines.len() <= room || !reading.file.is_empty();
+            details.file id=(id) open {
+                summary.row {
+                    code.grow.clip { @if let Some(old) = &change.old_path { (old) " → " } (change.path) }
+                    @if change.status != FileStatus::Modified { span.tag { (format!("{:?}", change.status)) } }
+                    @if change.binary { span.tag { "Binary" } } @else { (diff::tally(change.additions as usize, change.deletions as usize)) }
+                }
+                @if fits {
+                    @let lines = &lines[..lines.len().min(room)];
+                    form id={ (id) "-lines" } data-patches {
+                        @for on in &boxes { (ui::hidden("on", on)) }
+                        (ui::hidden("file", &reading.file)) (ui::hidden("path", &change.path))
+                    }
+                    (file(&id, &change.path, lines, &boxes))
+                    ({ room -= lines.len(); "" })
+                } @else {
+                    p.row { a href=(v.with(&[("file", &change.path)])) { "Show its " (lines.len()) " lines" } }
+                }
+            }
+        }
+    }
+}
+
+fn file(id: &str, path: &str, lines: &[diff::DiffLine<'_>], boxes: &BTreeSet<String>) -> Markup {
+    let mut painter =
+        if lines.len() <= COLOURED_MAX { Painter::for_file(path) } else { Painter::none() };
+    html! {
+        .diff {
+            @for line in lines {
+                @let number = line.number.filter(|_| line.change != Change::Hunk);
+                @let gutter = html! {
+                    @if let Some(number) = number {
+                        button form={ (id) "-lines" } name="line" value=(number) aria-label={ "Comment on line " (number) }
+                            data-focuses={ (id) "-" (number) } { (number) }
+                    }
+                };
+                (diff::line(line, gutter, painter.paint(line)))
+                @if let Some(number) = number.filter(|it| boxes.contains(&format!("{it}:{path}"))) {
+                    .remark id={ (id) "-at-" (number) } {
+                        input type="hidden" form="review" name="on" value={ (number) ":" (path) };
+                        textarea id={ (id) "-" (number) } form="review" name="body" data-draft
+                            aria-label={ "Your comment on line " (number) } placeholder="It is sent with Request changes" {}
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Review {
+    summary: String,
+    on: Vec<String>,
+    body: Vec<String>,
+}
+
+async fn send_back(visit: Visit, id: Ref<IssueId>, Form(review): Form<Review>) -> Result {
+    let comment = |(on, body): (String, String)| {
+        let (line, path) = on.split_once(':')?;
+        Some(LineComment { path: path.to_owned(), line: line.parse().ok(), body: filled(body)? })
+    };
+    let lines: Vec<_> = review.on.into_iter().zip(review.body).filter_map(comment).collect();
+    if lines.is_empty() && review.summary.trim().is_empty() {
+        return Err(Failure::bad("Say what should change, here or on a line."));
+    }
+    let sent = visit.act(move |cx, links| {
+        let view = delivery::request_changes(cx, id.find(cx)?, Some(review.summary), lines)?;
+        Ok(Done::saying(what_follows(&view)).to(links.issue(&view.issue.key)))
+    });
+    sent.await
+}
+
+#[derive(Deserialize)]
+struct Read {
+    commit: String,
+}
+
+async fn merge(visit: Visit, id: Ref<IssueId>, Form(read): Form<Read>) -> Result {
+    let asked = visit.act(move |cx, links| {
+        let view = delivery::merge_as_read(cx, id.find(cx)?, filled(read.commit))?;
+        Ok(Done::default().to(links.issue(&view.issue.key)))
+    });
+    asked.await
+}

@@ -1,0 +1,300 @@
+//! Projects. One is the view of its issues, with its goal, its repository and its budget.
+
+use bulldog_control::project::workspace::{self, WorkspaceChange};
+use bulldog_control::project::{self, ProjectChange, ProjectView};
+use bulldog_control::{Command, IssueFilter, budget, issue};
+use bulldog_model::id::{AgentId, GoalId, ProjectId};
+use bulldog_model::{adapter::check_folder, project::ProjectStatus, worktree::WorkPolicy};
+use bulldog_model::{budget::BudgetScope, delivery::DeliveryPolicy, issue::IssueStatus};
+
+use super::{issues, prelude::*};
+use crate::variables::{self, Variables};
+use crate::visit::blocking;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route("/c/{company}/projects", get(list).post(create))
+        .route("/c/{company}/projects/{id}", get(show))
+        .route("/c/{company}/projects/{id}/settings", get(settings).post(describe))
+        .route("/c/{company}/projects/{id}/work", post(set_work))
+        .route("/c/{company}/projects/{id}/delete", post(delete))
+}
+
+fn place(view: &ProjectView) -> Option<String> {
+    let first = view.workspaces.first()?;
+    first
+        .cwd
+        .clone()
+        .or(first.repo_url.as_deref().map(|url| bulldog_git::without_password(url).to_string()))
+}
+
+pub fn folder_field() -> Markup {
+    let hint = "An absolute path on the server. In a git repository, each issue gets a branch that you review and merge.";
+    ui::hinted("Working folder (optional)", hint, ui::input("folder", ""))
+}
+
+async fn list(visit: Visit, Paging(page): Paging) -> Result {
+    let screen = move |v: &View<'_>| {
+        let all = project::list(v.q, page)?;
+        let form = v.form(v.links.to("projects")).stacked().body(html! {
+            (ui::field("Name", ui::required("name", ""))) (folder_field()) (ui::submit("Create the project"))
+        });
+        let count = |id, statuses| {
+            issue::count(v.q, &IssueFilter { project: Some(id), statuses, ..Default::default() })
+        };
+        let body = html! {
+            @if all.items.is_empty() {
+                (ui::empty("A project gives its issues a folder to be worked in.", ui::opens("new-project", "New project")))
+            } @else {
+                ul.rows {
+                    @for it in &all.items {
+                        @let (done, dropped) = (count(it.project.id, vec![IssueStatus::Done])?, count(it.project.id, vec![IssueStatus::Cancelled])?);
+                        @let total = count(it.project.id, Vec::new())? - dropped;
+                        li.row id={ "project-" (it.project.id) } data-row {
+                            a.grow.clip href=(v.links.project(&it.project.url_key)) data-opens {
+                                strong { (it.project.name) } " " code.muted { (place(it).unwrap_or_default()) }
+                            }
+                            span.tag { (ui::spoken(it.project.status)) }
+                            span.spend { (done) "/" (total) " done" (ui::gauge(done.into(), total.into(), Tone::Ok)) }
+                        }
+                    }
+                }
+            }
+            (v.pager(page, all.next_offset))
+        };
+        Ok(Screen::new("Projects", body).actions(ui::opener("new-project", "New project", form)))
+    };
+    visit.page(Section::Projects, screen).await
+}
+
+/// A folder that was typed, with the policy that suits what is in it.
+pub struct Site(Option<(String, WorkPolicy)>);
+
+impl Site {
+    /// Only for someone who may set a folder, since the answer tells of the server's disk.
+    pub async fn survey(typed: String) -> Result<Self> {
+        let Some(folder) = filled(typed.trim().to_owned()) else { return Ok(Self(None)) };
+        check_folder("folder", &folder)?;
+        blocking(move || {
+            let unreadable = |why| Failure::bad(format!("{folder} cannot be read: {why}."));
+            if !std::path::Path::new(&folder).is_dir() {
+                return Err(Failure::bad(format!("The server has no folder {folder}.")));
+            }
+            let Some(root) = bulldog_git::folder::root(folder.as_ref()) else {
+                return Ok(Self(Some((folder, WorkPolicy::default()))));
+            };
+            if let Some((problem, hint)) =
+                bulldog_git::folder::unbranchable(&root).map_err(unreadable)?
+            {
+                return Err(Failure::bad(format!("{problem}; {hint}")));
+            }
+            let policy = bulldog_git::usual_policy(&root).map_err(unreadable)?;
+            Ok(Self(Some((root.display().to_string(), policy))))
+        })
+        .await
+    }
+
+    /// The last part of its path.
+    pub fn name(&self) -> Option<String> {
+        Some(std::path::Path::new(&self.0.as_ref()?.0).file_name()?.display().to_string())
+    }
+
+    pub fn found(self, cx: &mut Command<'_>, name: String) -> control::Result<ProjectView> {
+        let (cwd, policy) = self.0.unzip();
+        let change = ProjectChange {
+            name: Some(name),
+            status: Some(ProjectStatus::InProgress),
+            policy,
+            ..Default::default()
+        };
+        project::create(
+            cx,
+            change,
+            cwd.map(|cwd| WorkspaceChange { cwd: Some(Some(cwd)), ..Default::default() }),
+        )
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Described {
+    name: String,
+    folder: String,
+    description: String,
+    status: String,
+    goal: Ref<GoalId>,
+    lead: Ref<AgentId>,
+    target_date: String,
+}
+
+async fn create(visit: Visit, Form(new): Form<Described>) -> Result {
+    if !new.folder.trim().is_empty() && !visit.may(Owner) {
+        return Err(Failure::bad("Only an owner may give a project a folder."));
+    }
+    let site = Site::survey(new.folder).await?;
+    visit
+        .act(move |cx, links| {
+            Ok(Done::default().to(links.project(site.found(cx, new.name)?.project.url_key)))
+        })
+        .await
+}
+
+async fn show(
+    visit: Visit,
+    id: Ref<ProjectId>,
+    Params(wanted): Params<issues::Wanted>,
+    Paging(page): Paging,
+) -> Result {
+    let screen = move |v: &View<'_>| {
+        let view = project::get(v.q, id.find(v.q)?)?;
+        let (own, address) = (&view.project, v.links.project(&view.project.url_key));
+        let body = html! {
+            #about.stack {
+                @if let Some(text) = &own.description { (v.markdown(text)) }
+                p.cluster.loose {
+                    @for goal in &view.goals { span.state { (Icon::Flag) a href=(v.links.to("goals")) { (goal.title) } } }
+                    span.state.clip { (Icon::Folder) code.clip { (place(&view).as_deref().unwrap_or("No folder")) } }
+                    @for it in budget::of_scope(v.q, own.id.0)? { span.state { (Icon::Money) (it.budget.use_in_words()) } }
+                    @if let Some(date) = &own.target_date { span.state { (Icon::Clock) (date) } }
+                }
+            }
+            (issues::browser(v, &wanted, IssueFilter { project: Some(own.id), ..Default::default() }, page)?)
+        };
+        let actions = html! { a.button href={ (address) "/settings" } { "Settings" } (issues::new_button(v, &format!("?project={}", own.id))) };
+        Ok(Screen::new(&own.name, body)
+            .under("Projects", v.links.to("projects"))
+            .actions(actions)
+            .full_width())
+    };
+    visit.page(Section::Projects, screen).await
+}
+
+async fn settings(visit: Visit, id: Ref<ProjectId>) -> Result {
+    let screen = move |v: &View<'_>| {
+        let view = project::get(v.q, id.find(v.q)?)?;
+        let (own, address) = (&view.project, v.links.project(view.project.id));
+        let or_none = |all| choices::with_first(choices::NONE, "None", all);
+        let about = v.form(format!("{address}/settings")).stacked().body(html! {
+            (ui::field("Name", ui::required("name", &own.name)))
+            (ui::field("Description", ui::text_area("description", own.description.as_deref().unwrap_or_default())))
+            (ui::columns(html! {
+                (ui::field("Status", ui::select("status", &own.status.to_string(), choices::variants::<ProjectStatus>())))
+                (ui::field("Goal", ui::select("goal", &choices::value_of(own.goal_ids.first()), or_none(choices::goals(v.q)?))))
+                (ui::field("Lead", ui::select("lead", &choices::value_of(own.lead_agent_id), or_none(choices::agents(v.q)?))))
+                (ui::field("Target date", html! { input type="date" name="target_date" value=[&own.target_date]; }))
+            }))
+            (ui::submit("Save"))
+        });
+        let delete = v.form(format!("{address}/delete")).confirm(
+            "delete",
+            "Delete the project",
+            "Only a project with no issues can be deleted. Its folder is not touched.",
+        );
+        let body = html! {
+            (about)
+            (ui::part("work", "How its work is done", work_form(v, &view)?))
+            (ui::part("budget", "Budget", v.budgets((BudgetScope::Project, own.id.0), &budget::of_scope(v.q, own.id.0)?)))
+            .cluster { (delete) }
+        };
+        Ok(Screen::new("Settings", body)
+            .under("Projects", v.links.to("projects"))
+            .under(&own.name, v.links.project(&own.url_key)))
+    };
+    visit.page(Section::Projects, screen).await
+}
+
+fn work_form(v: &View<'_>, view: &ProjectView) -> control::Result<Markup> {
+    let (policy, text) =
+        (&view.project.policy, |it: &Option<String>| it.clone().unwrap_or_default());
+    let folder = view.workspaces.first().map(|it| text(&it.cwd)).unwrap_or_default();
+    let env = Variables::of(v.q)?.show(&serde_json::json!(view.project.env));
+    Ok(v.form(format!("{}/work", v.links.project(view.project.id))).stacked().needs(Owner).body(html! {
+        (ui::hinted("Working folder", "An absolute path on the server.", ui::input("folder", &folder)))
+        (ui::checkbox("isolated", policy.isolated, "Give each issue a git worktree and a branch"))
+        (ui::columns(html! {
+            (ui::field("Delivery", ui::select("delivery", &policy.delivery.to_string(), choices::variants::<DeliveryPolicy>())))
+            (ui::field("Base branch", html! { input name="base" value=[&policy.base_ref] placeholder="The current one"; }))
+        }))
+        (ui::hinted("Verify command", "Work is not done until this passes.", ui::code_area("verify", &text(&policy.verify_command))))
+        (ui::hinted("Set-up command", "It is run in each new worktree.", ui::code_area("provision", &text(&policy.provision_command))))
+        (ui::hinted("Variables", variables::HINT, ui::code_area("env", &env)))
+        (ui::submit("Save"))
+    }))
+}
+
+async fn describe(visit: Visit, id: Ref<ProjectId>, Form(new): Form<Described>) -> Result {
+    let saved = visit.act(move |cx, links| {
+        let (id, goal) = (id.find(cx)?, new.goal.find_any(cx)?);
+        let others = project::get(cx, id)?
+            .project
+            .goal_ids
+            .into_iter()
+            .skip(1)
+            .filter(|it| Some(*it) != goal);
+        let change = ProjectChange {
+            name: Some(new.name),
+            description: Some(filled(new.description)),
+            status: word("status", &new.status)?,
+            goal_ids: Some(goal.into_iter().chain(others).collect()),
+            lead_agent_id: Some(new.lead.find_any(cx)?),
+            target_date: Some(filled(new.target_date)),
+            ..Default::default()
+        };
+        let key = project::update(cx, id, change)?.project.url_key;
+        Ok(Done::saying("Saved.").to(format!("{}/settings", links.project(key))))
+    });
+    saved.await
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Work {
+    folder: String,
+    isolated: bool,
+    delivery: String,
+    base: String,
+    verify: String,
+    provision: String,
+    env: String,
+}
+
+async fn set_work(visit: Visit, id: Ref<ProjectId>, Form(work): Form<Work>) -> Result {
+    let saved = visit.act(move |cx, _| {
+        let ProjectView { project, workspaces, .. } = project::get(cx, id.find(cx)?)?;
+        let cwd = filled(work.folder.trim().to_owned());
+        let change = WorkspaceChange { cwd: Some(cwd.clone()), ..Default::default() };
+        match workspaces.first() {
+            Some(first) if first.cwd == cwd => {}
+            Some(first) if cwd.is_none() && first.repo_url.is_none() => {
+                drop(workspace::delete(cx, project.id, first.id)?)
+            }
+            Some(first) => drop(workspace::update(cx, project.id, first.id, change)?),
+            None if cwd.is_some() => drop(workspace::create(cx, project.id, change)?),
+            None => {}
+        }
+        let policy = WorkPolicy {
+            isolated: work.isolated,
+            delivery: word("delivery", &work.delivery)?.unwrap_or_default(),
+            base_ref: filled(work.base),
+            verify_command: filled(work.verify),
+            provision_command: filled(work.provision),
+            ..project.policy
+        };
+        let env = Variables::of(cx)?.environment("env", &work.env)?;
+        project::update(
+            cx,
+            project.id,
+            ProjectChange { policy: Some(policy), env: Some(env), ..Default::default() },
+        )?;
+        Ok(Done::saying("Saved."))
+    });
+    saved.await
+}
+
+async fn delete(visit: Visit, id: Ref<ProjectId>) -> Result {
+    let deleted = visit.act(move |cx, links| {
+        let name = project::delete(cx, id.find(cx)?)?.project.name;
+        Ok(Done::saying(format!("{name} is deleted.")).to(links.to("projects")))
+    });
+    deleted.await
+}
