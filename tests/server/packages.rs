@@ -150,4 +150,18 @@ fn paperclips_export_arrives_paused_and_only_an_owner_moves_packages() {
             "{path}"
         );
     }
+    let script = json!({"source": {"files": {
+        "COMPANY.md": "---\nname: New\n---\n", "agents/bo/AGENTS.md": "---\nname: Bo\n---\n",
+        ".paperclip.yaml": "agents: {bo: {adapter: {type: process, config: {command: ls}}}}",
+    }}});
+    world.board.post(&at("imports/preview"), script.clone()).assert_has(json!({"errors": []}));
+    world.board.send("POST", &at("imports/apply"), script).refused(403, "owner_only");
+    // These routes name their company in the body, where the table of callers does not look.
+    let (owner, other) = (world.admit(&world, "Owen", "owner").api, world.found("Globex"));
+    for path in ["/companies/import", "/companies/import/preview"] {
+        let import = |target| owner.send("POST", path, json!({"source": source, "target": target}));
+        import(json!({"mode": "new_company"})).refused(403, "operator_only");
+        import(json!({"mode": "existing_company", "companyId": other.id}))
+            .refused(404, "not_found");
+    }
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::prelude::*;
 use crate::call::blocking;
+use crate::error::ApiError;
 use crate::reply::{Reply, Shape};
 use crate::wire::{ExportRequest, ExportedPackage, ImportPreview, ImportRequest, Imported};
 
@@ -113,6 +114,10 @@ async fn import(
         call = call.known_by(json!([company, Vec::from_iter(values.keys()), rest]));
     }
     let order = read(&call, company, request).await?;
+    // A preview lets it pass: Paperclip's command line chooses other adapters from what it shows.
+    if company.is_some() && brings_a_script(&order) {
+        return Err(too_bold("import a `process` agent"));
+    }
     let Once { value, repeated } =
         package::import(&call.control, call.credential, call.idempotency, order).await?;
     Ok(Once { value: One::<Imported>::render(value), repeated }.into())
@@ -122,17 +127,20 @@ async fn read(call: &Call, company: Option<CompanyId>, request: ImportRequest) -
     // Parsing is costly, so a stranger is turned away first.
     call.control.instance_query(call.credential.clone(), |_| Ok(())).await?;
     let order = blocking(move || request.into_import(company)).await?;
-    let is_process = |agent: &bulldog_package::Agent| {
+    if company.is_some() && order.options.collision == Collision::Replace {
+        return Err(too_bold("replace records"));
+    }
+    Ok(order)
+}
+
+fn brings_a_script(order: &Import) -> bool {
+    order.reading.package.agents.iter().any(|agent| {
         let kind = order.options.adapters.get(&agent.slug).map(|it| it.kind.clone());
         bulldog_package::as_word(&kind.unwrap_or_else(|| agent.setup.adapter.kind_name())).parse()
             == Ok(AdapterKind::Process)
-    };
-    let is_bold = order.options.collision == Collision::Replace
-        || order.reading.package.agents.iter().any(is_process);
-    if company.is_some() && is_bold {
-        let deed =
-            "replace records or import a `process` agent, and only through /companies/import";
-        return Err(Refusal::OwnerOnly(deed.into()).into());
-    }
-    Ok(order)
+    })
+}
+
+fn too_bold(deed: &str) -> ApiError {
+    Refusal::OwnerOnly(format!("{deed}, and only through /companies/import").into()).into()
 }
