@@ -137,7 +137,9 @@ mod tests {
             }
         }
         let pi = AdapterKind::PiLocal.schema().properties;
-        assert_eq!((pi["thinking"].choices.len(), pi["env"].kind), (6, SettingType::Object));
+        let levels = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
+        assert_eq!(pi["thinking"].choices, levels);
+        assert_eq!(pi["env"].kind, SettingType::Object);
     }
 
     #[test]
