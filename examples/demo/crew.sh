@@ -60,10 +60,21 @@ ask)
         bulldog issue done "Noted, thank you."
     fi
     ;;
+buy)
+    spend 6000 0.08
+    if [ "$PAPERCLIP_WAKE_REASON" = issue_assigned ]; then
+        bulldog approval request "Buy the domain greeter.example, for \$12 a year"
+    else
+        bulldog issue done "Noted, thank you."
+    fi
+    ;;
 fail)
     spend 4000 0.05
     say "Publishing version 1.0."
-    : "${REGISTRY_TOKEN:?is not set}"
+    if [ -z "${REGISTRY_TOKEN:-}" ]; then
+        echo "REGISTRY_TOKEN is not set" >&2
+        exit 3
+    fi
     bulldog issue done "Published."
     ;;
 work)

@@ -23,6 +23,7 @@ for agent in tester coder writer; do bulldog agent edit "$agent" --reports-to pl
 hire Bo Engineer build
 hire Ada Engineer work
 hire Ned Translator ask
+hire Kit Marketer buy
 hire Fay "Release manager" fail
 
 file "Let the greeting shout" --to bo -d "Add \`--shout\`, which prints the greeting in **capitals**."
@@ -30,9 +31,9 @@ file "Greet in other languages" --to ned
 answer=$(file "Publish version 1.0" --to fay --priority high)
 file "Announce the release" --to writer --after "${answer%% *}"
 file "Trim the spaces around a name" --to ada
+file "Give the project a home page" --to kit
 file "Write a manual page" --priority low
 
-bulldog approval request "Buy the domain greeter.example, for \$12 a year"
 bulldog routine add "Check the README against the code" --agent writer --project greeter --cron "0 9 * * 1"
 echo "a-made-up-key" | bulldog secret set TRANSLATION_KEY --agent ned
 bulldog people invite grace@example.com

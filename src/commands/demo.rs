@@ -11,6 +11,7 @@ use bulldog_model::{
     company::CompanyStatus, goal::GoalStatus, home::Home, path::PathKind, run::RunStatus,
 };
 use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
+use bulldog_model::{goal::GoalLevel, project::ProjectStatus};
 use clap::Args;
 
 use super::{Session, open, project, steer};
@@ -130,6 +131,7 @@ impl Stage {
         let goal = wire::GoalFields {
             title: Some(GOAL.to_owned()),
             status: Some(GoalStatus::Active),
+            level: Some(GoalLevel::Company),
             ..Default::default()
         };
         let goal: wire::Goal = client.post(&format!("{company}/goals"), &goal)?;
@@ -142,6 +144,7 @@ impl Stage {
         let greeter = wire::ProjectFields {
             execution_workspace_policy: Some(Some(policy.into())),
             name: Some("Greeter".to_owned()),
+            status: Some(ProjectStatus::InProgress),
             lead_agent_id: Some(lead),
             goal_ids: Some(vec![goal.id]),
             workspace: Some(project::workspace(self.repository.display().to_string())),

@@ -30,7 +30,7 @@ test("issues are nested, filtered, changed together and dragged, and each change
   await page.goto(company.url("issues?view=kanban"));
   const card = page.locator("#issue-ACM-4");
   await drag(page, card, page.locator("#column-blocked"));
-  await expect(page.getByRole("alert")).toContainText("blocked");
+  await expect(page.getByRole("alert")).toHaveText("Blocked needs something to wait for.");
   await expect(page.locator("#column-backlog")).toContainText("Order cake");
   await drag(page, card, page.locator("#column-todo"));
   await company.until(other, { status: "todo" });
@@ -38,10 +38,10 @@ test("issues are nested, filtered, changed together and dragged, and each change
 
   const [ada, bo] = [await company.agent("Ada", "true"), await company.agent("Bo", "true")];
   await page.goto(company.url("org"));
-  const [of_ada, of_bo] = [ada, bo].map(({ id }) => page.locator(`[data-drag='agent=${id}']`));
-  await drag(page, of_bo, of_ada);
+  const [top, below] = [ada, bo].map(({ id }) => page.locator(`[data-drag='agent=${id}']`));
+  await drag(page, below, top);
   await expect(page.locator("#flash")).toContainText("Bo now reports to Ada");
-  await drag(page, of_ada, of_bo);
+  await drag(page, top, below);
   await expect(page.getByRole("alert")).toBeVisible();
 });
 
@@ -82,11 +82,12 @@ test("a live update moves no row under the pointer, and closes no menu", async (
 test.describe("without the script", () => {
   test.use({ javaScriptEnabled: false });
 
-  test("forms work, and a refusal gives back what was typed", async ({ page, company }) => {
+  test("forms work, and a refusal gives back what was typed", async ({ page, company, errors }) => {
     await page.goto(company.url("issues/new"));
     await submit(page, { Title: "Plain old form", "Blocked by": "ACM-9" }, "File the issue");
     await expect(page.getByRole("alert")).toContainText("ACM-9");
     await expect(page.getByLabel("Title")).toHaveValue("Plain old form");
+    expect(errors.splice(0)).toEqual([expect.stringContaining("422")]);
     await submit(page, { Blockers: "" }, "Send again");
     await page.getByRole("button", { name: "Medium" }).click();
     await page.getByRole("button", { name: "High" }).click();

@@ -31,7 +31,7 @@ async function furnish(page, company) {
     *) echo ${quoted} | bulldog issue document plan --write -; bulldog issue done ${quoted} ;;
     esac`;
 
-  await form("settings", { "Name Its": `Acme ${MARKUP}`, Description: MARKUP }, "Save");
+  await form("settings", { "Name(?! of)": `Acme ${MARKUP}`, Description: MARKUP }, "Save");
   await form("settings", { "Name of the label": MARKUP }, "Add a label");
   await form("settings/account", { "Your name": MARKUP }, "Save");
   await form("settings/account", { "Name of the token": MARKUP }, "Make a token");

@@ -1,7 +1,7 @@
 import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
-  outputDir: `../../target/board-tests/${process.ppid}`,
+  outputDir: "../../target/board-tests",
   // The benchmark and the screenshots share the harness, and are no tests.
   testMatch: process.env.BOARD_SUITE ?? "*.spec.js",
   reporter: [["list"], ["./harness/count.js"]],

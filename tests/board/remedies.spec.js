@@ -79,7 +79,7 @@ test("lifting a hold restarts the work that it held", async ({ page, server, com
   issue = await company.issue("On hold", ada, { status: "backlog" });
   await company.cli("issue", "hold", issue.identifier);
   await server.api("PATCH", `/issues/${issue.id}`, { status: "todo" });
-  await apply(page, "on hold", "Release");
+  await apply(page, "on hold", "Release the hold on ACM-5");
   await done(issue);
 
   await company.cli("agent", "edit", "ada", "--", "no-such-program");

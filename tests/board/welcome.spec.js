@@ -17,7 +17,7 @@ test("with only a keyboard, the first run leads to a live transcript and on to a
   await page.goto(server.url);
   await type("Company name", "Acme");
   await keyboard.press("Enter");
-  await tabTo(page.getByRole("button", { name: "Use the demo agent" }));
+  await tabTo(page.getByRole("button", { name: "Use it (the demo agent)" }));
   await expectAccessible(page);
   await keyboard.press("Enter");
   await type("What should Demo do?", "Say hello");
@@ -51,7 +51,7 @@ test("with only a keyboard, the first run leads to a live transcript and on to a
 
   await keyboard.press("Control+k");
   await keyboard.type("status:done hello");
-  await expect(page.getByRole("option").first()).toContainText("Say hello");
+  await expect(page.locator("#palette .option").first()).toContainText("Say hello");
   await keyboard.press("Enter");
   await expect(page).toHaveURL(/issues\/ACM-1$/);
   await keyboard.press("?");

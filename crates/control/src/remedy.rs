@@ -84,5 +84,7 @@ pub fn apply(cx: &mut Command<'_>, remedy: Remedy, given: Given) -> Result<()> {
         }
         Remedy::ApproveWork(it) => edit(cx, it.id, to(IssueStatus::Done), text),
         Remedy::SendBack(it) => edit(cx, it.id, to(IssueStatus::InProgress), text),
-    }
+    }?;
+    // The caller goes on to read the path that follows.
+    cx.settle()
 }

@@ -23,8 +23,8 @@ pub struct Timeline {
 
 pub fn since(q: &Query<'_>, from: Timestamp) -> Result<Timeline> {
     let runs = |filter| q.tx.runs(q.company.id, &filter, Page::first(RUNS_MAX));
-    let ended = runs(RunFilter { ended_since: Some(from), jobs: true, ..RunFilter::default() })?;
-    let live = runs(RunFilter { live: true, jobs: true, ..RunFilter::default() })?;
+    let ended = runs(RunFilter { ended_since: Some(from), ..RunFilter::default() })?;
+    let live = runs(RunFilter { live: true, ..RunFilter::default() })?;
     let (is_cut, mut runs) = (ended.next_offset.is_some(), ended.items);
     runs.extend(live.items.into_iter().filter(|run| run.claimed_at.is_some()));
     runs.sort_by_key(|run| run.claimed_at);

@@ -21,7 +21,10 @@ pub fn dollars(amount: f64) -> String {
         // The sum of no amounts is -0.0.
         0.0 => "$0.00".to_owned(),
         0.1.. => format!("${amount:.2}"),
-        0.0001.. => format!("${amount:.4}"),
+        0.0001.. => {
+            let exact = format!("${amount:.4}");
+            exact.strip_suffix("00").unwrap_or(&exact).to_owned()
+        }
         _ => format!("${amount:.6}"),
     }
 }
@@ -64,6 +67,7 @@ mod tests {
             (1.5, 0.0, 0, "$1.50 reported"),
             (0.001224, 0.001224, 0, "$0.0012 estimated"),
             (0.000004, 0.0, 0, "$0.000004 reported"),
+            (0.05, 0.0, 0, "$0.05 reported"),
             (0.0, 0.0, 2, "unknown"),
             (0.75, 0.5, 1, "$0.25 reported, $0.50 estimated and 1 run of unknown cost"),
         ] {

@@ -211,5 +211,7 @@ if (document.body.dataset.events) {
   addEventListener("pageshow", (event) => event.persisted && refresh());
   const catchUp = () => behind && setTimeout(() => behind && show(behind, false));
   for (const end of ["toggle", "focusout", "dragend"]) addEventListener(end, catchUp, true);
-  addEventListener("pointerleave", (event) => event.target === pinned && catchUp(), true);
+  addEventListener("pointerout", ({ relatedTarget }) => {
+    if (pinned && !(relatedTarget instanceof Node && pinned.contains(relatedTarget))) catchUp();
+  });
 }

@@ -5,14 +5,14 @@ use std::time::Duration;
 use bulldog_control::timeline::{self, Timeline};
 use bulldog_control::{agent, costs};
 use bulldog_model::id::{AgentId, IssueId};
-use bulldog_model::{delivery::Job, phrase, text, time::Timestamp, wait::Wait};
+use bulldog_model::{phrase, text, time::Timestamp, wait::Wait};
 
 use super::prelude::*;
 
 /// Each span's name, its words, its length in minutes, the minutes between marks, and their format.
 const SPANS: [(&str, &str, u64, i64, &str); 3] = [
     ("hour", "Last hour", 60, 10, "%H:%M"),
-    ("", "Last day", 24 * 60, 4 * 60, "%H:%M"),
+    ("day", "Last day", 24 * 60, 4 * 60, "%H:%M"),
     ("week", "Last week", 7 * 24 * 60, 24 * 60, "%a"),
 ];
 /// Bars that overlap are stacked, in so many tracks at most.
@@ -66,8 +66,11 @@ impl Tracks {
 
 async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
     let screen = move |v: &View<'_>| {
+        // A day would show the work of a new company as one sliver.
+        let is_new = v.now.since(v.company.created_at) < Duration::from_hours(1);
+        let usual = SPANS[usize::from(!is_new)];
         let (name, _, minutes, step, format) =
-            SPANS.into_iter().find(|it| it.0 == wanted.span).unwrap_or(SPANS[1]);
+            SPANS.into_iter().find(|it| it.0 == wanted.span).unwrap_or(usual);
         let from = Timestamp::from_millis(
             v.now.millis() - Duration::from_mins(minutes).as_millis() as i64,
         );
@@ -117,7 +120,7 @@ fn marks(v: &Scene, axis: Axis, minutes: i64) -> Vec<(Timestamp, String)> {
 
 fn summary(v: &View<'_>, all: &Timeline, from: Timestamp) -> control::Result<Markup> {
     let mut counts: Vec<(State, usize)> = Vec::new();
-    for state in all.runs.iter().filter(|it| it.job == Job::Agent).map(State::from) {
+    for state in all.runs.iter().map(State::from) {
         match counts.iter_mut().find(|it| it.0 == state) {
             Some((_, count)) => *count += 1,
             None => counts.push((state, 1)),

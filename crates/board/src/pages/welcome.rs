@@ -98,7 +98,7 @@ async fn agent_page(visit: Visit) -> Result {
         v.form(v.links.to("welcome/agent"))
             .carrying("kind", kind)
             .unless(obstacle)
-            .body(html! { button aria-label={ "Use " (label) } { "Use it" } })
+            .body(html! { button { "Use it" span.unseen { " (" (label) ")" } } })
     };
     let row = |name: &str, about: Markup, action: Markup| html! { li.row { .grow { strong { (name) } p.muted { (about) } } (action) } };
     let by_hand = |kind: AdapterKind| html! { a.button href=(v.links.to(format_args!("hire?welcome=true&runtime={kind}"))) { "Set it up" } };

@@ -33,7 +33,7 @@ impl View<'_> {
             (hidden("request", request.subject.id()))
             (asked)
             p.muted { (self.sentence(&consequence(request))) }
-            (field("Note (optional)", html! { textarea id={ "note-" (request.name) "-" (place) } name="note" data-draft {} }))
+            (field("Note (optional)", html! { textarea.short id={ "note-" (request.name) "-" (place) } name="note" data-draft {} }))
             .cluster {
                 @match request.kind {
                     RequestKind::Question => (stance("answer", "Answer", true)),
@@ -103,7 +103,7 @@ fn question(place: usize, question: &Question) -> Markup {
         fieldset {
             legend { strong { (question.prompt) } }
             @for it in &question.options { (tick(kind, &format!("option{place}"), parts(it), false)) }
-            textarea name={ "text" (place) } aria-label=(other) placeholder=(other) {}
+            textarea.short name={ "text" (place) } aria-label=(other) placeholder=(other) {}
         }
     }
 }

@@ -190,7 +190,7 @@ fn file(id: &str, path: &str, lines: &[diff::DiffLine<'_>], boxes: &BTreeSet<Str
                 @let number = line.number.filter(|_| line.change != Change::Hunk);
                 @let gutter = html! {
                     @if let Some(number) = number {
-                        button form={ (id) "-lines" } name="line" value=(number) aria-label={ "Comment on line " (number) }
+                        button.at form={ (id) "-lines" } name="line" value=(number) aria-label={ "Comment on line " (number) }
                             data-focuses={ (id) "-" (number) } { (number) }
                     }
                 };

@@ -28,11 +28,13 @@ pub fn section(v: &View<'_>, own: &Issue) -> control::Result<Markup> {
     let curve = |from: usize, to: usize| {
         let (x1, y1) = (corners[from].0 + WIDTH, corners[from].1 + HEIGHT / 2);
         let (x2, y2) = (corners[to].0, corners[to].1 + HEIGHT / 2);
-        format!("M{x1} {y1}C{} {y1} {} {y2} {x2} {y2}", x1 + GAP / 2, x2.saturating_sub(GAP / 2))
+        // A node that is not further right is reached from its right.
+        let (x2, bend) = if x2 > x1 { (x2, x2 - GAP / 2) } else { (x2 + WIDTH, x1 + GAP / 2) };
+        format!("M{x1} {y1}C{} {y1} {bend} {y2} {x2} {y2}", x1 + GAP / 2)
     };
     let body = html! {
         .sideways {
-            svg.graph width=(right + WIDTH) height=(bottom + HEIGHT) {
+            svg.graph width=(right + WIDTH + GAP / 2) height=(bottom + HEIGHT) {
                 @for (from, to, link) in &edges { path.blocker[*link == Link::Blocker] d=(curve(*from, *to)) {} }
                 @for (place, (node, (x, y))) in nodes.iter().zip(&corners).enumerate() {
                     @let blocks = edges.iter().any(|it| it.1 == place && it.2 == Link::Blocker);

@@ -18,7 +18,10 @@ pub fn sheet(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
     let form = || v.form(v.links.to("issues/edit")).carrying("issue", &own.key);
     let (assignee, assignee_name) = roster.assignee(v.q, own)?;
     let record = |name: &str, id: Option<String>, shown: Option<&String>, all: Choices| {
-        let current = (&*choices::value_of(id), shown.map_or("None", String::as_str));
+        let current = (
+            &*choices::value_of(id),
+            html! { span.clip { (shown.map_or("None", String::as_str)) } },
+        );
         form().menu(
             (&format!("{name}-menu"), name, None),
             current,
@@ -47,7 +50,7 @@ pub fn sheet(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
                 @if !detail.blocks.is_empty() { dt { "Blocks" } dd { (links(&detail.blocks)) } }
                 dt { "Cost" }
                 dd {
-                    a href={ (v.links.to("runs?issue=")) (own.key) } {
+                    a href={ (v.links.to("runs?only=all&issue=")) (own.key) } {
                         @if spent != Default::default() { (ui::cost(&spent)) " in " } (text::count(runs, "run"))
                     }
                 }

@@ -36,7 +36,7 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>, Paging(page): Paging
             model: filled(wanted.model.clone()),
             live: wanted.only == "live",
             fruitless: wanted.only == "fruitless",
-            jobs: true,
+            jobs: !wanted.only.is_empty(),
             ended_since: None,
         };
         let narrowed = [
@@ -51,7 +51,12 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>, Paging(page): Paging
             filter.model.clone(),
         ];
         let narrowed: Vec<_> = narrowed.into_iter().flatten().collect();
-        let kinds = [("All", ""), ("Live", "live"), ("Failed or no progress", "fruitless")];
+        let kinds = [
+            ("Agents", ""),
+            ("Live", "live"),
+            ("Fruitless", "fruitless"),
+            ("With checks and merges", "all"),
+        ];
         let tabs =
             kinds.map(|(words, only)| (words, v.with(&[("only", only)]), only == wanted.only));
         let none = if narrowed.is_empty() && wanted.only.is_empty() {
