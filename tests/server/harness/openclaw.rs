@@ -46,9 +46,10 @@ impl Gateway {
             .unwrap();
         let (url, connections) = relay(port);
         let gateway = Self { url, workspace, connections, child, _scratch: scratch };
-        // In two steps, as a busy machine may need the harness's patience for each.
-        for stage in ["[gateway] starting", "[gateway] ready"] {
-            wait_until(stage, || fs::read_to_string(&log).unwrap().contains(stage));
+        // In steps, as a busy machine may need the harness's patience for each.
+        for stage in ["starting", "starting HTTP server", "http server listening", "ready"] {
+            let line = format!("[gateway] {stage}");
+            wait_until(&line, || fs::read_to_string(&log).unwrap().contains(&line));
         }
         gateway
     }

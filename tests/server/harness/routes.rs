@@ -240,7 +240,7 @@ impl Furnished {
             "interactions" => json!({"kind": "request_confirmation", "payload": {"prompt": "Go?"}}),
             _ if route.template.contains("/decisions/") => json!({"verdict": "approve"}),
             _ if route.template.contains("/import") => {
-                let target = json!({"mode": "new_company"});
+                let target = json!({"mode": "existing_company", "companyId": self.company.id});
                 let source = json!({"files": {"COMPANY.md": "---\nname: A name\n---\n"}});
                 match route.collections().is_empty() {
                     true => json!({"source": source, "target": target}),
