@@ -56,6 +56,14 @@ impl StockCli {
         self.run(words, values).failed().into()
     }
 
+    /// Starts a command, and gives its lines as it prints them.
+    pub fn following(&self, args: &[&str]) -> (Child, impl Iterator<Item = String> + use<>) {
+        let mut command = self.0.command(args);
+        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        (child, lines.map(Result::unwrap))
+    }
+
     #[track_caller]
     fn run(&self, words: &str, values: &[&dyn Word]) -> super::cli::Finished {
         let mut values = values.iter();

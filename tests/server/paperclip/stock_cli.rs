@@ -112,8 +112,16 @@ fn agents_are_hired_changed_and_let_go() {
 fn runs_are_started_followed_and_stopped() {
     let world = World::start();
     let cli = StockCli::of(&world);
-    let bo = world.hire_script("Bo", "echo watering");
-    cli.text("heartbeat run -a {}", &[&bo.id]).assert_says("watering").assert_says("succeeded");
+    let bo = world.hire("Bo");
+    let (mut follower, mut lines) =
+        cli.following(&["heartbeat", "run", "-a", &bo.id, "--timeout-ms", "90000"]);
+    // The command reads the log only while the run is live.
+    let followed = bo.next_run();
+    followed.sh("echo watering");
+    assert!(lines.any(|line| line.contains("watering")));
+    followed.exit(0);
+    json!(lines.last()).assert_says("completed with status succeeded");
+    assert!(follower.wait().unwrap().success());
     let done = &bo.runs().only()["id"].clone();
     assert_eq!(cli.json("run list --agent-id {}", &[&bo.id]).each("status"), ["succeeded"]);
     cli.json("run get {}", &[done]).assert_has(json!({"exitCode": 0}));
@@ -121,7 +129,7 @@ fn runs_are_started_followed_and_stopped() {
     cli.text("run log {} --text", &[done]).assert_says("watering");
 
     let ada = world.hire("Ada");
-    cli.json("agent wake ada --reason Look", &[]);
+    cli.json("agent wake ada -C {} --reason Look", &[&world.id]);
     let run = ada.next_run();
     assert_eq!(cli.json("run live", &[]).each("id"), [run.id.as_str()]);
     let in_run = cli.with("PAPERCLIP_API_KEY", run.api.token.as_ref().unwrap());
