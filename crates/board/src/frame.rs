@@ -197,7 +197,9 @@ fn sidebar(v: &View<'_>, current: Section, needs: usize) -> Markup {
                 (Icon::Search) span.grow { "Search" } kbd { "Ctrl K" }
             }
             @if v.may(ui::Member) {
-                a.wide-only href=(new_issue) data-key="c" { (Icon::Plus) span.grow { "New issue" } kbd { "C" } }
+                a.wide-only href=(new_issue) data-key="c" {
+                    (Icon::Plus) span.grow { "New issue" } kbd { "C" }
+                }
             }
             @for section in sections() { (link(section, true)) }
             button.account.wide-only popovertarget="account" {

@@ -137,10 +137,8 @@ pub fn to_csv(by: CostGroup, rows: &[CostRow]) -> Vec<u8> {
         .from_writer("\u{feff}".as_bytes().to_vec());
     let mut lines =
         [header.map(str::to_owned)].into_iter().chain(rows.iter().map(|row| cells(by, row)));
-    match lines.try_for_each(|line| sheet.write_record(line)).map(|()| sheet.into_inner()) {
-        Ok(Ok(bytes)) => bytes,
-        _ => unreachable!("the rows are of one length, and are written to memory"),
-    }
+    lines.try_for_each(|line| sheet.write_record(line)).expect("the rows are of one length");
+    sheet.into_inner().expect("they are written to memory")
 }
 
 fn cells(by: CostGroup, row: &CostRow) -> [String; 12] {

@@ -30,7 +30,10 @@ async fn list(visit: Visit) -> Result {
         let all = goal::list(v.q, Page::ALL)?.items;
         let body = html! {
             @if all.is_empty() {
-                (ui::empty("A goal tells every agent what its work is for.", ui::opens("new-goal", "New goal")))
+                (ui::empty(
+                    "A goal tells every agent what its work is for.",
+                    ui::opens("new-goal", "New goal"),
+                ))
             } @else { ul.rows.issues { (below(v, &all, None)?) } }
         };
         let form = form(v, v.links.to("goals"), None, all.is_empty())?;
@@ -51,12 +54,16 @@ fn below(v: &View<'_>, all: &[Goal], parent: Option<GoalId>) -> control::Result<
                 .row data-row {
                     (state(it.status).mark())
                     a.grow.clip href=(v.links.to(format_args!("goals/{}", it.id))) data-opens { (it.title) }
-                    @if let Some(owner) = it.owner_agent_id { span.muted { (control::agent::name(v.q, owner)?) } }
+                    @if let Some(owner) = it.owner_agent_id {
+                        span.muted { (control::agent::name(v.q, owner)?) }
+                    }
                     a.spend href=(v.links.to(format_args!("issues?status=all&goal={}", it.id))) {
                         (done) "/" (total) " done" (ui::gauge(done.into(), total.into(), Tone::Ok))
                     }
                 }
-                @if all.iter().any(|child| child.parent_id == Some(it.id)) { ul.nested { (below(v, all, Some(it.id))?) } }
+                @if all.iter().any(|child| child.parent_id == Some(it.id)) {
+                    ul.nested { (below(v, all, Some(it.id))?) }
+                }
             }
         }
     })
@@ -73,15 +80,15 @@ fn form(
     let status = goal.map_or(GoalStatus::Active, |it| it.status);
     let mut others = choices::goals(v.q)?;
     others.retain(|(id, _)| goal.is_none_or(|it| it.id.to_string() != *id));
-    let or_none = |all| choices::with_first(choices::NONE, "None", all);
+
     Ok(v.form(action).stacked().body(html! {
         (ui::field("Title", ui::required("title", goal.map_or("", |it| &it.title))))
-        (ui::field("Description", ui::text_area("description", goal.and_then(|it| it.description.as_deref()).unwrap_or_default())))
+        (ui::description(goal.and_then(|it| it.description.as_ref())))
         (ui::columns(html! {
-            (ui::field("Status", ui::select("status", &status.to_string(), choices::variants::<GoalStatus>())))
-            (ui::field("Level", ui::select("level", &level.to_string(), choices::variants::<GoalLevel>())))
-            (ui::field("Part of", ui::select("parent", &choices::value_of(goal.and_then(|it| it.parent_id)), or_none(others))))
-            (ui::field("Owner", ui::select("owner", &choices::value_of(goal.and_then(|it| it.owner_agent_id)), or_none(choices::agents(v.q)?))))
+            (ui::variant("Status", "status", status))
+            (ui::variant("Level", "level", level))
+            (ui::record("Part of", "parent", goal.and_then(|it| it.parent_id), others))
+            (ui::record("Owner", "owner", goal.and_then(|it| it.owner_agent_id), choices::agents(v.q)?))
         }))
         (ui::submit(if goal.is_some() { "Save" } else { "Create the goal" }))
     }))

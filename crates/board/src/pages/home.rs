@@ -156,7 +156,8 @@ fn spend(v: &View<'_>) -> control::Result<Markup> {
         #spend.figures {
             a.box href=(v.links.to("costs")) { span.muted { "Today" } span.title { (ui::cost(&today)) } }
             a.box href=(v.links.to("costs")) {
-                span.muted { "This month" } span.title { (ui::budget::spend_against(&month.month, month.funds.monthly)) }
+                span.muted { "This month" }
+                span.title { (ui::budget::spend_against(&month.month, month.funds.monthly)) }
             }
         }
     })
@@ -187,10 +188,12 @@ fn news(v: &View<'_>) -> control::Result<Markup> {
         (issue::list(v.q, &done, NEWS)?.items, issue::count(v.q, &done)?, issue::count(v.q, &new)?);
     let heading = html! { "Since you last looked " span.muted { (done) " done, " (new) " new" } };
     let rows = html! {
-        @if !finished.is_empty() { ul.rows { @for it in &finished { li.row data-row { (v.issue_link(&it.issue.summary())) } } } }
+        @if !finished.is_empty() {
+            ul.rows { @for it in &finished { li.row data-row { (v.issue_link(&it.issue.summary())) } } }
+        }
     };
     let timeline = html! { a.muted href=(v.links.to("timeline")) { "Timeline" } };
-    Ok(
-        html! { #news data-keep { @if done + new > 0 { (ui::section("since", heading, timeline, rows)) } } },
-    )
+    Ok(html! {
+        #news data-keep { @if done + new > 0 { (ui::section("since", heading, timeline, rows)) } }
+    })
 }

@@ -5,7 +5,7 @@ use bulldog_control::project::{self, ProjectChange, ProjectView};
 use bulldog_control::{Command, IssueFilter, budget, issue};
 use bulldog_model::id::{AgentId, GoalId, ProjectId};
 use bulldog_model::{adapter::check_folder, project::ProjectStatus, worktree::WorkPolicy};
-use bulldog_model::{budget::BudgetScope, delivery::DeliveryPolicy, issue::IssueStatus};
+use bulldog_model::{budget::BudgetScope, issue::IssueStatus};
 
 use super::{issues, prelude::*};
 use crate::variables::{self, Variables};
@@ -29,7 +29,8 @@ fn place(view: &ProjectView) -> Option<String> {
 }
 
 pub fn folder_field() -> Markup {
-    let hint = "An absolute path on the server. In a git repository, each issue gets a branch that you review and merge.";
+    let hint = "An absolute path on the server. In a git repository, each issue gets a \
+        branch that you review and merge.";
     ui::hinted("Working folder (optional)", hint, ui::input("folder", ""))
 }
 
@@ -37,25 +38,36 @@ async fn list(visit: Visit, Paging(page): Paging) -> Result {
     let screen = move |v: &View<'_>| {
         let all = project::list(v.q, page)?;
         let form = v.form(v.links.to("projects")).stacked().body(html! {
-            (ui::field("Name", ui::required("name", ""))) (folder_field()) (ui::submit("Create the project"))
+            (ui::field("Name", ui::required("name", ""))) (folder_field())
+            (ui::submit("Create the project"))
         });
         let count = |id, statuses| {
             issue::count(v.q, &IssueFilter { project: Some(id), statuses, ..Default::default() })
         };
         let body = html! {
             @if all.items.is_empty() {
-                (ui::empty("A project gives its issues a folder to be worked in.", ui::opens("new-project", "New project")))
+                (ui::empty(
+                    "A project gives its issues a folder to be worked in.",
+                    ui::opens("new-project", "New project"),
+                ))
             } @else {
                 ul.rows {
                     @for it in &all.items {
-                        @let (done, dropped) = (count(it.project.id, vec![IssueStatus::Done])?, count(it.project.id, vec![IssueStatus::Cancelled])?);
+                        @let (done, dropped) = (
+                            count(it.project.id, vec![IssueStatus::Done])?,
+                            count(it.project.id, vec![IssueStatus::Cancelled])?,
+                        );
                         @let total = count(it.project.id, Vec::new())? - dropped;
                         li.row id={ "project-" (it.project.id) } data-row {
                             a.grow.clip href=(v.links.project(&it.project.url_key)) data-opens {
-                                strong { (it.project.name) } " " code.muted { (place(it).unwrap_or_default()) }
+                                strong { (it.project.name) }
+                                " " code.muted { (place(it).unwrap_or_default()) }
                             }
                             span.tag { (ui::spoken(it.project.status)) }
-                            span.spend { (done) "/" (total) " done" (ui::gauge(done.into(), total.into(), Tone::Ok)) }
+                            span.spend {
+                                (done) "/" (total)
+                                " done" (ui::gauge(done.into(), total.into(), Tone::Ok))
+                            }
                         }
                     }
                 }
@@ -152,15 +164,29 @@ async fn show(
             #about.stack {
                 @if let Some(text) = &own.description { (v.markdown(text)) }
                 p.cluster.loose {
-                    @for goal in &view.goals { span.state { (Icon::Flag) a href=(v.links.to("goals")) { (goal.title) } } }
-                    span.state.clip { (Icon::Folder) code.clip { (place(&view).as_deref().unwrap_or("No folder")) } }
-                    @for it in budget::of_scope(v.q, own.id.0)? { span.state { (Icon::Money) (it.budget.use_in_words()) } }
+                    @for goal in &view.goals {
+                        span.state { (Icon::Flag) a href=(v.links.to("goals")) { (goal.title) } }
+                    }
+                    span.state.clip {
+                        (Icon::Folder) code.clip { (place(&view).as_deref().unwrap_or("No folder")) }
+                    }
+                    @for it in budget::of_scope(v.q, own.id.0)? {
+                        span.state { (Icon::Money) (it.budget.use_in_words()) }
+                    }
                     @if let Some(date) = &own.target_date { span.state { (Icon::Clock) (date) } }
                 }
             }
-            (issues::browser(v, &wanted, IssueFilter { project: Some(own.id), ..Default::default() }, page)?)
+            (issues::browser(
+                v,
+                &wanted,
+                IssueFilter { project: Some(own.id), ..Default::default() },
+                page,
+            )?)
         };
-        let actions = html! { a.button href={ (address) "/settings" } { "Settings" } (issues::new_button(v, &format!("?project={}", own.id))) };
+        let actions = html! {
+            a.button href={ (address) "/settings" } { "Settings" }
+            (issues::new_button(v, &format!("?project={}", own.id)))
+        };
         Ok(Screen::new(&own.name, body)
             .under("Projects", v.links.to("projects"))
             .actions(actions)
@@ -173,15 +199,17 @@ async fn settings(visit: Visit, id: Ref<ProjectId>) -> Result {
     let screen = move |v: &View<'_>| {
         let view = project::get(v.q, id.find(v.q)?)?;
         let (own, address) = (&view.project, v.links.project(view.project.id));
-        let or_none = |all| choices::with_first(choices::NONE, "None", all);
+
         let about = v.form(format!("{address}/settings")).stacked().body(html! {
             (ui::field("Name", ui::required("name", &own.name)))
-            (ui::field("Description", ui::text_area("description", own.description.as_deref().unwrap_or_default())))
+            (ui::description(own.description.as_ref()))
             (ui::columns(html! {
-                (ui::field("Status", ui::select("status", &own.status.to_string(), choices::variants::<ProjectStatus>())))
-                (ui::field("Goal", ui::select("goal", &choices::value_of(own.goal_ids.first()), or_none(choices::goals(v.q)?))))
-                (ui::field("Lead", ui::select("lead", &choices::value_of(own.lead_agent_id), or_none(choices::agents(v.q)?))))
-                (ui::field("Target date", html! { input type="date" name="target_date" value=[&own.target_date]; }))
+                (ui::variant("Status", "status", own.status))
+                (ui::record("Goal", "goal", own.goal_ids.first(), choices::goals(v.q)?))
+                (ui::record("Lead", "lead", own.lead_agent_id, choices::agents(v.q)?))
+                (ui::field("Target date", html! {
+                    input type="date" name="target_date" value=[&own.target_date];
+                }))
             }))
             (ui::submit("Save"))
         });
@@ -193,7 +221,11 @@ async fn settings(visit: Visit, id: Ref<ProjectId>) -> Result {
         let body = html! {
             (about)
             (ui::part("work", "How its work is done", work_form(v, &view)?))
-            (ui::part("budget", "Budget", v.budgets((BudgetScope::Project, own.id.0), &budget::of_scope(v.q, own.id.0)?)))
+            (ui::part(
+                "budget",
+                "Budget",
+                v.budgets((BudgetScope::Project, own.id.0), &budget::of_scope(v.q, own.id.0)?),
+            ))
             .cluster { (delete) }
         };
         Ok(Screen::new("Settings", body)
@@ -212,11 +244,21 @@ fn work_form(v: &View<'_>, view: &ProjectView) -> control::Result<Markup> {
         (ui::hinted("Working folder", "An absolute path on the server.", ui::input("folder", &folder)))
         (ui::checkbox("isolated", policy.isolated, "Give each issue a git worktree and a branch"))
         (ui::columns(html! {
-            (ui::field("Delivery", ui::select("delivery", &policy.delivery.to_string(), choices::variants::<DeliveryPolicy>())))
-            (ui::field("Base branch", html! { input name="base" value=[&policy.base_ref] placeholder="The current one"; }))
+            (ui::variant("Delivery", "delivery", policy.delivery))
+            (ui::field("Base branch", html! {
+                input name="base" value=[&policy.base_ref] placeholder="The current one";
+            }))
         }))
-        (ui::hinted("Verify command", "Work is not done until this passes.", ui::code_area("verify", &text(&policy.verify_command))))
-        (ui::hinted("Set-up command", "It is run in each new worktree.", ui::code_area("provision", &text(&policy.provision_command))))
+        (ui::hinted(
+            "Verify command",
+            "Work is not done until this passes.",
+            ui::code_area("verify", &text(&policy.verify_command)),
+        ))
+        (ui::hinted(
+            "Set-up command",
+            "It is run in each new worktree.",
+            ui::code_area("provision", &text(&policy.provision_command)),
+        ))
         (ui::hinted("Variables", variables::HINT, ui::code_area("env", &env)))
         (ui::submit("Save"))
     }))

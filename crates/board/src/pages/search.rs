@@ -81,12 +81,15 @@ async fn show(visit: Visit, Params(Typed { q }): Params<Typed>) -> Result {
         let hits = find(v, &q, 30)?;
         let body = html! {
             form #search.cluster role="search" aria-label="Everything" data-patches {
-                input.grow type="search" name="q" value=(q) aria-label="Search" autofocus data-key="/" data-submits
+                input.grow type="search" name="q" value=(q) aria-label="Search" autofocus data-key="/"
+                    data-submits
                     placeholder="Keys, titles, comments, agents and errors, or status: and assignee:";
                 button.scriptless { "Search" }
             }
             @if hits.is_empty() {
-                (ui::empty("Nothing matches.", html! { a.button href=(v.links.to("search")) { "Clear filters" } }))
+                (ui::empty("Nothing matches.", html! {
+                    a.button href=(v.links.to("search")) { "Clear filters" }
+                }))
             } @else {
                 ul.rows { @for (href, shown) in hits { li data-row { a.row href=(href) { (shown) } } } }
             }
@@ -101,7 +104,14 @@ async fn options(visit: Visit, Params(Typed { q }): Params<Typed>) -> Result {
         let mut hits = find(v, &q, 6)?;
         if !q.trim().is_empty() {
             let words = if hits.is_empty() { "Nothing matches" } else { "All results" };
-            hits.push(hit(v.links.to(format_args!("search?q={}", crate::links::escaped(&q))), Icon::Search, words, ""));
+            hits.push(
+                hit(
+                    v.links.to(format_args!("search?q={}", crate::links::escaped(&q))),
+                    Icon::Search,
+                    words,
+                    "",
+                ),
+            );
         }
         Ok(html! {
             @for (place, (href, shown)) in hits.into_iter().enumerate() {

@@ -157,15 +157,24 @@ fn lane(
     marks: &[(Timestamp, String)],
 ) -> Markup {
     let rect = |(left, width): (f64, f64), y: usize, height: usize| {
-        html! { rect x=(format!("{left:.2}%")) width=(format!("{width:.2}%")) y=(y) height=(height) rx="2" {} }
+        html! {
+            rect x=(format!("{left:.2}%")) width=(format!("{width:.2}%")) y=(y) height=(height)
+                rx="2" {}
+        }
     };
     let (mut tracks, mut below) = (Tracks::default(), Tracks::default());
     let runs = html! {
         @for run in all.runs.iter().filter(|it| it.agent_id == agent) {
-            @let (start, end) = (run.claimed_at.unwrap_or(run.created_at), run.finished_at.unwrap_or(v.now));
+            @let (start, end) = (
+                run.claimed_at.unwrap_or(run.created_at),
+                run.finished_at.unwrap_or(v.now),
+            );
             @let (state, bar) = (State::from(run), axis.bar(start, end));
             a.(state.tone) href=(v.links.run(run.id)) {
-                title { (named(all, run.issue_id)) ": " (state.words) ", " (phrase::duration(end.since(start))) ", at " (v.local(start, "%a %H:%M")) }
+                title {
+                    (named(all, run.issue_id)) ": " (state.words)
+                    ", " (phrase::duration(end.since(start))) ", at " (v.local(start, "%a %H:%M"))
+                }
                 (rect(bar, 8 + 18 * tracks.place(bar), 16))
             }
         }
@@ -196,7 +205,9 @@ fn waits(v: &View<'_>, all: &Timeline) -> control::Result<Markup> {
             @for wait in all.waits.iter().take(WAITS_LISTED) {
                 li.row data-row {
                     strong.who.clip { (agent::name(v.q, wait.agent_id)?) }
-                    span.grow { @if let Some(issue) = all.issues.get(&wait.issue_id) { (v.issue_link(issue)) } }
+                    span.grow {
+                        @if let Some(issue) = all.issues.get(&wait.issue_id) { (v.issue_link(issue)) }
+                    }
                     span.muted { (waited(v, wait)) ", from " (v.clock(wait.since)) }
                 }
             }

@@ -29,7 +29,9 @@ pub fn routes() -> Routes {
 fn step(person: &Person, number: usize, title: &str, body: Markup, skip: Option<String>) -> Result {
     let body = html! {
         ol.phases.cluster aria-label="Steps" {
-            @for (place, name) in STEPS.iter().enumerate() { li aria-current=[(place == number).then_some("step")] { (name) } }
+            @for (place, name) in STEPS.iter().enumerate() {
+                li aria-current=[(place == number).then_some("step")] { (name) }
+            }
         }
         (body)
         @if let Some(href) = skip { p { a.muted href=(href) { "Skip the rest" } } }
@@ -41,7 +43,9 @@ async fn company_page(person: Person) -> Result {
     let form = html! {
         form.stack method="post" action="/welcome" {
             (ui::hidden("_once", uuid::Uuid::new_v4()))
-            (ui::hinted("Company name", "It holds your agents and their issues.", html! { input name="name" required autofocus autocomplete="off"; }))
+            (ui::hinted("Company name", "It holds your agents and their issues.", html! {
+                input name="name" required autofocus autocomplete="off";
+            }))
             (projects::folder_field())
             (ui::submit("Continue"))
         }
@@ -100,26 +104,52 @@ async fn agent_page(visit: Visit) -> Result {
             .unless(obstacle)
             .body(html! { button { "Use it" span.unseen { " (" (label) ")" } } })
     };
-    let row = |name: &str, about: Markup, action: Markup| html! { li.row { .grow { strong { (name) } p.muted { (about) } } (action) } };
-    let by_hand = |kind: AdapterKind| html! { a.button href=(v.links.to(format_args!("hire?welcome=true&runtime={kind}"))) { "Set it up" } };
+    let row = |name: &str, about: Markup, action: Markup| {
+        html! {
+            li.row { .grow { strong { (name) } p.muted { (about) } } (action) }
+        }
+    };
+    let by_hand = |kind: AdapterKind| {
+        html! {
+            a.button href=(v.links.to(format_args!("hire?welcome=true&runtime={kind}"))) { "Set it up" }
+        }
+    };
     let missing: Vec<_> = found.iter().filter(|it| it.0.is_none()).map(|it| it.1.name()).collect();
     let body = html! {
         ul.rows {
             @for (finding, tool) in &found {
                 @if let Some((version, sign_in)) = finding {
                     @let (about, obstacle) = match sign_in {
-                        Some(SignIn::SignedIn { account }) => (format!("Paid for by {account}. {}", tool.powers()), None),
-                        Some(SignIn::SignedOut { hint }) => (format!("Not signed in: {hint}. Then reload this page."), Some("It is not signed in.")),
+                        Some(SignIn::SignedIn { account }) => (
+                            format!("Paid for by {account}. {}", tool.powers()),
+                            None,
+                        ),
+                        Some(SignIn::SignedOut { hint }) => (
+                            format!("Not signed in: {hint}. Then reload this page."),
+                            Some("It is not signed in."),
+                        ),
                         None => ("It did not say whether it is signed in.".to_owned(), None),
                     };
-                    (row(&format!("{} {version}", tool.name()), v.sentence(&about), choose(&tool.kind().to_string(), tool.name(), obstacle)))
+                    (row(
+                        &format!("{} {version}", tool.name()),
+                        v.sentence(&about),
+                        choose(&tool.kind().to_string(), tool.name(), obstacle),
+                    ))
                 }
             }
-            (row("Demo agent", html! { "A short script that shows how a run looks. It is free." }, choose("", "the demo agent", None)))
+            (row(
+                "Demo agent",
+                html! { "A short script that shows how a run looks. It is free." },
+                choose("", "the demo agent", None),
+            ))
             (row("Script", html! { "Any program on the server." }, by_hand(AdapterKind::Process)))
             (row("HTTP", html! { "A service that Bulldog calls." }, by_hand(AdapterKind::Http)))
         }
-        @if !missing.is_empty() { p.muted { "Not on the server's PATH: " (missing.join(", ")) ". Install one there, and reload this page." } }
+        @if !missing.is_empty() {
+            p.muted {
+                "Not on the server's PATH: " (missing.join(", ")) ". Install one there, and reload this page."
+            }
+        }
     };
     step(&visit.person, 1, "Choose your first agent", body, Some(v.links.home()))
 }
@@ -163,8 +193,14 @@ async fn issue_page(visit: Visit) -> Result {
         return Ok(visit.person.browser.go_to(&v.links.to("welcome/agent")));
     };
     let form = v.form(v.links.to("welcome/issue")).stacked().carrying("agent", newest).body(html! {
-        (ui::field(&format!("What should {name} do?"), html! { input name="title" required autofocus autocomplete="off" placeholder="Fix the failing test"; }))
-        (ui::hinted("Monthly cap", "Agents stop when the company has used this much. Such as $20 or 100 runs; blank is no cap.", ui::input("cap", "$20")))
+        (ui::field(&format!("What should {name} do?"), html! {
+            input name="title" required autofocus autocomplete="off" placeholder="Fix the failing test";
+        }))
+        (ui::hinted(
+            "Monthly cap",
+            "Agents stop when the company has used this much. Such as $20 or 100 runs; blank is no cap.",
+            ui::input("cap", "$20"),
+        ))
         (ui::submit("Start"))
     });
     step(&visit.person, 2, "Give it an issue", form, Some(v.links.home()))

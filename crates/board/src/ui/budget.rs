@@ -36,7 +36,10 @@ impl Scene {
         let form = self.form(self.links.to(format_args!("budgets/{id}"))).needs(Owner);
         html! {
             li.row id={ "budget-" (id) } data-row {
-                span.grow.clip { strong { (capital(scope_name)) } @if !budget.hard_stop { span.muted { " only warns" } } }
+                span.grow.clip {
+                    strong { (capital(scope_name)) }
+                    @if !budget.hard_stop { span.muted { " only warns" } }
+                }
                 span.spend.wide { (budget.use_in_words()) (gauge(used, amount, tone)) }
                 (form.body(html! {
                     input.amount name="amount" value=(typed(Quantity(amount, unit))) required

@@ -33,7 +33,9 @@ impl View<'_> {
             (hidden("request", request.subject.id()))
             (asked)
             p.muted { (self.sentence(&consequence(request))) }
-            (field("Note (optional)", html! { textarea.short id={ "note-" (request.name) "-" (place) } name="note" data-draft {} }))
+            (field("Note (optional)", html! {
+                textarea.short id={ "note-" (request.name) "-" (place) } name="note" data-draft {}
+            }))
             .cluster {
                 @match request.kind {
                     RequestKind::Question => (stance("answer", "Answer", true)),
@@ -61,7 +63,11 @@ impl View<'_> {
                 dl.facts {
                     @for (name, value) in fields {
                         dt { (super::label_of(name)) }
-                        dd { @for part in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) { (shown(part)) } }
+                        dd {
+                            @for part in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+                                (shown(part))
+                            }
+                        }
                     }
                 }
             }
@@ -77,9 +83,18 @@ impl View<'_> {
                 Inquiry::AskUserQuestions { questions } => {
                     @for (place, it) in questions.iter().enumerate() { (question(place, it)) }
                 }
-                Inquiry::RequestConfirmation { prompt, details_markdown, .. } => (intro(prompt, details_markdown)),
+                Inquiry::RequestConfirmation {
+                    prompt, details_markdown, ..
+                } => (intro(prompt, details_markdown)),
                 Inquiry::SuggestTasks { tasks } => {
-                    @for task in tasks { (tick("checkbox", "only", (&task.client_key, &task.title, &task.description), true)) }
+                    @for task in tasks {
+                        (tick(
+                            "checkbox",
+                            "only",
+                            (&task.client_key, &task.title, &task.description),
+                            true,
+                        ))
+                    }
                 }
                 Inquiry::RequestCheckboxConfirmation { prompt, details_markdown, options } => {
                     (intro(prompt, details_markdown))
@@ -88,7 +103,9 @@ impl View<'_> {
                 Inquiry::RequestItemVerdicts { prompt, details_markdown, items } => {
                     (intro(prompt, details_markdown))
                     @for (place, item) in items.iter().enumerate() {
-                        (field(&item.label, html! { input name={ "text" (place) } placeholder="Your verdict"; }))
+                        (field(&item.label, html! {
+                            input name={ "text" (place) } placeholder="Your verdict";
+                        }))
                     }
                 }
             }

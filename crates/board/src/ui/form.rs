@@ -4,7 +4,9 @@ use std::fmt::Display;
 
 use bulldog_model::{person::MemberRole, text};
 use maud::{Markup, Render, html};
+use strum::VariantArray;
 
+use super::choices::{self, Choices};
 use super::dialog;
 use crate::view::Scene;
 
@@ -99,7 +101,9 @@ impl PostForm<'_> {
             }
         });
         html! {
-            button commandfor=(id) command="show-modal" disabled[reason.is_some()] title=[reason] { (label) }
+            button commandfor=(id) command="show-modal" disabled[reason.is_some()] title=[reason] {
+                (label)
+            }
             (dialog(id, &format!("{label}?"), form))
         }
     }
@@ -185,6 +189,21 @@ pub fn select<V: Display, L: Render>(
     choices: impl IntoIterator<Item = (V, L)>,
 ) -> Markup {
     html! { select name=(name) { (options(current, choices)) } }
+}
+
+/// A choice among all of an enum's values.
+pub fn variant<T: VariantArray + ToString>(label: &str, name: &str, current: T) -> Markup {
+    field(label, select(name, &current.to_string(), choices::variants::<T>()))
+}
+
+/// A choice of one record, or of none.
+pub fn record(label: &str, name: &str, current: Option<impl ToString>, all: Choices) -> Markup {
+    let all = choices::with_first(choices::NONE, "None", all);
+    field(label, select(name, &choices::value_of(current), all))
+}
+
+pub fn description(text: Option<&String>) -> Markup {
+    field("Description", text_area("description", text.map_or("", String::as_str)))
 }
 
 pub fn options<V: Display, L: Render>(

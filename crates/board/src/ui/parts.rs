@@ -57,7 +57,12 @@ pub fn dialog(id: &str, title: &str, body: Markup) -> Markup {
 
 pub fn label(label: &Label) -> Markup {
     html! {
-        span.tag.state { svg width="8" height="8" aria-hidden="true" { circle cx="4" cy="4" r="4" fill=(label.color) {} } (label.name) }
+        span.tag.state {
+            svg width="8" height="8" aria-hidden="true" {
+                circle cx="4" cy="4" r="4" fill=(label.color) {}
+            }
+            (label.name)
+        }
     }
 }
 

@@ -50,7 +50,9 @@ impl View<'_> {
         let words = |label: &str, required: bool| {
             field(
                 label,
-                html! { textarea id={ (id) "-text" } name="text" data-draft autofocus required[required] {} },
+                html! {
+                    textarea id={ (id) "-text" } name="text" data-draft autofocus required[required] {}
+                },
             )
         };
         let plain = || {
@@ -89,7 +91,9 @@ impl View<'_> {
                 button.filled[filled] { (label) }
             }),
             Remedy::Merge(issue) => html! {
-                a.button.filled[filled] href={ (self.links.issue(&issue.key)) "/changes" } { "Review and merge" }
+                a.button.filled[filled] href={ (self.links.issue(&issue.key)) "/changes" } {
+                    "Review and merge"
+                }
             },
             _ => plain(),
         })

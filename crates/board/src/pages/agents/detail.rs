@@ -47,7 +47,9 @@ pub async fn tab(
         let actions = html! {
             (State::from(view.status))
             @if matches!(own.standing, Standing::Active | Standing::Paused) {
-                (v.form(action(v, &view, "pause")).carrying("paused", !paused).button(if paused { "Resume" } else { "Pause" }))
+                (v.form(action(v, &view, "pause")).carrying("paused", !paused).button(
+                    if paused { "Resume" } else { "Pause" },
+                ))
             }
         };
         let body = html! { (ui::tabs("Parts of the agent", tabs)) (body(v, &view)?) };
@@ -77,19 +79,33 @@ async fn overview(visit: Visit, id: Ref<AgentId>) -> Result {
             }
         };
         let more = html! {
-            @if all > 0 { a.muted href={ (v.links.to("issues?status=all&assignee=")) (view.agent.id) } { "All " (all) } }
+            @if all > 0 {
+                a.muted href={ (v.links.to("issues?status=all&assignee=")) (view.agent.id) } {
+                    "All " (all)
+                }
+            }
             (issues::new_button(v, &format!("?assignee={}", crate::links::escaped(&view.agent.url_key))))
         };
         Ok(html! {
             @if let Some(hold) = &work.hold {
-                #hold.next.warn { p.grow { (v.sentence(hold)) } (v.remedies(("hold", None), &work.remedies, false)?) }
+                #hold.next.warn {
+                    p.grow { (v.sentence(hold)) } (v.remedies(("hold", None), &work.remedies, false)?)
+                }
             }
             dl #facts.facts {
                 dt { "Role" } dd { (config.title.clone().unwrap_or_else(|| ui::spoken(config.role))) }
-                @if let Some(id) = config.reports_to { dt { "Reports to" } dd { a href=(v.links.agent(id)) { (agent::name(v.q, id)?) } } }
-                dt { "Runs on" } dd { (config.adapter.kind().name()) @if let Some(model) = config.adapter.options.model() { ", " (model) } }
+                @if let Some(id) = config.reports_to {
+                    dt { "Reports to" } dd { a href=(v.links.agent(id)) { (agent::name(v.q, id)?) } }
+                }
+                dt { "Runs on" }
+                dd {
+                    (config.adapter.kind().name())
+                    @if let Some(model) = config.adapter.options.model() { ", " (model) }
+                }
                 @if let Some(text) = &config.capabilities { dt { "Good at" } dd { (text) } }
-                @if work.current.is_some() { dt { "Working on" } dd { (super::doing(v, view, &work)) " " (super::queue(&work)) } }
+                @if work.current.is_some() {
+                    dt { "Working on" } dd { (super::doing(v, view, &work)) " " (super::queue(&work)) }
+                }
                 @if !work.recent.is_empty() { dt { "Last runs" } dd { (super::outcomes(&work)) } }
                 dt { "This month" } dd { (ui::budget::spend_against(&view.month, view.funds.monthly)) }
             }
@@ -112,10 +128,19 @@ fn talk(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
         .filter(|it| it.kind != PathKind::Resting);
     let body = html! {
         .stack {
-            ol #messages.history { @for it in said.iter().flat_map(|it| it.items.iter().rev()) { (comment_entry(v, it, false)?) } }
-            @if let Some(path) = path { p #replying { (State::from(path.kind).mark()) " " span.muted { (v.sentence(&path.summary)) } } }
+            ol #messages.history {
+                @for it in said.iter().flat_map(|it| it.items.iter().rev()) {
+                    (comment_entry(v, it, false)?)
+                }
+            }
+            @if let Some(path) = path {
+                p #replying {
+                    (State::from(path.kind).mark()) " " span.muted { (v.sentence(&path.summary)) }
+                }
+            }
             (v.form(action(v, view, "ask")).stacked().id("message").body(html! {
-                textarea name="body" aria-label="Message" placeholder={ "Ask " (name) " anything" } required data-draft {}
+                textarea name="body" aria-label="Message" placeholder={ "Ask " (name) " anything" }
+                    required data-draft {}
                 (ui::submit("Send"))
             }))
         }
@@ -123,7 +148,8 @@ fn talk(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
     let aside = html! {
         @if let Some(it) = &open {
             a.muted href=(v.links.issue(&it.issue.key)) { "All of it, in " (it.issue.key) }
-            (v.form(v.links.to("issues/edit")).carrying("issue", &it.issue.key).carrying("status", "done").button("End it"))
+            (v.form(v.links.to("issues/edit"))
+                .carrying("issue", &it.issue.key).carrying("status", "done").button("End it"))
         }
     };
     Ok(ui::section("ask", html! { "Ask " (name) }, aside, body))

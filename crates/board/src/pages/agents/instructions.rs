@@ -31,8 +31,12 @@ async fn show(visit: Visit, id: Ref<AgentId>) -> Result {
             div {
                 @for it in skills.iter().map(|it| &it.skill) {
                     label.check {
-                        input type="checkbox" name="skill" value=(it.id) checked[view.agent.config.skills.contains(&it.id)];
-                        span { (it.name) " " span.muted { (bulldog_model::text::gist(&it.description, 120)) } }
+                        input type="checkbox" name="skill" value=(it.id)
+                            checked[view.agent.config.skills.contains(&it.id)];
+                        span {
+                            (it.name)
+                            " " span.muted { (bulldog_model::text::gist(&it.description, 120)) }
+                        }
                     }
                 }
             }
@@ -45,7 +49,11 @@ async fn show(visit: Visit, id: Ref<AgentId>) -> Result {
         Ok(html! {
             (v.form(action(v, view, "instructions")).stacked().id("instructions").body(html! {
                 (ui::base(&text))
-                (ui::hinted(&name, "Markdown. The agent reads it at the start of every session.", html! { textarea.code.tall name="text" data-draft { "\n" (text) } }))
+                (ui::hinted(
+                    &name,
+                    "Markdown. The agent reads it at the start of every session.",
+                    html! { textarea.code.tall name="text" data-draft { "\n" (text) } },
+                ))
                 @if !others.is_empty() { p.muted { "Beside it: " (others.join(", ")) } }
                 (ui::submit("Save"))
             }))

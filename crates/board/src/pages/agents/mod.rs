@@ -26,11 +26,15 @@ pub fn routes() -> Routes {
 }
 
 fn framed(v: &Scene, on_chart: bool, is_empty: bool, body: Markup) -> Screen {
-    let hire = html! { @if v.may(Member) { a.button href=(v.links.to("hire")) { (Icon::Plus) "New agent" } } };
+    let hire = html! {
+        @if v.may(Member) { a.button href=(v.links.to("hire")) { (Icon::Plus) "New agent" } }
+    };
     let tabs =
         [("List", v.links.to("agents"), !on_chart), ("Org chart", v.links.to("org"), on_chart)];
     let body = html! {
-        @if is_empty { (ui::empty("There are no agents yet.", hire.clone())) } @else { (ui::tabs("Layout", tabs)) (body) }
+        @if is_empty {
+            (ui::empty("There are no agents yet.", hire.clone()))
+        } @else { (ui::tabs("Layout", tabs)) (body) }
     };
     Screen::new("Agents", body).actions(hire).full_width()
 }
@@ -79,7 +83,9 @@ async fn list(visit: Visit, Paging(page): Paging) -> Result {
                 @for it in &all.items {
                     @let work = workload::of(v.q, &it.agent)?;
                     li.row.agent id={ "agent-" (it.agent.id) } data-row {
-                        a.name.clip href=(v.links.agent(&it.agent.url_key)) data-opens { strong { (it.agent.name()) } " " span.muted { (calling(it)) } }
+                        a.name.clip href=(v.links.agent(&it.agent.url_key)) data-opens {
+                            strong { (it.agent.name()) } " " span.muted { (calling(it)) }
+                        }
                         span.outcome { (State::from(it.status)) }
                         span.grow.clip { (doing(v, it, &work)) }
                         (queue(&work)) (outcomes(&work))
@@ -103,7 +109,9 @@ async fn chart(visit: Visit) -> Result {
                 .sideways {
                     ul.org {
                         li {
-                            .card data-drop={ "manager=" (choices::NONE) } data-stays { strong.clip { (v.company.name) } }
+                            .card data-drop={ "manager=" (choices::NONE) } data-stays {
+                                strong.clip { (v.company.name) }
+                            }
                             (reports(v, &tops)?)
                         }
                     }
@@ -123,15 +131,20 @@ fn reports(v: &View<'_>, nodes: &[OrgNode]) -> control::Result<Markup> {
                 @for OrgNode { agent: it, reports: below } in nodes {
                     @let (id, work) = (it.agent.id, workload::of(v.q, &it.agent)?);
                     li id={ "agent-" (id) } {
-                        .card data-row draggable="true" data-drag={ "agent=" (id) } data-drop={ "manager=" (id) } data-stays {
+                        .card data-row draggable="true" data-drag={ "agent=" (id) }
+                            data-drop={ "manager=" (id) } data-stays {
                             .cluster {
-                                a.grow.clip href=(v.links.agent(&it.agent.url_key)) draggable="false" data-opens {
+                                a.grow.clip href=(v.links.agent(&it.agent.url_key)) draggable="false"
+                                    data-opens {
                                     strong { (it.agent.name()) } " " span.muted { (calling(it)) }
                                 }
                                 (queue(&work)) (State::from(it.status))
                             }
                             span.clip { (doing(v, it, &work)) }
-                            .cluster { span.grow { (outcomes(&work)) } (ui::budget::spend_against(&it.month, it.funds.monthly)) }
+                            .cluster {
+                                span.grow { (outcomes(&work)) }
+                                (ui::budget::spend_against(&it.month, it.funds.monthly))
+                            }
                         }
                         (reports(v, below)?)
                     }

@@ -67,7 +67,8 @@ impl Runtime {
         html! {
             nav.cluster.chooser aria-label="Adapter" {
                 @for it in all {
-                    a.button href={ (v.with(&[("runtime", &it.value())])) "#runtime" } aria-current=[(it.value() == self.value()).then_some("true")] {
+                    a.button href={ (v.with(&[("runtime", &it.value())])) "#runtime" }
+                        aria-current=[(it.value() == self.value()).then_some("true")] {
                         (it.plugin.as_ref().map_or(it.kind.name(), |it| &it.manifest.name))
                     }
                 }
@@ -213,7 +214,10 @@ impl Field<'_> {
             kind => {
                 let mode = (kind != SettingType::String).then_some("decimal");
                 (
-                    html! { input name=(name) value=(plain(value)) placeholder=[&default] inputmode=[mode] required[required] autocomplete="off"; },
+                    html! {
+                        input name=(name) value=(plain(value)) placeholder=[&default] inputmode=[mode]
+                            required[required] autocomplete="off";
+                    },
                     "",
                 )
             }
@@ -258,7 +262,12 @@ fn list_from_lines(typed: &str) -> Value {
 }
 
 pub fn test_button(v: &Scene) -> Markup {
-    html! { button formaction=(v.links.to("runtimes/test")) formnovalidate disabled[!v.may(Owner)] title="It spends nothing, and is for owners" { "Test" } }
+    html! {
+        button formaction=(v.links.to("runtimes/test")) formnovalidate disabled[!v.may(Owner)]
+            title="It spends nothing, and is for owners" {
+            "Test"
+        }
+    }
 }
 
 pub fn check(check: &Check) -> Markup {

@@ -4,7 +4,7 @@ use bulldog_control::agent::config::{self, AgentChange, PermissionsChange};
 use bulldog_control::agent::{self, AgentView, key, runtime::Written, standing};
 use bulldog_control::budget;
 use bulldog_model::adapter::{AdapterConfig, is_portable};
-use bulldog_model::agent::{CONCURRENT_RUNS_MAX, OnSuccess, Role};
+use bulldog_model::agent::{CONCURRENT_RUNS_MAX, OnSuccess};
 use bulldog_model::id::{AgentId, KeyId};
 use bulldog_model::{budget::BudgetScope, refusal::Refusal, time};
 
@@ -38,7 +38,8 @@ async fn show(visit: Visit, id: Ref<AgentId>, Params(wanted): Params<Wanted>) ->
             .unwrap_or(&all[0]);
         let mut settings = own.settings();
         settings.retain(|key, _| chosen.runs(own) || is_portable(key));
-        let runtime = v.form(action(v, view, "runtime")).stacked().id(format!("runtime-{}", chosen.value())).body(html! {
+        let form = v.form(action(v, view, "runtime")).stacked();
+        let runtime = form.id(format!("runtime-{}", chosen.value())).body(html! {
             (ui::hidden("agent", id))
             (chosen.fields(v.q, settings)?)
             .cluster {
@@ -50,13 +51,22 @@ async fn show(visit: Visit, id: Ref<AgentId>, Params(wanted): Params<Wanted>) ->
         let terminate = v.form(action(v, view, "terminate")).needs(Owner).confirm(
             "terminate",
             "Terminate",
-            html! { (view.agent.name()) " never runs again. Its open issues and its reports pass to its manager." },
+            html! {
+                (view.agent.name())
+                " never runs again. Its open issues and its reports pass to its manager."
+            },
         );
         Ok(html! {
             (profile(v, view)?)
             (ui::part("runtime", "Adapter", html! { .stack { (chosen.chooser(v, &all)) (runtime) } }))
-            @if !view.agent.config.fallbacks.is_empty() { (ui::part("fallbacks", "Fallbacks, for when its quota is spent", fallbacks(v, view))) }
-            (ui::part("budget", "Budget", v.budgets((BudgetScope::Agent, id.0), &budget::of_scope(v.q, id.0)?)))
+            @if !view.agent.config.fallbacks.is_empty() {
+                (ui::part("fallbacks", "Fallbacks, for when its quota is spent", fallbacks(v, view)))
+            }
+            (ui::part(
+                "budget",
+                "Budget",
+                v.budgets((BudgetScope::Agent, id.0), &budget::of_scope(v.q, id.0)?),
+            ))
             @if v.may(Owner) { (ui::part("keys", "API keys", keys(v, view)?)) }
             .cluster { (terminate) }
         })
@@ -66,7 +76,7 @@ async fn show(visit: Visit, id: Ref<AgentId>, Params(wanted): Params<Wanted>) ->
 
 fn profile(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
     let (config, may) = (&view.agent.config, &view.agent.permissions);
-    let mut managers = choices::with_first(choices::NONE, "No agent", choices::agents(v.q)?);
+    let mut managers = choices::agents(v.q)?;
     managers.retain(|(id, _)| *id != view.agent.id.to_string());
     let timer = config.heartbeat.timer().map(|it| format!("{}s", it.as_secs())).unwrap_or_default();
     let outcomes = [
@@ -78,14 +88,26 @@ fn profile(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
         (ui::columns(html! {
             (ui::field("Name", ui::required("name", &config.name)))
             (ui::field("Title", ui::input("title", config.title.as_deref().unwrap_or_default())))
-            (ui::field("Role", ui::select("role", &config.role.to_string(), choices::variants::<Role>())))
-            (ui::field("Reports to", ui::select("manager", &choices::value_of(config.reports_to), managers)))
+            (ui::variant("Role", "role", config.role))
+            (ui::record("Reports to", "manager", config.reports_to, managers))
         }))
-        (ui::hinted("Good at", "Its colleagues read this when they delegate.", ui::text_area("capabilities", config.capabilities.as_deref().unwrap_or_default())))
+        (ui::hinted(
+            "Good at",
+            "Its colleagues read this when they delegate.",
+            ui::text_area("capabilities", config.capabilities.as_deref().unwrap_or_default()),
+        ))
         (ui::columns(html! {
-            (ui::field("Runs at once", html! { input type="number" name="at_once" min="1" max=(CONCURRENT_RUNS_MAX) required value=(config.heartbeat.max_concurrent_runs); }))
-            (ui::field("Also wake it every", html! { input name="timer" value=(timer) placeholder="Never, or such as 2h"; }))
-            (ui::field("After exit 0, the issue", ui::select("on_success", &config.on_success.to_string(), outcomes)))
+            (ui::field("Runs at once", html! {
+                input type="number" name="at_once" min="1" max=(CONCURRENT_RUNS_MAX) required
+                    value=(config.heartbeat.max_concurrent_runs);
+            }))
+            (ui::field("Also wake it every", html! {
+                input name="timer" value=(timer) placeholder="Never, or such as 2h";
+            }))
+            (ui::field(
+                "After exit 0, the issue",
+                ui::select("on_success", &config.on_success.to_string(), outcomes),
+            ))
         }))
         div {
             (ui::checkbox("wakes", config.heartbeat.wake_on_demand, "Wake it for assignments and comments"))
@@ -102,8 +124,11 @@ fn fallbacks(v: &Scene, view: &AgentView) -> Markup {
         ol.rows {
             @for (place, it) in view.agent.config.fallbacks.iter().enumerate() {
                 li.row {
-                    span.grow { (it.kind().name()) " " span.muted { (it.options.model().unwrap_or_default()) } }
-                    (v.form(action(v, view, "fallbacks")).needs(Owner).carrying("place", place).button("Remove"))
+                    span.grow {
+                        (it.kind().name()) " " span.muted { (it.options.model().unwrap_or_default()) }
+                    }
+                    (v.form(action(v, view, "fallbacks"))
+                        .needs(Owner).carrying("place", place).button("Remove"))
                 }
             }
         }
@@ -122,12 +147,19 @@ fn keys(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
                     @for it in &all {
                         li.row id={ "key-" (it.id) } {
                             span.grow.clip { (it.name) } span.muted { (v.ago(it.created_at)) }
-                            (form().carrying("revoke", it.id).confirm(&format!("revoke-{}", it.id), "Revoke", "Whatever uses this key stops working."))
+                            (form().carrying("revoke", it.id).confirm(
+                                &format!("revoke-{}", it.id),
+                                "Revoke",
+                                "Whatever uses this key stops working.",
+                            ))
                         }
                     }
                 }
             }
-            (form().id("new-key").body(html! { input name="name" aria-label="Name of the key" placeholder="What it is for" required; button { "Make a key" } }))
+            (form().id("new-key").body(html! {
+                input name="name" aria-label="Name of the key" placeholder="What it is for" required;
+                button { "Make a key" }
+            }))
         }
     })
 }

@@ -22,12 +22,15 @@ pub fn section(v: &View<'_>) -> control::Result<Markup> {
     let scope = html! {
         select name="scope" aria-label="Whose cap" {
             option value={ (BudgetScope::Company) ":" (v.company.id) } { "The company" }
-            (of(BudgetScope::Agent, choices::agents(v.q)?)) (of(BudgetScope::Project, choices::projects(v.q)?))
+            (of(BudgetScope::Agent, choices::agents(v.q)?))
+            (of(BudgetScope::Project, choices::projects(v.q)?))
         }
     };
     let body = html! {
         .stack {
-            @if all.is_empty() { p.muted { "Nothing limits what agents may spend." } } @else { ul.rows { @for it in &all { (v.budget_row(it)) } } }
+            @if all.is_empty() {
+                p.muted { "Nothing limits what agents may spend." }
+            } @else { ul.rows { @for it in &all { (v.budget_row(it)) } } }
             (v.new_budget(scope, Window::Month))
         }
     };

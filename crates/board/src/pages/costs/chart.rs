@@ -72,7 +72,9 @@ impl Days {
     fn frame(&self, label: &str, top: f64, plot: Markup) -> Markup {
         html! {
             svg.chart height=(PLOT + 2.0 * MARGIN) role="img" aria-label=(label) {
-                @for share in [0.0, 0.5, 1.0] { line.rule x2="100%" y1=(y(share, 1.0)) y2=(y(share, 1.0)) {} }
+                @for share in [0.0, 0.5, 1.0] {
+                    line.rule x2="100%" y1=(y(share, 1.0)) y2=(y(share, 1.0)) {}
+                }
                 (plot)
                 @for share in [0.5, 1.0] { text y=(y(share, 1.0) - 4.0) { (phrase::dollars(top * share)) } }
                 @for place in (0..self.count.saturating_sub(self.count / 10)).step_by(self.count.div_ceil(4)) {
@@ -100,8 +102,12 @@ impl Days {
             @for (place, stack) in stacks.iter().enumerate() {
                 @for (shade, amount) in stack.iter().enumerate().filter(|(_, it)| **it > 0.0) {
                     rect.(series(shade)) x=(self.x(place as f64 + 0.1)) width=(self.x(0.8))
-                        y=(y(stack[..=shade].iter().sum(), top)) height=(format!("{:.1}", PLOT * amount / top)) {
-                        title { (self.date(place)) ", " (if shade < SHADES { groups[shade].label(by) } else { "others".into() }) ": " (phrase::dollars(*amount)) }
+                        y=(y(stack[..=shade].iter().sum(), top))
+                            height=(format!("{:.1}", PLOT * amount / top)) {
+                        title {
+                            (self.date(place))
+                            ", " (if shade < SHADES { groups[shade].label(by) } else { "others".into() }) ": " (phrase::dollars(*amount))
+                        }
                     }
                 }
             }
@@ -130,14 +136,18 @@ impl Days {
             (points[points.len() - 1], forecast.map(|it| (self.count as f64, it.dollars())));
         let top = round_up(now.1.max(cap.dollars()).max(end.map_or(0.0, |it| it.1)));
         let line = |class: &str, from: (f64, f64), to: (f64, f64)| {
-            html! { line.(class) x1=(self.x(from.0)) y1=(y(from.1, top)) x2=(self.x(to.0)) y2=(y(to.1, top)) {} }
+            html! {
+                line.(class) x1=(self.x(from.0)) y1=(y(from.1, top)) x2=(self.x(to.0)) y2=(y(to.1, top)) {}
+            }
         };
         let lines = html! {
             @for pair in points.windows(2) { (line("spent", pair[0], pair[1])) }
             @if let Some(end) = end { (line("spent foreseen", now, end)) }
             @if cap.0 > 0 {
                 (line("cap", (0.0, cap.dollars()), (self.count as f64, cap.dollars())))
-                text.cap x="100%" y=(y(cap.dollars(), top) - 4.0) { "Cap " (phrase::dollars(cap.dollars())) }
+                text.cap x="100%" y=(y(cap.dollars(), top) - 4.0) {
+                    "Cap " (phrase::dollars(cap.dollars()))
+                }
             }
         };
         self.frame(

@@ -69,28 +69,45 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
                 .box { span.muted { (words) } span.title { (ui::budget::spend_against(&sum.totals, cap)) } }
                 @if let Some(forecast) = forecast {
                     .box {
-                        span.muted { "Forecast for the month" } strong.title { (phrase::dollars(forecast.dollars())) }
-                        span.meta { @if cap.0 > 0 && forecast > cap { span.warn { "Above the cap" } } @else { "At the pace so far" } }
+                        span.muted { "Forecast for the month" }
+                        strong.title { (phrase::dollars(forecast.dollars())) }
+                        span.meta {
+                            @if cap.0 > 0 && forecast > cap {
+                                span.warn { "Above the cap" }
+                            } @else { "At the pace so far" }
+                        }
                     }
                 }
                 a.box href=(v.links.to("runs?only=fruitless")) {
-                    span.muted { "On fruitless runs" } strong.title { (phrase::dollars(sum.fruitless.dollars())) }
+                    span.muted { "On fruitless runs" }
+                    strong.title { (phrase::dollars(sum.fruitless.dollars())) }
                     span.meta { "They failed, or made no progress" }
                 }
             }
             @if groups.is_empty() {
-                (ui::empty("No agent has reported any usage in this time.", super::issues::new_button(v, "")))
+                (ui::empty(
+                    "No agent has reported any usage in this time.",
+                    super::issues::new_button(v, ""),
+                ))
             } @else {
                 @let daily = report(by, true, Page::ALL)?;
                 (ui::section("daily", "Each day", ui::tabs("Grouping", groupings), html! {
                     .stack { (days.bars(&groups, &daily, by)) (table(v, by, &groups)?) }
                 }))
                 (ui::part("total", "Running total", days.running_total(&daily, cap, forecast)))
-                (ui::part("costliest", "Costliest issues", table(v, CostGroup::Issue, &report(CostGroup::Issue, false, Page::first(10))?)?))
+                (ui::part(
+                    "costliest",
+                    "Costliest issues",
+                    table(v, CostGroup::Issue, &report(CostGroup::Issue, false, Page::first(10))?)?,
+                ))
             }
             (caps::section(v)?)
         };
-        let csv = html! { a.button href=(v.links.to(format_args!("costs.csv?period={name}&by={by}"))) { "Download CSV" } };
+        let csv = html! {
+            a.button href=(v.links.to(format_args!("costs.csv?period={name}&by={by}"))) {
+                "Download CSV"
+            }
+        };
         Ok(Screen::new("Costs", body).actions(csv))
     };
     visit.page(Section::Costs, screen).await
@@ -111,7 +128,12 @@ fn drill(v: &View<'_>, by: CostGroup, row: &CostRow) -> Option<String> {
 fn table(v: &View<'_>, by: CostGroup, rows: &[CostRow]) -> control::Result<Markup> {
     Ok(html! {
         table.costs {
-            thead { tr { th { (ui::spoken(by)) } th.number { "Runs" } th.number.wide-only { "Tokens" } th.number { "Fruitless" } th.number { "Cost" } } }
+            thead {
+                tr {
+                    th { (ui::spoken(by)) } th.number { "Runs" } th.number.wide-only { "Tokens" }
+                    th.number { "Fruitless" } th.number { "Cost" }
+                }
+            }
             tbody {
                 @for (place, row) in rows.iter().enumerate() {
                     tr data-row {
@@ -121,7 +143,11 @@ fn table(v: &View<'_>, by: CostGroup, rows: &[CostRow]) -> control::Result<Marku
                         }
                         td.number { (row.sum.runs) }
                         td.number.wide-only { (thousands(row.sum.totals.tokens())) }
-                        td.number.muted { @if row.sum.fruitless.0 > 0 { (phrase::dollars(row.sum.fruitless.dollars())) } }
+                        td.number.muted {
+                            @if row.sum.fruitless.0 > 0 {
+                                (phrase::dollars(row.sum.fruitless.dollars()))
+                            }
+                        }
                         td.number { (ui::cost(&row.sum.totals)) }
                     }
                 }

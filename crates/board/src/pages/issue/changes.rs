@@ -100,7 +100,9 @@ fn verdict(v: &View<'_>, detail: &IssueDetail, tree: &Worktree) -> control::Resu
     let unready = (!is_ready)
         .then(|| closed.clone().unwrap_or("The work has not been handed in for a merge.".into()));
     let review = v.form(action(v, detail, "review")).stacked().id("review").body(html! {
-        (ui::hinted("What should change", "Your comments on lines are sent with it.", html! { textarea name="summary" data-draft autofocus {} }))
+        (ui::hinted("What should change", "Your comments on lines are sent with it.", html! {
+            textarea name="summary" data-draft autofocus {}
+        }))
         (ui::submit("Request changes"))
     });
     let base = tree.base.as_deref().unwrap_or("its base");
@@ -113,7 +115,9 @@ fn verdict(v: &View<'_>, detail: &IssueDetail, tree: &Worktree) -> control::Resu
             .grow {
                 p {
                     @match &tree.merged_commit {
-                        Some(commit) if closed.is_some() => { "Merged as " code { (phrase::commit(commit)) } "." }
+                        Some(commit) if closed.is_some() => {
+                            "Merged as " code { (phrase::commit(commit)) } "."
+                        }
                         _ => (v.sentence(&what_follows(&detail.view))),
                     }
                 }
@@ -124,12 +128,17 @@ fn verdict(v: &View<'_>, detail: &IssueDetail, tree: &Worktree) -> control::Resu
                 }
             }
             .cluster {
-                button commandfor="send-back" command="show-modal" disabled[closed.is_some()] title=[&closed] { "Request changes" }
+                button commandfor="send-back" command="show-modal" disabled[closed.is_some()]
+                    title=[&closed] {
+                    "Request changes"
+                }
                 (ui::dialog("send-back", "Request changes", review))
                 (merge)
             }
         }
-        @if let Some(Landing::CheckFailed { tail, .. }) = landing { pre #failed-check { (ui::ansi::coloured(tail)) } }
+        @if let Some(Landing::CheckFailed { tail, .. }) = landing {
+            pre #failed-check { (ui::ansi::coloured(tail)) }
+        }
     })
 }
 
@@ -154,7 +163,9 @@ fn files(v: &Scene, diff: &Diff, reading: &Reading) -> Markup {
             span.muted.grow { "Choose a line's number to comment on it." }
             @if !reading.file.is_empty() { a href=(v.with(&[("file", "")])) { "All files" } }
         }
-        @if diff.truncated { p.warn { "The diff is too large to be shown whole. Its branch has the rest." } }
+        @if diff.truncated {
+            p.warn { "The diff is too large to be shown whole. Its branch has the rest." }
+        }
         @for (change, patch) in shown {
             @let id = format!("file-{}", text::head(&text::digest(&change.path), 12));
             @let lines: Vec<_> = diff::lines(patch.unwrap_or_default()).collect();
@@ -162,8 +173,12 @@ fn files(v: &Scene, diff: &Diff, reading: &Reading) -> Markup {
             details.file id=(id) open {
                 summary.row {
                     code.grow.clip { @if let Some(old) = &change.old_path { (old) " → " } (change.path) }
-                    @if change.status != FileStatus::Modified { span.tag { (format!("{:?}", change.status)) } }
-                    @if change.binary { span.tag { "Binary" } } @else { (diff::tally(change.additions as usize, change.deletions as usize)) }
+                    @if change.status != FileStatus::Modified {
+                        span.tag { (format!("{:?}", change.status)) }
+                    }
+                    @if change.binary { span.tag { "Binary" } } @else {
+                        (diff::tally(change.additions as usize, change.deletions as usize))
+                    }
                 }
                 @if fits {
                     @let lines = &lines[..lines.len().min(room)];
@@ -174,7 +189,11 @@ fn files(v: &Scene, diff: &Diff, reading: &Reading) -> Markup {
                     (file(&id, &change.path, lines, &boxes))
                     ({ room -= lines.len(); "" })
                 } @else {
-                    p.row { a href=(v.with(&[("file", &change.path)])) { "Show its " (lines.len()) " lines" } }
+                    p.row {
+                        a href=(v.with(&[("file", &change.path)])) {
+                            "Show its " (lines.len()) " lines"
+                        }
+                    }
                 }
             }
         }
@@ -190,7 +209,8 @@ fn file(id: &str, path: &str, lines: &[diff::DiffLine<'_>], boxes: &BTreeSet<Str
                 @let number = line.number.filter(|_| line.change != Change::Hunk);
                 @let gutter = html! {
                     @if let Some(number) = number {
-                        button.at form={ (id) "-lines" } name="line" value=(number) aria-label={ "Comment on line " (number) }
+                        button.at form={ (id) "-lines" } name="line" value=(number)
+                            aria-label={ "Comment on line " (number) }
                             data-focuses={ (id) "-" (number) } { (number) }
                     }
                 };

@@ -29,7 +29,9 @@ pub fn section(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
         ul.rows {
             @for it in &detail.work_products {
                 li.row id={ "product-" (it.id) } {
-                    a.grow.clip href=[it.url.as_ref().filter(is_web)] rel="noopener noreferrer" { (it.title) }
+                    a.grow.clip href=[it.url.as_ref().filter(is_web)] rel="noopener noreferrer" {
+                        (it.title)
+                    }
                     span.muted { (ui::spoken(it.kind)) } span.tag { (ui::spoken(it.status)) }
                 }
             }
@@ -46,7 +48,9 @@ pub fn section(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
                 li.row id={ "file-" (it.id) } {
                     a.grow.clip href=(address) { (it.filename) }
                     span.muted { (it.byte_size.div_ceil(1_000)) " kB" }
-                    (v.form(address).confirm(&format!("remove-{}", it.id), "Remove", html! { (it.filename) " is deleted for good." }))
+                    (v.form(address).confirm(&format!("remove-{}", it.id), "Remove", html! {
+                        (it.filename) " is deleted for good."
+                    }))
                 }
             }
         }
@@ -56,7 +60,9 @@ pub fn section(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
 
 pub fn attach_button(v: &Scene, detail: &IssueDetail) -> Markup {
     let form = v.form(super::action(v, detail, "files")).stacked().with_file().body(html! {
-        (ui::hinted("File", format!("At most {} MB.", BYTES_MAX >> 20), html! { input type="file" name="file" required; }))
+        (ui::hinted("File", format!("At most {} MB.", BYTES_MAX >> 20), html! {
+            input type="file" name="file" required;
+        }))
         (ui::submit("Attach"))
     });
     ui::opener("attach", "Attach a file", form)

@@ -35,14 +35,19 @@ pub fn section(v: &View<'_>, own: &Issue) -> control::Result<Markup> {
     let body = html! {
         .sideways {
             svg.graph width=(right + WIDTH + GAP / 2) height=(bottom + HEIGHT) {
-                @for (from, to, link) in &edges { path.blocker[*link == Link::Blocker] d=(curve(*from, *to)) {} }
+                @for (from, to, link) in &edges {
+                    path.blocker[*link == Link::Blocker] d=(curve(*from, *to)) {}
+                }
                 @for (place, (node, (x, y))) in nodes.iter().zip(&corners).enumerate() {
                     @let blocks = edges.iter().any(|it| it.1 == place && it.2 == Link::Blocker);
                     foreignObject x=(x) y=(y) width=(WIDTH) height=(HEIGHT) {
-                        a.node.cause[node.is_root_cause] href=(v.links.issue(&node.issue.key)) title=(node.issue.title) {
+                        a.node.cause[node.is_root_cause] href=(v.links.issue(&node.issue.key))
+                            title=(node.issue.title) {
                             span.cluster {
                                 (State::from(node.issue.status).mark()) span.key.grow { (node.issue.key) }
-                                @if node.is_root_cause { span.meta.cause { "Root cause" } } @else if blocks { span.meta { "Blocker" } }
+                                @if node.is_root_cause {
+                                    span.meta.cause { "Root cause" }
+                                } @else if blocks { span.meta { "Blocker" } }
                             }
                             span.clip { (node.issue.title) }
                         }

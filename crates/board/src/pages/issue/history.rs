@@ -62,7 +62,11 @@ pub fn section(v: &View<'_>, issue: &Issue, shown: &Shown) -> control::Result<Ma
 
     let body = html! {
         @if horizon.is_some() && page.limit < MOST {
-            p { a.muted href=(v.with(&[("history", &(4 * page.limit).to_string())])) { "Show earlier entries" } }
+            p {
+                a.muted href=(v.with(&[("history", &(4 * page.limit).to_string())])) {
+                    "Show earlier entries"
+                }
+            }
         }
         ol.history {
             @for entry in folded(all.into_iter().map(|(_, entry)| entry)) {
@@ -70,7 +74,8 @@ pub fn section(v: &View<'_>, issue: &Issue, shown: &Shown) -> control::Result<Ma
                     Entry::Comment(it) => (comment_entry(v, &it, shown.whole == Some(it.seq))?),
                     Entry::Runs(runs) => (runs_entry(v, &runs)),
                     Entry::Change(event, words) => li.change.muted id={ "event-" (event.seq) } {
-                        (ui::capital(&comment::author_name(v.q, &event.actor)?)) " " (v.sentence(&words)) " · " (v.ago(event.created_at))
+                        (ui::capital(&comment::author_name(v.q, &event.actor)?))
+                        " " (v.sentence(&words)) " · " (v.ago(event.created_at))
                     },
                 }
             }
@@ -102,7 +107,9 @@ fn runs_entry(v: &Scene, runs: &[RunView]) -> Markup {
         li.rows id={ "runs-" (runs[0].run.id) } {
             @if !earlier.is_empty() {
                 details {
-                    summary.row.muted { (text::count(earlier.len() as u64, "earlier run")) " with the same result" }
+                    summary.row.muted {
+                        (text::count(earlier.len() as u64, "earlier run")) " with the same result"
+                    }
                     @for view in earlier { (v.run_row(view, false)) }
                 }
             }
@@ -117,10 +124,17 @@ pub fn comment_entry(v: &View<'_>, comment: &Comment, whole: bool) -> control::R
     let shown = if whole { body } else { text::head(body, EXCERPT) };
     Ok(html! {
         li.comment id=(id) {
-            p { strong { (ui::capital(&comment::author_name(v.q, &comment.author)?)) } " " span.meta { (v.ago(comment.created_at)) } }
+            p {
+                strong { (ui::capital(&comment::author_name(v.q, &comment.author)?)) }
+                " " span.meta { (v.ago(comment.created_at)) }
+            }
             (v.markdown(shown))
             @if shown.len() < body.len() {
-                p { a.muted href={ (v.with(&[("whole", &comment.seq.to_string())])) "#" (id) } { "Show all of it" } }
+                p {
+                    a.muted href={ (v.with(&[("whole", &comment.seq.to_string())])) "#" (id) } {
+                        "Show all of it"
+                    }
+                }
             }
         }
     })

@@ -45,7 +45,9 @@ async fn show(visit: Visit, id: Ref<IssueId>, Params(shown): Params<history::Sho
                 (properties::sheet(v, &detail)?)
             }
         };
-        let sheet = html! { button.narrow-only popovertarget="properties" { (Icon::Sliders) "Properties" } };
+        let sheet = html! {
+            button.narrow-only popovertarget="properties" { (Icon::Sliders) "Properties" }
+        };
         Ok(framed(v, &detail, body).actions(sheet))
     };
     visit.page(Section::Issues, screen).await
@@ -82,9 +84,12 @@ fn heading(v: &Scene, detail: &IssueDetail) -> Markup {
 fn description(v: &Scene, detail: &IssueDetail) -> Markup {
     let text = detail.view.issue.description.as_deref().unwrap_or_default();
     let form = v.form(action(v, detail, "text")).stacked().body(html! {
-        (ui::base(text)) (ui::field("Description", ui::text_area("description", text))) (ui::save_or_cancel())
+        (ui::base(text)) (ui::field("Description", ui::text_area("description", text)))
+        (ui::save_or_cancel())
     });
-    let shown = html! { @if text.is_empty() { p.muted { "No description." } } @else { (v.markdown(text)) } };
+    let shown = html! {
+        @if text.is_empty() { p.muted { "No description." } } @else { (v.markdown(text)) }
+    };
     ui::editable("description", "the description", shown, form)
 }
 
@@ -142,14 +147,17 @@ fn comment_box(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
     let own = &detail.view.issue;
     let agent = own.assignee_agent_id.map(|id| control::agent::name(v.q, id)).transpose()?;
     Ok(v.form(action(v, detail, "comments")).stacked().id("comment").body(html! {
-        textarea name="body" aria-label="Comment" placeholder="Comment, or @name to ask an agent" required data-draft {}
+        textarea name="body" aria-label="Comment" placeholder="Comment, or @name to ask an agent"
+            required data-draft {}
         .cluster {
             .cluster.grow {
                 @if own.status.is_closed() {
                     (ui::checkbox("reopen", false, "Reopen the issue"))
                 } @else if let Some(agent) = agent {
                     (ui::checkbox("wake", true, format!("Wake {agent}")))
-                    @if detail.view.holder.is_some() { (ui::checkbox("interrupt", false, "Interrupt the run")) }
+                    @if detail.view.holder.is_some() {
+                        (ui::checkbox("interrupt", false, "Interrupt the run"))
+                    }
                 }
             }
             button.filled { "Send" }

@@ -17,45 +17,70 @@ pub fn sheet(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
     let (own, roster) = (&detail.view.issue, Roster::of(v.q)?);
     let form = || v.form(v.links.to("issues/edit")).carrying("issue", &own.key);
     let (assignee, assignee_name) = roster.assignee(v.q, own)?;
-    let record = |name: &str, id: Option<String>, shown: Option<&String>, all: Choices| {
-        let current = (
-            &*choices::value_of(id),
-            html! { span.clip { (shown.map_or("None", String::as_str)) } },
-        );
-        form().menu(
-            (&format!("{name}-menu"), name, None),
-            current,
-            choices::with_first(choices::NONE, "None", all),
-        )
+    let record = |name: &str, current: String, all: Choices| {
+        let all = choices::with_first(choices::NONE, "None", all);
+        let shown = html! {
+            @for (_, it) in all.iter().filter(|it| it.0 == current) { span.clip { (it) } }
+        };
+        form().menu((&format!("{name}-menu"), name, None), (&current, shown), all)
     };
-    let links = |issues: &[IssueSummary]| html! { @for it in issues.iter().take(20) { (v.issue_link(it)) } };
+    let links = |issues: &[IssueSummary]| {
+        html! {
+            @for it in issues.iter().take(20) { (v.issue_link(it)) }
+        }
+    };
     let (spent, runs) = costs::of_tree(v.q, own.id)?;
     let budgets = budget::of_scope(v.q, own.id.0)?;
     Ok(html! {
         aside #properties popover aria-label="Properties" {
             dl.facts {
                 dt { "Status" }
-                dd { (form().menu(("status-menu", "status", Some("s")), (&own.status.to_string(), State::from(own.status)), states::<IssueStatus>())) }
+                dd {
+                    (form().menu(
+                        ("status-menu", "status", Some("s")),
+                        (&own.status.to_string(), State::from(own.status)),
+                        states::<IssueStatus>(),
+                    ))
+                }
                 dt { "Assignee" }
-                dd { (form().menu(("assignee-menu", "assignee", Some("a")), (&assignee, assignee_name), roster.choices())) }
+                dd {
+                    (form().menu(
+                        ("assignee-menu", "assignee", Some("a")),
+                        (&assignee, assignee_name),
+                        roster.choices(),
+                    ))
+                }
                 dt { "Priority" }
-                dd { (form().menu(("priority-menu", "priority", Some("p")), (&own.priority.to_string(), State::from(own.priority)), states::<Priority>())) }
+                dd {
+                    (form().menu(
+                        ("priority-menu", "priority", Some("p")),
+                        (&own.priority.to_string(), State::from(own.priority)),
+                        states::<Priority>(),
+                    ))
+                }
                 dt { "Project" }
-                dd { (record("project", own.project_id.map(|id| id.to_string()), detail.project.as_ref().map(|it| &it.project.name), choices::projects(v.q)?)) }
+                dd { (record("project", choices::value_of(own.project_id), choices::projects(v.q)?)) }
                 dt { "Goal" }
-                dd { (record("goal", own.goal_id.map(|id| id.to_string()), detail.goal.as_ref().map(|it| &it.title), choices::goals(v.q)?)) }
-                @if !detail.view.labels.is_empty() { dt { "Labels" } dd.cluster { @for it in &detail.view.labels { (ui::label(it)) } } }
-                @if let Some(parent) = detail.ancestors.first() { dt { "Parent" } dd { (v.issue_link(parent)) } }
+                dd { (record("goal", choices::value_of(own.goal_id), choices::goals(v.q)?)) }
+                @if !detail.view.labels.is_empty() {
+                    dt { "Labels" } dd.cluster { @for it in &detail.view.labels { (ui::label(it)) } }
+                }
+                @if let Some(parent) = detail.ancestors.first() {
+                    dt { "Parent" } dd { (v.issue_link(parent)) }
+                }
                 @if !detail.blocked_by.is_empty() { dt { "Blocked by" } dd { (links(&detail.blocked_by)) } }
                 @if !detail.blocks.is_empty() { dt { "Blocks" } dd { (links(&detail.blocks)) } }
                 dt { "Cost" }
                 dd {
                     a href={ (v.links.to("runs?only=all&issue=")) (own.key) } {
-                        @if spent != Default::default() { (ui::cost(&spent)) " in " } (text::count(runs, "run"))
+                        @if spent != Default::default() { (ui::cost(&spent)) " in " }
+                        (text::count(runs, "run"))
                     }
                 }
                 @for it in &budgets { dt { "Cap" } dd { (it.budget.use_in_words()) } }
-                @if let Some(tree) = &detail.view.worktree { dt { "Branch" } dd.clip title=(tree.branch) { code { (tree.branch) } } }
+                @if let Some(tree) = &detail.view.worktree {
+                    dt { "Branch" } dd.clip title=(tree.branch) { code { (tree.branch) } }
+                }
             }
             @if v.may(Member) {
                 .cluster {
@@ -75,12 +100,22 @@ fn links_form(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
     let labels = label::list(v.q, Page::ALL)?.items;
     Ok(v.form(action(v, detail, "links")).stacked().body(html! {
         (ui::hinted("Parent", "An issue's key.", ui::input("parent", parent)))
-        (ui::hinted("Blocked by", "Keys, with commas between.", ui::input("blockers", &blockers.join(", "))))
+        (ui::hinted(
+            "Blocked by",
+            "Keys, with commas between.",
+            ui::input("blockers", &blockers.join(", ")),
+        ))
         .cluster {
             @for it in &labels {
-                label.check { input type="checkbox" name="label" value=(it.id) checked[detail.view.labels.contains(it)]; (ui::label(it)) }
+                label.check {
+                    input type="checkbox" name="label" value=(it.id)
+                        checked[detail.view.labels.contains(it)];
+                    (ui::label(it))
+                }
             }
-            @if labels.is_empty() { p.muted { "Labels are made in " a href=(v.links.to("settings")) { "Settings" } "." } }
+            @if labels.is_empty() {
+                p.muted { "Labels are made in " a href=(v.links.to("settings")) { "Settings" } "." }
+            }
         }
         (ui::submit("Save"))
     }))

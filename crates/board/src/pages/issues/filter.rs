@@ -148,13 +148,17 @@ impl Wanted {
                 (choose("status", &self.status, if kanban { "Any status" } else { "Open" }, statuses))
                 (choose("assignee", &self.assignee, "Anyone", roster.choices()))
                 (choose("priority", &self.priority, "Any priority", choices::variants::<Priority>()))
-                @if any_project { (choose("project", &self.project.0, "Any project", choices::projects(v.q)?)) }
+                @if any_project {
+                    (choose("project", &self.project.0, "Any project", choices::projects(v.q)?))
+                }
                 (choose("label", &self.label.0, "Any label", labels.map(|it| (it.id.to_string(), it.name)).collect()))
                 @if !kanban { (choose("group", &self.group, "No groups", groups.into())) }
                 (choose("sort", &self.sort, "Most urgent", pairs(&sorts)))
                 button.scriptless { "Apply" }
                 @if !self.goal.0.is_empty() || !self.parent.0.is_empty() {
-                    a.button.quiet href=(self.cleared(v)) { (Icon::Close) "Of one " (if self.goal.0.is_empty() { "parent" } else { "goal" }) }
+                    a.button.quiet href=(self.cleared(v)) {
+                        (Icon::Close) "Of one " (if self.goal.0.is_empty() { "parent" } else { "goal" })
+                    }
                 }
             }
         })

@@ -11,9 +11,9 @@ use crate::pages::prelude::*;
 const CARDS: Page = Page::first(15);
 
 pub fn columns(v: &View<'_>, roster: &Roster, filter: &IssueFilter) -> control::Result<Markup> {
-    Ok(
-        html! { .kanban { @for status in IssueStatus::VARIANTS { (column(v, roster, filter, *status)?) } } },
-    )
+    Ok(html! {
+        .kanban { @for status in IssueStatus::VARIANTS { (column(v, roster, filter, *status)?) } }
+    })
 }
 
 fn column(
@@ -37,7 +37,9 @@ fn column(
             h2.group { (State::from(status)) " " span.muted { (count) } }
             ul.stack { @for view in &cards { (card(v, roster, view)?) } }
             @if count > CARDS.limit {
-                a.muted href=(v.with(&[("view", "list"), ("status", &status.to_string())])) { (count - CARDS.limit) " more" }
+                a.muted href=(v.with(&[("view", "list"), ("status", &status.to_string())])) {
+                    (count - CARDS.limit) " more"
+                }
             }
         }
     })

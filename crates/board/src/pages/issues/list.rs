@@ -54,7 +54,11 @@ fn branch(
                 ul.nested {
                     @for child in &children.items { (branch(v, roster, filter, child, room)?) }
                     @if children.next_offset.is_some() {
-                        li.row { a.muted href=(v.with(&[("parent", &issue.key.0)])) { "All children of " (issue.key) } }
+                        li.row {
+                            a.muted href=(v.with(&[("parent", &issue.key.0)])) {
+                                "All children of " (issue.key)
+                            }
+                        }
                     }
                 }
             }
@@ -123,7 +127,10 @@ fn group_of(
 pub fn tick(view: &IssueView) -> Markup {
     let key = &view.issue.key;
     html! {
-        label.tick { input type="checkbox" form="bulk" name="issue" value=(key) data-key="x" aria-label={ "Select " (key) }; }
+        label.tick {
+            input type="checkbox" form="bulk" name="issue" value=(key) data-key="x"
+                aria-label={ "Select " (key) };
+        }
     }
 }
 
@@ -138,7 +145,10 @@ fn row(v: &View<'_>, roster: &Roster, view: &IssueView) -> control::Result<Marku
             (State::from(issue.status).mark())
             span.key { (issue.key) }
             span.subject {
-                a.clip href=(v.links.issue(&issue.key)) title=(issue.title) draggable="false" data-opens { (issue.title) }
+                a.clip href=(v.links.issue(&issue.key)) title=(issue.title) draggable="false"
+                    data-opens {
+                    (issue.title)
+                }
                 @if children > 0 { span.tag { (done) "/" (children) " done" } }
                 @for label in view.labels.iter().take(2) { (ui::label(label)) }
             }

@@ -30,7 +30,9 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>, Paging(page): Paging
 /// `query` fills in some of the new issue's fields.
 pub fn new_button(v: &Scene, query: &str) -> Markup {
     html! {
-        @if v.may(Member) { a.button href={ (v.links.to("issues/new")) (query) } { (Icon::Plus) "New issue" } }
+        @if v.may(Member) {
+            a.button href={ (v.links.to("issues/new")) (query) } { (Icon::Plus) "New issue" }
+        }
     }
 }
 

@@ -36,12 +36,21 @@ async fn show(visit: Visit, Params(new): Params<New>) -> Result {
         };
         let none = if new.parent.0.is_empty() { "None" } else { "The parent's" };
         let form = v.form(v.links.to("issues/new")).stacked().id("new-issue").body(html! {
-            (ui::field("Title", html! { input name="title" required autofocus autocomplete="off" data-draft; }))
-            (ui::hinted("Description", "Markdown. Say what done looks like.", ui::text_area("description", "")))
+            (ui::field("Title", html! {
+                input name="title" required autofocus autocomplete="off" data-draft;
+            }))
+            (ui::hinted(
+                "Description",
+                "Markdown. Say what done looks like.",
+                ui::text_area("description", ""),
+            ))
             (ui::columns(html! {
                 (ui::field("Assignee", ui::select("assignee", &new.assignee, roster.choices())))
-                (ui::field("Priority", ui::select("priority", &Priority::default().to_string(), choices::variants::<Priority>())))
-                (ui::field("Project", ui::select("project", &project, choices::with_first("", none, projects))))
+                (ui::variant("Priority", "priority", Priority::default()))
+                (ui::field(
+                    "Project",
+                    ui::select("project", &project, choices::with_first("", none, projects)),
+                ))
             }))
             (ui::columns(html! {
                 (ui::hinted("Parent", "An issue's key.", ui::input("parent", &new.parent.0)))

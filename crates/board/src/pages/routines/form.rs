@@ -2,7 +2,6 @@
 
 use bulldog_control::routine::{self, RoutineChange};
 use bulldog_model::id::{AgentId, ProjectId, RoutineId};
-use bulldog_model::issue::Priority;
 use bulldog_model::routine::{CatchUp, Overlap, Routine};
 use strum::VariantArray;
 
@@ -19,24 +18,31 @@ pub fn routes() -> Routes {
 fn fields(v: &View<'_>, own: Option<&Routine>) -> control::Result<Markup> {
     let overlaps = Overlap::VARIANTS.iter().map(|it| (it, ui::capital(it.in_words())));
     let catch_ups = CatchUp::VARIANTS.iter().map(|it| (it, ui::capital(&it.in_words())));
-    let projects = choices::with_first(choices::NONE, "None", choices::projects(v.q)?);
+    let (overlap, catch_up) = own.map(|it| (it.overlap, it.catch_up)).unwrap_or_default();
+    let agent = choices::value_of(own.and_then(|it| it.assignee_agent_id));
     Ok(html! {
-        (ui::hinted("Title", "Of each issue that it files. {{date}} becomes the day.", ui::required("title", own.map_or("", |it| &it.title))))
-        (ui::field("Description", ui::text_area("description", own.and_then(|it| it.description.as_deref()).unwrap_or_default())))
+        (ui::hinted(
+            "Title",
+            "Of each issue that it files. {{date}} becomes the day.",
+            ui::required("title", own.map_or("", |it| &it.title)),
+        ))
+        (ui::description(own.and_then(|it| it.description.as_ref())))
         (ui::columns(html! {
-            (ui::field("Agent", ui::select("agent", &choices::value_of(own.and_then(|it| it.assignee_agent_id)), choices::agents(v.q)?)))
-            (ui::field("Project", ui::select("project", &choices::value_of(own.and_then(|it| it.project_id)), projects)))
-            (ui::field("Priority", ui::select("priority", &own.map(|it| it.priority).unwrap_or_default().to_string(), choices::variants::<Priority>())))
+            (ui::field("Agent", ui::select("agent", &agent, choices::agents(v.q)?)))
+            (ui::record("Project", "project", own.and_then(|it| it.project_id), choices::projects(v.q)?))
+            (ui::variant("Priority", "priority", own.map(|it| it.priority).unwrap_or_default()))
         }))
-        (ui::field("While its last issue is open", ui::select("overlap", &own.map(|it| it.overlap).unwrap_or_default().to_string(), overlaps)))
-        (ui::field("Runs missed while the server was down", ui::select("catch_up", &own.map(|it| it.catch_up).unwrap_or_default().to_string(), catch_ups)))
+        (ui::field("While its last issue is open", ui::select("overlap", &overlap.to_string(), overlaps)))
+        (ui::field("Runs that were missed", ui::select("catch_up", &catch_up.to_string(), catch_ups)))
     })
 }
 
 async fn new_page(visit: Visit) -> Result {
     let screen = |v: &View<'_>| {
         let form = v.form(v.links.to("routines/new")).stacked();
-        let body = form.body(html! { (fields(v, None)?) (triggers::schedule_fields(v, false)) (ui::submit("Create the routine")) });
+        let body = form.body(html! {
+            (fields(v, None)?) (triggers::schedule_fields(v, false)) (ui::submit("Create the routine"))
+        });
         Ok(Screen::new("New routine", body).under("Routines", v.links.to("routines")))
     };
     visit.page(Section::Routines, screen).await

@@ -73,22 +73,40 @@ fn buttons(v: &Scene, view: &RoutineView) -> Markup {
 async fn list(visit: Visit, Paging(page): Paging) -> Result {
     let screen = move |v: &View<'_>| {
         let all = routine::list(v.q, page)?;
-        let new = html! { @if v.may(Member) { a.button href=(v.links.to("routines/new")) { (Icon::Plus) "New routine" } } };
+        let new = html! {
+            @if v.may(Member) {
+                a.button href=(v.links.to("routines/new")) { (Icon::Plus) "New routine" }
+            }
+        };
         let body = html! {
-            @if all.items.is_empty() { (ui::empty("A routine files an issue on a schedule, or when a webhook is called.", new.clone())) } @else {
+            @if all.items.is_empty() {
+                (ui::empty(
+                    "A routine files an issue on a schedule, or when a webhook is called.",
+                    new.clone(),
+                ))
+            } @else {
                 ul.rows {
                     @for it in &all.items {
                         @let when: Vec<_> = it.triggers.iter().map(|it| it.trigger.in_words()).collect();
                         li.row.need id={ "routine-" (it.routine.id) } data-row {
                             span.icon { (state(it).mark()) }
                             .grow {
-                                a href=(address(&v.links, it.routine.id)) data-opens { strong { (it.routine.title) } }
+                                a href=(address(&v.links, it.routine.id)) data-opens {
+                                    strong { (it.routine.title) }
+                                }
                                 p.muted {
                                     @if let Some(name) = &it.agent_name { (name) " · " }
                                     @if when.is_empty() { "Only by hand" } @else { (when.join("; ")) }
-                                    @if let Some(next) = it.upcoming.first() { " · next " (v.clock(next.at)) }
+                                    @if let Some(next) = it.upcoming.first() {
+                                        " · next " (v.clock(next.at))
+                                    }
                                 }
-                                @if let Some(last) = &it.last { p.muted { (firing_state(last).mark()) " " (v.sentence(&ui::capital(&last.in_words()))) } }
+                                @if let Some(last) = &it.last {
+                                    p.muted {
+                                        (firing_state(last).mark())
+                                        " " (v.sentence(&ui::capital(&last.in_words())))
+                                    }
+                                }
                             }
                             .cluster.remedies { (buttons(v, it)) }
                         }
@@ -111,7 +129,8 @@ async fn show(visit: Visit, id: Ref<RoutineId>, Paging(page): Paging) -> Result 
                 ul.rows {
                     @for it in &past.items {
                         li.row id={ "firing-" (it.firing.id) } {
-                            (firing_state(it).mark()) span.grow { (v.sentence(&ui::capital(&it.in_words()))) }
+                            (firing_state(it).mark())
+                            span.grow { (v.sentence(&ui::capital(&it.in_words()))) }
                             span.muted { (ui::spoken(it.firing.source)) ", " (v.clock(it.firing.at)) }
                         }
                     }
@@ -123,8 +142,15 @@ async fn show(visit: Visit, id: Ref<RoutineId>, Paging(page): Paging) -> Result 
             @if let Some(obstacle) = &view.obstacle { p #obstacle.next.warn { (v.sentence(obstacle)) } }
             dl #facts.facts {
                 dt { "State" } dd { (state(&view)) }
-                dt { "Agent" } dd { a href=[own.assignee_agent_id.map(|id| v.links.agent(id))] { (view.agent_name.as_deref().unwrap_or("None")) } }
-                @if !view.upcoming.is_empty() { dt { "Next" } dd { @for slot in &view.upcoming { p { (slot.local) } } } }
+                dt { "Agent" }
+                dd {
+                    a href=[own.assignee_agent_id.map(|id| v.links.agent(id))] {
+                        (view.agent_name.as_deref().unwrap_or("None"))
+                    }
+                }
+                @if !view.upcoming.is_empty() {
+                    dt { "Next" } dd { @for slot in &view.upcoming { p { (slot.local) } } }
+                }
                 dt { "On overlap" } dd { (ui::capital(own.overlap.in_words())) }
                 dt { "Missed runs" } dd { (ui::capital(&own.catch_up.in_words())) }
             }
@@ -132,7 +158,9 @@ async fn show(visit: Visit, id: Ref<RoutineId>, Paging(page): Paging) -> Result 
             (triggers::section(v, &view))
             (ui::part("firings", "Past firings", firings))
         };
-        let actions = html! { (buttons(v, &view)) a.button href={ (address(&v.links, own.id)) "/edit" } { "Edit" } };
+        let actions = html! {
+            (buttons(v, &view)) a.button href={ (address(&v.links, own.id)) "/edit" } { "Edit" }
+        };
         Ok(Screen::new(&own.title, body).under("Routines", v.links.to("routines")).actions(actions))
     };
     visit.page(Section::Routines, screen).await

@@ -16,7 +16,10 @@ pub fn routes() -> Routes {
 pub fn schedule_fields(v: &Scene, required: bool) -> Markup {
     let hint = "Cron: minute, hour, day, month and weekday. 0 9 * * 1-5 is 09:00 on weekdays.";
     ui::columns(html! {
-        (ui::hinted("Schedule", hint, html! { input name="cron_expression" placeholder="0 9 * * 1-5" required[required] autocomplete="off"; }))
+        (ui::hinted("Schedule", hint, html! {
+            input name="cron_expression" placeholder="0 9 * * 1-5" required[required]
+                autocomplete="off";
+        }))
         (ui::field("Time zone", ui::input("timezone", v.zone.iana_name().unwrap_or("UTC"))))
     })
 }
@@ -26,9 +29,14 @@ pub fn section(v: &Scene, view: &RoutineView) -> Markup {
         || v.form(format!("{}/triggers", super::address(&v.links, view.routine.id))).stacked();
     let signings = Signing::VARIANTS.iter().map(|it| (it, ui::capital(it.in_words())));
     let add = html! {
-        (ui::opener("add-schedule", "Add a schedule", form().body(html! { (schedule_fields(v, true)) (ui::submit("Add")) })))
+        (ui::opener(
+            "add-schedule",
+            "Add a schedule",
+            form().body(html! { (schedule_fields(v, true)) (ui::submit("Add")) }),
+        ))
         (ui::opener("add-webhook", "Add a webhook", form().body(html! {
-            (ui::field("How a caller proves itself", ui::select("signing", "", signings))) (ui::submit("Add"))
+            (ui::field("How a caller proves itself", ui::select("signing", "", signings)))
+            (ui::submit("Add"))
         })))
     };
     let body = html! {
@@ -38,10 +46,18 @@ pub fn section(v: &Scene, view: &RoutineView) -> Markup {
                     li.row id={ "trigger-" (it.id) } {
                         .grow {
                             (ui::capital(&it.in_words()))
-                            @if let Some(id) = &it.public_id { p.clip { code.muted.copy { (v.person.browser.server()) (webhook_path(id)) } } }
+                            @if let Some(id) = &it.public_id {
+                                p.clip {
+                                    code.muted.copy { (v.person.browser.server()) (webhook_path(id)) }
+                                }
+                            }
                         }
                         (v.form(v.links.to(format_args!("triggers/{}/delete", it.id)))
-                            .confirm(&format!("remove-{}", it.id), "Remove", "It fires the routine no more."))
+                            .confirm(
+                                &format!("remove-{}", it.id),
+                                "Remove",
+                                "It fires the routine no more.",
+                            ))
                     }
                 }
             }
@@ -90,7 +106,9 @@ async fn add(visit: Visit, id: Ref<RoutineId>, Form(typed): Form<Typed>) -> Resu
     let address = browser.server() + &webhook_path(&made.trigger.public_id.unwrap_or_default());
     let body = html! {
         (ui::shown_once("Its address:", &address))
-        @if let Some(secret) = &made.secret { (ui::shown_once("Copy its secret now. It is not shown again.", secret)) }
+        @if let Some(secret) = &made.secret {
+            (ui::shown_once("Copy its secret now. It is not shown again.", secret))
+        }
     };
     Ok(browser.report("The new webhook", true, body))
 }

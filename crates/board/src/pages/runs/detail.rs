@@ -48,7 +48,8 @@ async fn show(visit: Visit, id: Ref<RunId>, Params(place): Params<Place>) -> Res
             (output)
         };
         let status = html! {
-            span #state { (State::from(run)) } span.muted.wide-only { (v.run_time(run)) } span.muted.wide-only { (ui::run::run_cost(view)) }
+            span #state { (State::from(run)) } span.muted.wide-only { (v.run_time(run)) }
+            span.muted.wide-only { (ui::run::run_cost(view)) }
             @if !run.status.is_terminal() {
                 (v.form(format!("{}/stop", v.links.run(run.id))).unless(run.stop.map(|_| "It has been told to stop."))
                     .button(if run.stop.is_some() { "Stopping" } else { "Stop" }))
@@ -117,7 +118,9 @@ fn result(v: &Scene, view: &RunView, outcome: &Outcome) -> Markup {
         #outcome.next.stack.(state.tone) {
             p { strong { (state) } " " (v.sentence(view.run.error().unwrap_or(&upshot))) }
             @if !last_lines.is_empty() { pre { (ui::ansi::coloured(&last_lines)) } }
-            @if let Some(message) = &output.final_message { (v.markdown(bulldog_model::text::head(message, 4_000))) }
+            @if let Some(message) = &output.final_message {
+                (v.markdown(bulldog_model::text::head(message, 4_000)))
+            }
             @for denied in &output.permission_denials { p.muted { "It was not allowed to: " (denied) } }
             @if let (Some(issue), Some(_)) = (&view.issue, &view.worktree) {
                 p { a href={ (v.links.issue(&issue.key)) "/changes" } { "See the changes" } }
@@ -138,9 +141,13 @@ fn setting(v: &View<'_>, detail: &RunDetail) -> control::Result<Markup> {
                     dt { "Agent" }
                     dd {
                         a href=(v.links.agent(run.agent_id)) { (detail.view.agent_name) }
-                        @if let Some(adapter) = run.adapter { ", " (adapter.kind.name()) " " (run.runtime.tool_version.as_deref().unwrap_or_default()) }
+                        @if let Some(adapter) = run.adapter {
+                            ", " (adapter.kind.name()) " " (run.runtime.tool_version.as_deref().unwrap_or_default())
+                        }
                     }
-                    @if let Some(model) = spend.and_then(|it| it.model.as_ref()) { dt { "Model" } dd { (model) } }
+                    @if let Some(model) = spend.and_then(|it| it.model.as_ref()) {
+                        dt { "Model" } dd { (model) }
+                    }
                     @if let Some(tokens) = tokens { dt { "Tokens" } dd { (tokens) } }
                     @if let Some(place) = &run.place { dt { "Folder" } dd { code { (place.cwd) } } }
                     @for event in activity::of_run(v.q, run.id, 0, Page::first(50))?.items {

@@ -71,7 +71,9 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>, Paging(page): Paging
             .tabbed {
                 (ui::tabs("Kinds of run", tabs))
                 @if !narrowed.is_empty() {
-                    a.button.quiet href=(v.links.to("runs")) title="Clear filters" { (Icon::Close) span.clip { (narrowed.join(", ")) } }
+                    a.button.quiet href=(v.links.to("runs")) title="Clear filters" {
+                        (Icon::Close) span.clip { (narrowed.join(", ")) }
+                    }
                 }
             }
             (list(v, &filter, page, none)?)
@@ -84,7 +86,9 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>, Paging(page): Paging
 pub fn list(v: &View<'_>, filter: &RunFilter, page: Page, none: Markup) -> control::Result<Markup> {
     let runs = run::list(v.q, filter, page)?;
     Ok(html! {
-        @if runs.items.is_empty() { (none) } @else { #runs.rows { @for it in &runs.items { (v.run_row(it, true)) } } }
+        @if runs.items.is_empty() { (none) } @else {
+            #runs.rows { @for it in &runs.items { (v.run_row(it, true)) } }
+        }
         (v.pager(page, runs.next_offset))
     })
 }

@@ -55,13 +55,17 @@ pub fn section(v: &Scene, run: &Run, place: &Place) -> Result<Markup> {
             #transcript.stack data-keep data-more=[more] {
                 nav #earlier.cluster aria-label="Earlier output" hidden[window.start == 0] {
                     a.button href=(at(raw, "0")) { "Start" }
-                    a.button href=(at(raw, &window.start.saturating_sub(WINDOW).to_string())) data-window=(WINDOW) { "Earlier" }
+                    a.button href=(at(raw, &window.start.saturating_sub(WINDOW).to_string()))
+                        data-window=(WINDOW) {
+                        "Earlier"
+                    }
                 }
                 (entries(v, run, &window))
                 @if window.lines.is_empty() && !follows { p.muted { "The run printed nothing." } }
                 @if window.more {
                     nav.cluster aria-label="Later output" {
-                        a.button href=(at(raw, &window.end.to_string())) { "Later" } a.button href=(at(raw, "")) { "End" }
+                        a.button href=(at(raw, &window.end.to_string())) { "Later" }
+                        a.button href=(at(raw, "")) { "End" }
                     }
                 }
                 button #unread.filled hidden {}
@@ -70,10 +74,14 @@ pub fn section(v: &Scene, run: &Run, place: &Place) -> Result<Markup> {
     };
     Ok(html! {
         #output.tabbed {
-            (ui::tabs("Form of the output", [("Readable", at("", ""), !place.raw), ("Raw", at("true", ""), place.raw)]))
+            (ui::tabs(
+                "Form of the output",
+                [("Readable", at("", ""), !place.raw), ("Raw", at("true", ""), place.raw)],
+            ))
             form.cluster role="search" aria-label="In the output" action=(address) {
                 @if place.raw { (ui::hidden("raw", true)) }
-                input type="search" name="find" value=(needle) aria-label="Find" placeholder="Find" data-key="/";
+                input type="search" name="find" value=(needle) aria-label="Find" placeholder="Find"
+                    data-key="/";
             }
             a.button href={ (address) "/log" } { "Download" }
         }
@@ -100,11 +108,18 @@ fn found(
     };
     html! {
         #found.stack {
-            p.muted { @if lines.len() == FOUND_MAX { "The first " } (text::count(lines.len() as u64, "place")) " found." }
+            p.muted {
+                @if lines.len() == FOUND_MAX { "The first " }
+                (text::count(lines.len() as u64, "place")) " found."
+            }
             @if !lines.is_empty() {
                 ul.rows {
                     @for (offset, line) in lines {
-                        li data-row { a.row href=(link(*offset)) { span.key { (clock(run, line)) } code.grow.clip { (excerpt(line)) } } }
+                        li data-row {
+                            a.row href=(link(*offset)) {
+                                span.key { (clock(run, line)) } code.grow.clip { (excerpt(line)) }
+                            }
+                        }
                     }
                 }
             }
@@ -172,7 +187,9 @@ fn entries(v: &Scene, run: &Run, window: &Window) -> Markup {
     html! {
         ol #entries.entries data-resume=(resume) data-behind[window.more] {
             @for entry in &entries {
-                li id={ "at-" (entry.at) } data-failed[entry.result() == Some(true)] { span.key { (clock(run, entry.first)) } (shown(v, entry)) }
+                li id={ "at-" (entry.at) } data-failed[entry.result() == Some(true)] {
+                    span.key { (clock(run, entry.first)) } (shown(v, entry))
+                }
             }
         }
     }
@@ -205,10 +222,14 @@ fn shown(v: &Scene, entry: &Entry<'_>) -> Markup {
                 details.call open[failed] {
                     summary {
                         strong { (tool) } code.clip { (summary) }
-                        @if !changes.is_empty() { (diff::tally(count(Change::Added), count(Change::Removed))) }
+                        @if !changes.is_empty() {
+                            (diff::tally(count(Change::Added), count(Change::Removed)))
+                        }
                         @if failed { span.tag.danger { "Failed" } }
                     }
-                    @if !is_all_said && changes.is_empty() && !input.is_null() { pre.muted { (format!("{input:#}")) } }
+                    @if !is_all_said && changes.is_empty() && !input.is_null() {
+                        pre.muted { (format!("{input:#}")) }
+                    }
                     @for part in &entry.rest { (effect(part)) }
                 }
             }
@@ -221,7 +242,17 @@ fn effect(entry: &TranscriptEntry) -> Markup {
     match entry {
         TranscriptEntry::Diff { patch, .. } => {
             let mut plain = Painter::none();
-            html! { .diff { @for line in diff::lines(patch) { (diff::line(&line, html! { @if let Some(it) = line.number { (it) } }, plain.paint(&line))) } } }
+            html! {
+                .diff {
+                    @for line in diff::lines(patch) {
+                        (diff::line(
+                            &line,
+                            html! { @if let Some(it) = line.number { (it) } },
+                            plain.paint(&line),
+                        ))
+                    }
+                }
+            }
         }
         other => {
             let output = spool::words(other).trim_end();
@@ -237,9 +268,11 @@ async fn more(visit: Visit, id: Ref<RunId>, Params(place): Params<Place>) -> Res
         let (spool, from) = (spool_of(&visit, run.id, place.raw), place.from.unwrap_or(0));
         let skips = spool.length().saturating_sub(from) > BEHIND_MAX;
         let window = if skips { spool.tail(WINDOW) } else { spool.window(from, WINDOW) }?;
-        Ok(
-            html! { div data-skips[skips] data-ended[run.status.is_terminal()] { (entries(&visit, &run, &window)) } },
-        )
+        Ok(html! {
+            div data-skips[skips] data-ended[run.status.is_terminal()] {
+                (entries(&visit, &run, &window))
+            }
+        })
     });
     Ok(news.await?.into_response())
 }

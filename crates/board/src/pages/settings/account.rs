@@ -26,14 +26,21 @@ async fn show(visit: Visit) -> Result {
                     ul.rows {
                         @for it in &tokens {
                             li.row id={ "token-" (it.id) } {
-                                span.grow.clip { (it.name.as_deref().unwrap_or_default()) } span.muted { (v.ago(it.created_at)) }
-                                (form("/account/tokens").carrying("revoke", it.id).confirm(&format!("revoke-{}", it.id), "Revoke", "Whatever uses this token stops working."))
+                                span.grow.clip { (it.name.as_deref().unwrap_or_default()) }
+                                span.muted { (v.ago(it.created_at)) }
+                                (form("/account/tokens").carrying("revoke", it.id).confirm(
+                                    &format!("revoke-{}", it.id),
+                                    "Revoke",
+                                    "Whatever uses this token stops working.",
+                                ))
                             }
                         }
                     }
                 }
                 (form("/account/tokens").id("new-token").body(html! {
-                    input name="name" aria-label="Name of the token" placeholder="What it is for" required; button { "Make a token" }
+                    input name="name" aria-label="Name of the token" placeholder="What it is for"
+                        required;
+                    button { "Make a token" }
                 }))
             }
         };
@@ -42,12 +49,20 @@ async fn show(visit: Visit) -> Result {
             (form("/account").stacked().id("profile").body(html! {
                 (ui::columns(html! {
                     (ui::field("Your name", ui::required("name", &me.name)))
-                    (ui::field("E-mail address", html! { input type="email" name="email" value=[&me.email] disabled[!me.id.is_operator()]; }))
+                    (ui::field("E-mail address", html! {
+                        input type="email" name="email" value=[&me.email]
+                            disabled[!me.id.is_operator()];
+                    }))
                 }))
                 (ui::submit("Save"))
             }))
             (ui::part("password", "Password", form("/account/password").stacked().unless(unnamed).body(html! {
-                (ui::columns(html! { @if me.has_password { (door::password_field("Present password", "present_password")) } (door::new_password()) }))
+                (ui::columns(html! {
+                    @if me.has_password {
+                        (door::password_field("Present password", "present_password"))
+                    }
+                    (door::new_password())
+                }))
                 .cluster { button { "Set the password" } }
             })))
             (ui::part("tokens", "Personal tokens", tokens))

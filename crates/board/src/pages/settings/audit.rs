@@ -36,7 +36,9 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>, Paging(page): Paging
                 button.scriptless { "Apply" }
             }
             @if events.items.is_empty() {
-                (ui::empty("Nothing matches.", html! { a.button href=(v.with(&[("about", "")])) { "Clear filters" } }))
+                (ui::empty("Nothing matches.", html! {
+                    a.button href=(v.with(&[("about", "")])) { "Clear filters" }
+                }))
             } @else {
                 ul.rows {
                     @for it in &events.items {
@@ -72,7 +74,8 @@ fn what(v: &View<'_>, event: &Event) -> control::Result<Markup> {
     let more = detail(&["bodySnippet", "message", "email", "title"])
         .filter(|it| Some(it) != name.as_ref());
     Ok(html! {
-        (ui::spoken(subject)) @if let Some(name) = &name { " " (v.sentence(name)) } ": " (phrase::spoken(deed)) " "
+        (ui::spoken(subject)) @if let Some(name) = &name { " " (v.sentence(name)) }
+        ": " (phrase::spoken(deed)) " "
         span.muted { (more.unwrap_or_else(|| changed.join(", "))) }
     })
 }

@@ -19,11 +19,21 @@ async fn show(visit: Visit) -> Result {
         let own = &v.company;
         let hours = own.working_hours.as_ref().map(ToString::to_string).unwrap_or_default();
         let form = v.form(v.links.to("settings")).stacked().needs(Owner).id("company").body(html! {
-            (ui::hinted("Name", format!("Its issues keep the prefix {}.", own.issue_prefix), ui::required("name", &own.name)))
-            (ui::field("Description", ui::text_area("description", own.description.as_deref().unwrap_or_default())))
+            (ui::hinted(
+                "Name",
+                format!("Its issues keep the prefix {}.", own.issue_prefix),
+                ui::required("name", &own.name),
+            ))
+            (ui::description(own.description.as_ref()))
             (ui::columns(html! {
-                (ui::hinted("Working hours", "Such as mon-fri 09:00-17:00 Europe/Oslo. Blank is all hours.", ui::input("working_hours", &hours)))
-                (ui::field("Runs at once", html! { input type="number" name="at_once" min="1" required value=(own.max_concurrent_runs); }))
+                (ui::hinted(
+                    "Working hours",
+                    "Such as mon-fri 09:00-17:00 Europe/Oslo. Blank is all hours.",
+                    ui::input("working_hours", &hours),
+                ))
+                (ui::field("Runs at once", html! {
+                    input type="number" name="at_once" min="1" required value=(own.max_concurrent_runs);
+                }))
             }))
             (ui::checkbox("approve_hires", own.hires_need_approval, "An owner approves every hire"))
             (ui::submit("Save"))
@@ -36,7 +46,11 @@ async fn show(visit: Visit) -> Result {
                         @for it in &labels {
                             li.row id={ "label-" (it.id) } {
                                 span.grow { (ui::label(it)) }
-                                (v.form(v.links.to(format_args!("labels/{}/delete", it.id))).confirm(&format!("delete-{}", it.id), "Delete", "It is taken off every issue."))
+                                (v.form(v.links.to(format_args!("labels/{}/delete", it.id))).confirm(
+                                    &format!("delete-{}", it.id),
+                                    "Delete",
+                                    "It is taken off every issue.",
+                                ))
                             }
                         }
                     }
@@ -51,7 +65,10 @@ async fn show(visit: Visit) -> Result {
         let delete = v.form(v.links.to("settings/delete")).needs(Owner).confirm(
             "delete-company",
             "Delete the company",
-            html! { "Every issue, run, log and secret of " strong { (own.name) } " is deleted for good. Its working folders stay." },
+            html! {
+                "Every issue, run, log and secret of " strong { (own.name) }
+                " is deleted for good. Its working folders stay."
+            },
         );
         Ok(html! { (form) (ui::part("labels", "Labels", labels)) .cluster { (delete) } })
     };

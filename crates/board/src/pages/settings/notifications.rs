@@ -33,19 +33,30 @@ fn form(v: &Scene, kind: ChannelKind) -> Markup {
         (Topic::All, "Every event"),
     ];
     v.form(v.links.to("settings/notifications")).stacked().carrying("kind", kind).body(html! {
-        (ui::field("Address", html! { input name="url" required autocomplete="off" placeholder=(described(kind).1); }))
+        (ui::field("Address", html! {
+            input name="url" required autocomplete="off" placeholder=(described(kind).1);
+        }))
         @if kind == ChannelKind::Email {
-            (ui::columns(html! { (ui::field("From", ui::required("from", ""))) (ui::field("To, with commas between", ui::required("to", ""))) }))
+            (ui::columns(html! {
+                (ui::field("From", ui::required("from", "")))
+                (ui::field("To, with commas between", ui::required("to", "")))
+            }))
         }
         @if matches!(kind, ChannelKind::Email | ChannelKind::Ntfy) {
             (ui::columns(html! {
                 (ui::field("User name (optional)", ui::input("username", "")))
-                (ui::field("Password or token (optional)", html! { input type="password" name="secret" autocomplete="new-password"; }))
+                (ui::field("Password or token (optional)", html! {
+                    input type="password" name="secret" autocomplete="new-password";
+                }))
             }))
         }
         div {
             @for (topic, words) in topics.into_iter().filter(|it| it.0 != Topic::All || kind == ChannelKind::Webhook) {
-                label.check { input type="checkbox" name="topics" value=(topic) checked[topic == Topic::Attention]; (words) }
+                label.check {
+                    input type="checkbox" name="topics" value=(topic)
+                        checked[topic == Topic::Attention];
+                    (words)
+                }
             }
         }
         (ui::submit("Add"))
@@ -71,12 +82,18 @@ fn row(v: &Scene, ChannelView { channel, waiting, .. }: &ChannelView) -> Markup 
                     (channel.topics.iter().map(ui::spoken).collect::<Vec<_>>().join(", "))
                     @if let Some(moment) = channel.delivered_at { " · last delivered " (v.ago(moment)) }
                     @if *waiting > 0 { " · " (waiting) " waiting" }
-                    @if let Some(error) = channel.last_error.as_ref().filter(|_| channel.failures > 0) { " · " (error) }
+                    @if let Some(error) = channel.last_error.as_ref().filter(|_| channel.failures > 0) {
+                        " · " (error)
+                    }
                 }
             }
             (state)
             (v.form(format!("{at}/test")).button("Test"))
-            (v.form(format!("{at}/delete")).confirm(&format!("remove-{}", channel.id), "Remove", "What it is still owed is not sent."))
+            (v.form(format!("{at}/delete")).confirm(
+                &format!("remove-{}", channel.id),
+                "Remove",
+                "What it is still owed is not sent.",
+            ))
         }
     }
 }
@@ -85,11 +102,21 @@ async fn show(visit: Visit) -> Result {
     let body = |v: &View<'_>| {
         let all = channel::list(v.q, Page::ALL)?.items;
         let add = html! {
-            .cluster { @for kind in ChannelKind::VARIANTS { (ui::opener(&format!("add-{kind}"), &format!("Add {}", described(*kind).0), form(v, *kind))) } }
+            .cluster {
+                @for kind in ChannelKind::VARIANTS {
+                    (ui::opener(
+                        &format!("add-{kind}"),
+                        &format!("Add {}", described(*kind).0),
+                        form(v, *kind),
+                    ))
+                }
+            }
         };
         Ok(html! {
             #channels {
-                @if all.is_empty() { p.muted { "Add a channel, to be told there when something needs you." } } @else { ul.rows { @for it in &all { (row(v, it)) } } }
+                @if all.is_empty() {
+                    p.muted { "Add a channel, to be told there when something needs you." }
+                } @else { ul.rows { @for it in &all { (row(v, it)) } } }
             }
             (add)
         })

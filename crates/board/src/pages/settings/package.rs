@@ -25,7 +25,10 @@ async fn show(visit: Visit) -> Result {
     let body = |v: &View<'_>| {
         let export = html! {
             .stack {
-                p.muted { "Its agents, projects, goals, issues, routines and skills, as files. The values of secrets stay behind." }
+                p.muted {
+                    "Its agents, projects, goals, issues, routines and skills, as files. "
+                    "The values of secrets stay behind."
+                }
                 .cluster { a.button href=(v.links.to("export")) { "Download the package" } }
             }
         };
@@ -39,7 +42,10 @@ async fn show(visit: Visit) -> Result {
             ("replace", "Take the package's"),
         ];
         let import = v.form(v.links.to("import")).stacked().needs(Owner).with_file().id("import-form").body(html! {
-            p.muted { "All of it is imported, or nothing. Agents and routines arrive paused. Preview it to see what it would run." }
+            p.muted {
+                "All of it is imported, or nothing. Agents and routines arrive paused. "
+                "Preview it to see what it would run."
+            }
             (ui::columns(html! {
                 (ui::field("An archive (.tar.gz)", html! { input type="file" name="archive"; }))
                 (ui::field("Or a folder", html! { input type="file" name="folder" webkitdirectory; }))
@@ -157,17 +163,28 @@ fn told(report: &Report) -> Markup {
     for it in &report.records {
         groups.entry((it.outcome, it.kind)).or_default().push(text::gist(&it.name, 60));
     }
+    let exposures = report
+        .exposures
+        .iter()
+        .map(|it| format!("{} {}, {}: {}", it.kind, it.slug, it.setting, it.value));
+    let missing = report.missing.iter().map(|it| format!("{} {}: {}", it.kind, it.slug, it.key));
     let list = |heading: &str, lines: Vec<String>| {
-        html! { @if !lines.is_empty() { h3 { (heading) } pre { (lines.iter().map(|it| it.replace('\n', "\\n")).collect::<Vec<_>>().join("\n")) } } }
+        html! {
+            @if !lines.is_empty() {
+                h3 { (heading) }
+                pre { (lines.iter().map(|it| it.replace('\n', "\\n")).collect::<Vec<_>>().join("\n")) }
+            }
+        }
     };
     html! {
         dl.facts {
             @for ((outcome, kind), names) in &groups {
-                dt { (ui::spoken(outcome)) ": " (text::count(names.len() as u64, &kind.to_string())) } dd { (some_of(names)) }
+                dt { (ui::spoken(outcome)) ": " (text::count(names.len() as u64, &kind.to_string())) }
+                dd { (some_of(names)) }
             }
         }
-        (list("What the server will run, read or call", report.exposures.iter().map(|it| format!("{} {}, {}: {}", it.kind, it.slug, it.setting, it.value)).collect()))
-        (list("Values that must be set again", report.missing.iter().map(|it| format!("{} {}: {}", it.kind, it.slug, it.key)).collect()))
+        (list("What the server will run, read or call", exposures.collect()))
+        (list("Values that must be set again", missing.collect()))
         (list("Left out or changed", report.warnings.clone()))
     }
 }

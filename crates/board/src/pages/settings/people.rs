@@ -19,16 +19,33 @@ async fn show(visit: Visit) -> Result {
         Ok(html! {
             ul #people.rows {
                 @for it in people::list(v.q, Page::ALL)?.items {
-                    @let fixed = it.id.is_operator().then_some("The server's operator is an owner of every company.");
-                    @let form = || v.form(v.links.to("settings/people")).needs(Owner).unless(fixed).carrying("person", &it.id);
+                    @let fixed = it.id.is_operator().then_some(
+                        "The server's operator is an owner of every company.",
+                    );
+                    @let form = || v.form(
+                        v.links.to("settings/people"),
+                    ).needs(Owner).unless(fixed).carrying("person", &it.id);
                     li.row id={ "person-" (it.id) } {
-                        span.grow.clip { strong { (ui::capital(&it.name)) } " " span.muted { (it.email.as_deref().unwrap_or_default()) } }
-                        (form().menu((&format!("role-{}", it.id), "role", None), (&it.role.to_string(), html! { (ui::spoken(it.role)) (Icon::Down) }), roles()))
-                        (form().confirm(&format!("remove-{}", it.id), "Remove", html! { (it.name) " loses access to this company, and an owner takes over their issues." }))
+                        span.grow.clip {
+                            strong { (ui::capital(&it.name)) }
+                            " " span.muted { (it.email.as_deref().unwrap_or_default()) }
+                        }
+                        (form().menu(
+                            (&format!("role-{}", it.id), "role", None),
+                            (&it.role.to_string(), html! { (ui::spoken(it.role)) (Icon::Down) }),
+                            roles(),
+                        ))
+                        (form().confirm(&format!("remove-{}", it.id), "Remove", html! {
+                            (it.name)
+                            " loses access to this company, and an owner takes over their issues."
+                        }))
                     }
                 }
             }
-            p.muted { "A viewer reads. A member files, steers and decides. An owner also sets commands, budgets, secrets and roles." }
+            p.muted {
+                "A viewer reads. A member files, steers and decides. "
+                "An owner also sets commands, budgets, secrets and roles."
+            }
             @if v.may(Owner) {
                 @let open = invitation::list(v.q, Page::ALL)?.items;
                 (ui::part("invitations", "Invitations", html! {
@@ -38,15 +55,21 @@ async fn show(visit: Visit) -> Result {
                                 @for it in &open {
                                     li.row id={ "invitation-" (it.id) } {
                                         span.grow.clip { (it.email) }
-                                        span.muted { (ui::spoken(it.role)) ", until " (v.clock(it.expires_at)) }
-                                        (v.form(v.links.to("invitations/revoke")).carrying("id", it.id).button("Revoke"))
+                                        span.muted {
+                                            (ui::spoken(it.role)) ", until " (v.clock(it.expires_at))
+                                        }
+                                        (v.form(v.links.to("invitations/revoke"))
+                                            .carrying("id", it.id).button("Revoke"))
                                     }
                                 }
                             }
                         }
                         (v.form(v.links.to("invitations")).id("invite").body(html! {
-                            input type="email" name="email" aria-label="E-mail address" placeholder="E-mail address" required;
-                            select name="role" aria-label="Role" { (ui::options(&Member.to_string(), roles())) }
+                            input type="email" name="email" aria-label="E-mail address"
+                                placeholder="E-mail address" required;
+                            select name="role" aria-label="Role" {
+                                (ui::options(&Member.to_string(), roles()))
+                            }
                             button.filled { "Make a link" }
                         }))
                     }

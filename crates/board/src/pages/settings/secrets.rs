@@ -24,7 +24,9 @@ async fn show(visit: Visit, Paging(page): Paging) -> Result {
     let body = move |v: &View<'_>| {
         let all = secret::list(v.q, page)?;
         let new = v.form(v.links.to("settings/secrets")).stacked().body(html! {
-            (ui::field("Name", html! { input name="name" required autocomplete="off" placeholder="GITHUB_TOKEN"; })) (value_field()) (ui::submit("Store it"))
+            (ui::field("Name", html! {
+                input name="name" required autocomplete="off" placeholder="GITHUB_TOKEN";
+            })) (value_field()) (ui::submit("Store it"))
         });
         let link = |holder: &BindingHolder| match holder {
             BindingHolder::Agent(id) => format!("{}/settings", v.links.agent(id)),
@@ -33,24 +35,45 @@ async fn show(visit: Visit, Paging(page): Paging) -> Result {
         };
         Ok(html! {
             .cluster {
-                p.muted.grow { "Give one to an agent or a project in its variables, as " code { "NAME=secret:KEY" } "." }
+                p.muted.grow {
+                    "Give one to an agent or a project in its variables, as " code { "NAME=secret:KEY" }
+                    "."
+                }
                 (ui::opener("new-secret", "New secret", new))
             }
-            @if all.items.is_empty() { (ui::empty("There are no secrets yet.", ui::opens("new-secret", "Store one"))) } @else {
+            @if all.items.is_empty() {
+                (ui::empty("There are no secrets yet.", ui::opens("new-secret", "Store one")))
+            } @else {
                 ul.rows {
                     @for it in &all.items {
-                        @let (at, users) = (v.links.to(format_args!("secrets/{}", it.id)), secret::bindings(v.q, it.id)?);
+                        @let (at, users) = (
+                            v.links.to(format_args!("secrets/{}", it.id)),
+                            secret::bindings(v.q, it.id)?,
+                        );
                         li.row id={ "secret-" (it.id) } {
                             .grow {
                                 strong { code { (it.key) } } @if it.name != it.key { " " (it.name) }
                                 p.meta {
                                     "Version " (it.latest_version) ", " (v.ago(it.updated_at)) " · "
                                     @if users.is_empty() { "Not in use" } @else { "Used by " }
-                                    @for (place, user) in users.iter().enumerate() { @if place > 0 { ", " } a href=(link(&user.holder)) { (user.holder_name) } }
+                                    @for (place, user) in users.iter().enumerate() {
+                                        @if place > 0 { ", " }
+                                        a href=(link(&user.holder)) { (user.holder_name) }
+                                    }
                                 }
                             }
-                            (ui::opener(&format!("replace-{}", it.id), "Replace", v.form(at.clone()).stacked().body(html! { (value_field()) (ui::submit("Replace")) })))
-                            (v.form(format!("{at}/delete")).confirm(&format!("delete-{}", it.id), "Delete", "Every version goes, and a run that still needs it fails."))
+                            (ui::opener(
+                                &format!("replace-{}", it.id),
+                                "Replace",
+                                v.form(at.clone()).stacked().body(html! {
+                                    (value_field()) (ui::submit("Replace"))
+                                }),
+                            ))
+                            (v.form(format!("{at}/delete")).confirm(
+                                &format!("delete-{}", it.id),
+                                "Delete",
+                                "Every version goes, and a run that still needs it fails.",
+                            ))
                         }
                     }
                 }

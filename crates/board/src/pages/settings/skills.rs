@@ -26,14 +26,20 @@ async fn list(visit: Visit, Paging(page): Paging) -> Result {
     let body = move |v: &View<'_>| {
         let all = skill::list(v.q, page)?;
         let new = v.form(v.links.to("settings/skills")).id("new-skill").body(html! {
-            input name="name" aria-label="Name of the skill" placeholder="Name" required; button { "New skill" }
+            input name="name" aria-label="Name of the skill" placeholder="Name" required;
+            button { "New skill" }
         });
         Ok(html! {
-            @if all.items.is_empty() { (ui::empty("A skill is know-how that agents read when they need it.", new)) } @else {
+            @if all.items.is_empty() {
+                (ui::empty("A skill is know-how that agents read when they need it.", new))
+            } @else {
                 ul.rows {
                     @for it in &all.items {
                         li.row id={ "skill-" (it.skill.id) } data-row {
-                            a.grow.clip href=(address(&v.links, it.skill.id)) data-opens { strong { (it.skill.name) } " " span.muted { (text::gist(&it.skill.description, 200)) } }
+                            a.grow.clip href=(address(&v.links, it.skill.id)) data-opens {
+                                strong { (it.skill.name) }
+                                " " span.muted { (text::gist(&it.skill.description, 200)) }
+                            }
                             span.muted { "Version " (it.bundle.version) }
                         }
                     }
@@ -62,9 +68,18 @@ async fn show(visit: Visit, id: Ref<SkillId>, Params(wanted): Params<Wanted>) ->
         agents.retain(|it| it.agent.config.skills.contains(&id));
         let editor = v.form(at.clone()).stacked().id("editor").body(html! {
             (ui::base(text_of(&latest)))
-            (ui::field(SKILL_FILE, html! { textarea.code.tall id={ "version-" (wanted.version.unwrap_or(0)) } name="text" data-draft { "\n" (text_of(&shown)) } }))
+            (ui::field(SKILL_FILE, html! {
+                textarea.code.tall id={ "version-" (wanted.version.unwrap_or(0)) } name="text"
+                    data-draft {
+                    "\n" (text_of(&shown))
+                }
+            }))
             @if !others.is_empty() { p.muted { "Beside it: " (others.join(", ")) } }
-            (ui::submit(&if is_old { format!("Go back to version {}", shown.bundle.version) } else { "Save".to_owned() }))
+            (ui::submit(
+                &if is_old {
+                    format!("Go back to version {}", shown.bundle.version)
+                } else { "Save".to_owned() },
+            ))
         });
         let delete = v.form(format!("{at}/delete")).confirm(
             "delete",
@@ -75,8 +90,14 @@ async fn show(visit: Visit, id: Ref<SkillId>, Params(wanted): Params<Wanted>) ->
             (ui::section("skill", &latest.skill.name, delete, editor))
             (ui::part("agents", "Agents that have it", html! {
                 p.cluster {
-                    @if agents.is_empty() { span.muted { "None. Give it to one on the agent's Instructions tab." } }
-                    @for it in &agents { a.button href={ (v.links.agent(&it.agent.url_key)) "/instructions" } { (it.agent.name()) } }
+                    @if agents.is_empty() {
+                        span.muted { "None. Give it to one on the agent's Instructions tab." }
+                    }
+                    @for it in &agents {
+                        a.button href={ (v.links.agent(&it.agent.url_key)) "/instructions" } {
+                            (it.agent.name())
+                        }
+                    }
                 }
             }))
             (ui::part("versions", "History", html! {
@@ -84,7 +105,10 @@ async fn show(visit: Visit, id: Ref<SkillId>, Params(wanted): Params<Wanted>) ->
                     @for it in skill::versions(v.q, id, Page::first(20))?.items {
                         li.row {
                             a.grow href={ (at) "?version=" (it.version) } { "Version " (it.version) }
-                            span.muted { (ui::capital(&comment::author_name(v.q, &it.author)?)) ", " (v.ago(it.created_at)) }
+                            span.muted {
+                                (ui::capital(&comment::author_name(v.q, &it.author)?))
+                                ", " (v.ago(it.created_at))
+                            }
                         }
                     }
                 }
