@@ -12,4 +12,4 @@ say "First I read the issue, as a real agent would:"
 bulldog issue show
 say "A real agent would now edit files and run the tests, and you would see each step here."
 say "I have nothing to change, so I hand the issue in."
-bulldog issue done "This was a demonstration, and nothing was changed."
+bulldog issue 'done' "This was a demonstration, and nothing was changed."
