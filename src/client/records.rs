@@ -100,7 +100,7 @@ fn pick<'a, T: Named>(records: &'a [T], typed: &str) -> Result<&'a T> {
     };
     let known: Vec<_> = records.iter().map(|it| it.names()[1].clone()).collect();
     let hint = match known.join(", ") {
-        none if none.is_empty() => format!("this company has no {} yet", T::NOUN),
+        none if none.is_empty() => format!("you can see no {} yet", T::NOUN),
         some => format!("choose from {}", text::gist(&some, 400)),
     };
     Err(Error::missing(format!("{problem} {} is named {typed:?}", T::NOUN), hint))

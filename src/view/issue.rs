@@ -32,7 +32,12 @@ pub fn heading(issue: &wire::Issue) -> String {
     format!("{} {}", issue.identifier, text::gist(&issue.title, text::LINE_MAX))
 }
 
-pub fn print(detail: &wire::IssueDetail, children: &[wire::Issue], roster: &Roster) -> Result {
+pub fn print(
+    detail: &wire::IssueDetail,
+    children: &[wire::Issue],
+    roster: &Roster,
+    people: &[wire::Person],
+) -> Result {
     let issue = &detail.issue;
     let link = |to: &wire::IssueSummary| line(&to.identifier, to.status, &to.title);
     terminal::print_in(Style::Heading, heading(issue))?;
@@ -42,7 +47,7 @@ pub fn print(detail: &wire::IssueDetail, children: &[wire::Issue], roster: &Rost
         .with_some("Assignee", assignee(issue, roster))
         .with_some("Next", issue.next_path.as_ref().map(|path| &path.summary));
     let fields = super::delivery::describe(fields, issue)
-        .with_each("Stages", stages(issue, roster))
+        .with_each("Stages", stages(issue, roster, people))
         .with_some("Project", detail.project.as_ref().map(|project| &project.name))
         .with_some("Goal", detail.goal.as_ref().map(|goal| &goal.title))
         .with_each("Part of", detail.ancestors.iter().map(link))
@@ -56,16 +61,17 @@ pub fn print(detail: &wire::IssueDetail, children: &[wire::Issue], roster: &Rost
     terminal::section("Description", issue.description.as_deref().unwrap_or_default())
 }
 
-fn stages(issue: &wire::Issue, roster: &Roster) -> Vec<String> {
+fn stages(issue: &wire::Issue, roster: &Roster, people: &[wire::Person]) -> Vec<String> {
     let passed = issue.execution_state.as_ref().map_or(0, |it| it.completed_stage_ids.len());
     let name = |who: &wire::Participant| {
         let agent = who.agent_id.map(|agent| roster.name(agent).to_owned());
-        agent.or_else(|| who.user_id.as_ref().map(ToString::to_string))
+        let person = people.iter().find(|it| Some(&it.id) == who.user_id.as_ref());
+        agent.or(person.map(|it| it.name.clone())).unwrap_or("someone who has left".to_owned())
     };
     let line = |(place, stage): (usize, &wire::ExecutionStage)| {
-        let names: Vec<_> = stage.participants.iter().filter_map(name).collect();
+        let names: Vec<_> = stage.participants.iter().map(name).collect();
         let mark = if place < passed { " (passed)" } else { "" };
-        format!("{} by {}{mark}", stage.kind, names.join(" or "))
+        format!("{} asked of {}{mark}", stage.kind, names.join(" or "))
     };
     let all = issue.execution_policy.iter().flat_map(|policy| policy.stages.iter().flatten());
     all.enumerate().map(line).collect()

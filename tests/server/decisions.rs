@@ -121,11 +121,50 @@ fn work_passes_each_stage_in_turn_and_its_author_can_neither_pass_nor_remove_one
     reviewer.ask("bulldog issue done 'Good now.'");
     reviewer.exit(0);
 
-    assert!(cli(&["issue", "show", &issue.key]).contains("review by Bob (passed)"));
+    let shown = json!(cli(&["issue", "show", &issue.key]));
+    shown.assert_says("review asked of Bob (passed)");
+    shown.assert_says("approval asked of the board");
     assert_eq!(the_request(&world), issue.key);
     cli(&["approve", &issue.key]);
     let state = json!({"status": "completed", "lastDecisionOutcome": "approved"});
     issue.read().assert_has(json!({"status": "done", "executionState": state}));
+}
+
+#[test]
+fn an_agent_that_did_a_part_of_the_work_does_not_review_the_whole() {
+    let world = World::start();
+    let (ada, bob) = (world.hire("Ada"), world.hire("Bob"));
+    let stage = json!({"type": "review", "participants": [{"type": "agent", "agentId": bob.id}]});
+    let fields = json!({"assigneeAgentId": ada.id, "executionPolicy": {"stages": [stage]}});
+    let issue = world.file_with("Fix it", fields);
+    let author = ada.next_run();
+    let part = author.delegate(&issue, json!({"title": "All of it", "assigneeAgentId": bob.id}));
+    bob.next_run().finish(&part);
+
+    author.ask("bulldog issue done 'Bob did it.'");
+
+    issue.read().assert_has(json!({"status": "in_review", "assigneeUserId": "local-board"}));
+    issue.move_to("cancelled");
+    assert_eq!(
+        (issue.times("issue.review_requested"), issue.times("issue.review_decided")),
+        (1, 0)
+    );
+}
+
+#[test]
+fn a_request_is_told_to_the_issues_next_owner_and_goes_when_the_issue_is_cancelled() {
+    let world = World::start();
+    let (_, issue, run) = world.at_work("Ada");
+    run.ask("bulldog approval request 'Empty the bucket'");
+    run.exit(0);
+    let (request, bob) = (the_request(&world), world.hire("Bob"));
+
+    issue.give_to(&bob);
+    bob.next_run().briefing().assert_says("Ada asked: Empty the bucket");
+    issue.move_to("cancelled");
+
+    assert_eq!(world.get("/decisions"), json!([]));
+    json!(world.cli().run(&["approve", &request]).failed()).assert_says("cancelled");
 }
 
 #[test]

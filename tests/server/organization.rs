@@ -70,6 +70,34 @@ fn a_proposed_command_never_runs_if_it_is_rejected_and_its_proposer_is_told() {
 }
 
 #[test]
+fn a_member_is_offered_no_approval_of_a_hire_and_the_hire_is_no_report_yet() {
+    let world = World::start();
+    let (ada, issue, run) = world.at_work("Ada");
+    let hire =
+        json!({"name": "Cy", "adapterType": "process", "adapterConfig": {"command": "true"}});
+    run.api.post(&format!("/companies/{}/agent-hires", world.id), hire);
+    run.exit(0);
+
+    let member = world.admit(&world, "Grace", "member");
+    let remedies = |api: &Api| api.get(&issue.path)["nextPath"]["remedies"].each("action");
+    assert_eq!(remedies(&world.board), ["approve", "reject"]);
+    assert_eq!(remedies(&member.api), ["reject"]);
+    ada.wake().ok();
+    assert!(!ada.next_run().briefing().text().contains("Cy"));
+}
+
+#[test]
+fn an_agent_that_may_not_assign_names_no_colleague_to_review() {
+    let world = World::start();
+    let (ada, issue, run) = world.at_work("Ada");
+    world.cli().run(&["agent", "edit", &ada.id, "--can-assign", "false"]).ok();
+    let bob = json!({"type": "agent", "agentId": world.hire("Bob").id});
+
+    let policy = json!({"stages": [{"type": "review", "participants": [bob]}]});
+    run.edit(&issue, json!({"executionPolicy": policy})).refused(403, "not_permitted");
+}
+
+#[test]
 fn a_terminated_agents_work_and_reports_pass_to_its_manager() {
     let world = World::start();
     let grace = world.hire("Grace");
@@ -83,6 +111,8 @@ fn a_terminated_agents_work_and_reports_pass_to_its_manager() {
     run.ended().assert_has(json!({"status": "cancelled"}));
     grace.next_run().read().assert_has(json!({"issueId": issue.id}));
     bob.read().assert_has(json!({"reportsTo": grace.id}));
-    grace.act("terminate");
+    world.post("/routines", json!({"title": "Backup", "assigneeAgentId": grace.id}));
+    let said = world.cli().run(&["agent", "terminate", "grace"]).stderr;
+    json!(said).assert_says("\"Backup\" is paused");
     issue.wait_for_path("with_person");
 }

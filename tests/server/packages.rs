@@ -47,7 +47,10 @@ fn each_starter_company_goes_from_import_to_a_finished_task() {
     assert_eq!(checkout.sh("cat greeting.txt").trim(), "hello");
 
     let report = cli.run(&["import", text(&repository("examples/research-desk")), "--start"]).ok();
-    assert!(report.contains("trigger") && !report.contains("Left out"), "{report}");
+    assert!(
+        report.contains("trigger") && report.contains("budget: $") && !report.contains("Left out"),
+        "{report}"
+    );
     cli.run(&["routine", "run", "Weekly briefing", "--var", "topic=kites", "--company", "RES"])
         .ok();
     cli.run(&["issue", "watch", "RES-1"]).ok();
@@ -103,6 +106,28 @@ fn no_secret_leaves_and_what_lacks_one_stays_paused() {
 
     std::os::unix::fs::symlink(&values, folder.join("agents/ada/notes.md")).unwrap();
     assert!(cli.run(&import).failed().contains("agents/ada/notes.md: is a link"));
+}
+
+#[test]
+fn in_a_copy_a_conversation_has_ended_and_a_review_starts_again() {
+    let world = World::start();
+    let ada = world.hire_script("Ada", "bulldog issue done Done");
+    let bob = world.hire_script("Bob", "bulldog issue comment Hello");
+    let cli = |args: &[&str]| world.cli().run(args).ok();
+    cli(&["ask", "bob", "Hello?"]);
+    bob.act("pause");
+    let stage = json!({"type": "review", "participants": [{"type": "agent", "agentId": bob.id}]});
+    let fields = json!({"assigneeAgentId": ada.id, "executionPolicy": {"stages": [stage]}});
+    world.file_with("Fix it", fields).ended(1);
+    let folder = world.scratch().folder("package");
+
+    cli(&["export", text(&folder)]);
+    cli(&["import", text(&folder), "--name", "Copy", "--start"]);
+
+    world.board.get("/issues/COP-1").assert_has(json!({"status": "done"}));
+    wait_until("the review to be asked for again", || {
+        world.board.get("/issues/COP-2")["executionState"]["status"] == "pending"
+    });
 }
 
 #[test]

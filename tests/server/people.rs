@@ -24,6 +24,10 @@ fn a_person_joins_signs_in_and_recovers_a_password_from_the_command_line() {
     json!(operator.run(&["inbox"]).ok()).assert_says("ACM-1 is assigned to Grace Hopper");
     json!(operator.run(&["issue", "comments", "ACM-1"]).ok()).assert_says("Grace Hopper");
     json!(grace.run(&["people", "invite", "x@example.test"]).failed()).assert_says("only an owner");
+    let shop = world.scratch().repository("shop");
+    world.project("Shop", &shop);
+    world.hire_script("Ada", "bulldog issue done Done");
+    grace.within(&shop).run(&["task", "Fix it", "--budget", "5", "--watch"]).ok();
 
     let script = world.anonymous().with_token(grace.run(&["token", "create", "CI"]).ok().trim());
     script.get("/me").assert_has(json!({"email": "grace@example.test", "isOperator": false}));

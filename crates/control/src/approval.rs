@@ -3,7 +3,7 @@
 use bulldog_model::approval::{Approval, ApprovalComment, ApprovalKind, ApprovalStatus};
 use bulldog_model::decision::{Decided, Decision};
 use bulldog_model::id::{AgentId, ApprovalId, IssueId};
-use bulldog_model::issue::{Issue, LINKS_MAX};
+use bulldog_model::issue::{Issue, IssueStatus, LINKS_MAX};
 use bulldog_model::{
     event::Action, progress::EffectKind, refusal::Refusal, text, wakeup::WakeReason,
 };
@@ -156,8 +156,7 @@ pub fn decide(
     note: Option<String>,
 ) -> Result<Approval> {
     let (by, before) = (cx.require_person("decide an approval")?, cx.get::<Approval>(id)?);
-    if before.hire.is_some() && ruling == Ruling::Approve {
-        // It may come with a command that the server is to run.
+    if ruling == Ruling::Approve && before.needs_an_owner() {
         cx.require_owner("approve a hire")?;
     }
     let (status, action, reason, did) = match ruling {
@@ -262,10 +261,30 @@ pub(crate) fn cancel_hire(cx: &mut Command<'_>, hire: AgentId) -> Result<()> {
     let Some(open) = cx.tx.hire_approval(hire)?.filter(|it| it.status.is_open()) else {
         return Ok(());
     };
+    let approval = cancel(cx, open)?;
+    tell(cx, &approval, WakeReason::ApprovalRejected, "cancelled")
+}
+
+/// A yes would revive work that was called off. A hire stands without its issue.
+pub(crate) fn withdraw(cx: &mut Command<'_>, cancelled: IssueId) -> Result<()> {
+    let linked = cx.tx.approvals_on(cancelled, Page::ALL)?.items;
+    for open in linked.into_iter().filter(|it| it.status.is_open() && it.hire.is_none()) {
+        let mut is_wanted = false;
+        for issue in cx.tx.issues_of_approval(open.id)? {
+            is_wanted |= cx.get::<Issue>(issue)?.status != IssueStatus::Cancelled;
+        }
+        if !is_wanted {
+            cancel(cx, open)?;
+        }
+    }
+    Ok(())
+}
+
+fn cancel(cx: &mut Command<'_>, open: Approval) -> Result<Approval> {
     let approval = Approval { status: ApprovalStatus::Cancelled, updated_at: cx.now, ..open };
     cx.tx.update(&approval)?;
     announce(cx, Action::ApprovalCancelled, &approval)?;
-    tell(cx, &approval, WakeReason::ApprovalRejected, "cancelled")
+    Ok(approval)
 }
 
 pub fn comments(q: &Query<'_>, id: ApprovalId, page: Page) -> Result<Paged<ApprovalComment>> {

@@ -1,14 +1,15 @@
 //! Gathering what a run is to be told.
 
+use bulldog_model::agent::{Agent, Standing};
 use bulldog_model::brief::{
     self, Background, Brief, Colleague, Excerpt, Note, Outcome, Previous, Task, Wake,
 };
 use bulldog_model::issue::{Issue, IssueStatus, IssueSummary};
 use bulldog_model::wakeup::{WakeReason, Wakeup};
-use bulldog_model::{agent::Agent, checkout::Grip, comment::Comment, project::Project};
-use bulldog_model::{id::GoalId, run::Run, session::Session, text};
+use bulldog_model::{checkout::Grip, comment::Comment, project::Project};
+use bulldog_model::{decision::Pending, id::GoalId, run::Run, session::Session, text};
 
-use crate::{Page, Query, Result, agent, comment, goal, issue, worktree};
+use crate::{Page, Query, Result, agent, comment, decision, goal, issue, worktree};
 
 const LISTED: Page = Page::first(brief::LISTED_MAX as u32);
 
@@ -22,7 +23,11 @@ pub fn build(
     let mut others = q.tx.agents(q.company.id, LISTED)?.items;
     others.retain(|other| other.id != agent.id && other.config.reports_to != Some(agent.id));
     let reports =
-        q.tx.reports_of(agent.id)?.into_iter().take(brief::REPORTS_MAX).map(|it| report(q, &it));
+        q.tx.reports_of(agent.id)?
+            .into_iter()
+            .filter(|it| it.standing != Standing::PendingApproval)
+            .take(brief::REPORTS_MAX)
+            .map(|it| report(q, &it));
     let company_goal = if issue.is_none() { q.tx.company_goal(q.company.id)? } else { None };
     Ok(Brief {
         company: q.company.name.clone(),
@@ -108,6 +113,7 @@ fn task(
         finished_blockers: outcomes(q, finished)?,
         documents: q.tx.documents(issue.id, LISTED)?.items.into_iter().map(|it| it.key).collect(),
         waiting_for: waiting_for.map(|what| text::gist(what, brief::BACKGROUND_MAX)),
+        open_requests: open_requests(q, issue)?,
         earlier_comments: earlier_comments(q, issue, wakeups, session)?,
         unread_comments: unread_comments(q, wakeups)?,
         previous: previous(q, agent, issue)?,
@@ -116,6 +122,17 @@ fn task(
         verify_command: worktree::site(q, issue)?
             .and_then(|site| site.project.policy.verify_command),
     })
+}
+
+fn open_requests(q: &Query<'_>, issue: &Issue) -> Result<Vec<String>> {
+    let line = |pending: Pending| {
+        let request = decision::get(q, pending.subject())?;
+        Ok(text::gist(
+            &format!("{} asked: {}", request.asked_by, request.title),
+            brief::BACKGROUND_MAX,
+        ))
+    };
+    q.tx.pending_on(issue.id)?.into_iter().take(brief::LISTED_MAX).map(line).collect()
 }
 
 fn background(title: String, description: Option<String>) -> Background {

@@ -5,10 +5,12 @@ use bulldog_model::issue::{Issue, IssueStatus, Party};
 use bulldog_model::review::{
     Review, ReviewOutcome, ReviewStage, ReviewStatus, STAGES_MAX, StageKind,
 };
-use bulldog_model::{event::Action, progress::EffectKind, refusal::Refusal, wakeup::WakeReason};
+use bulldog_model::{
+    event::Action, id::AgentId, progress::EffectKind, refusal::Refusal, wakeup::WakeReason,
+};
 use serde_json::json;
 
-use crate::issue::{check_party, transition};
+use crate::issue::{check_recipient, transition};
 use crate::{Command, Query, Result};
 
 const FIELD: &str = "execution_policy.stages";
@@ -30,7 +32,8 @@ pub fn set_stages(q: &Query<'_>, issue: &mut Issue, stages: Vec<ReviewStage>) ->
         return Err(Refusal::invalid(FIELD, problem).into());
     }
     let new = stages.iter().filter(|stage| !old.stages.contains(stage));
-    new.flat_map(|stage| &stage.participants).try_for_each(|party| check_party(q, FIELD, party))?;
+    new.flat_map(|stage| &stage.participants)
+        .try_for_each(|party| check_recipient(q, FIELD, party))?;
     let kept = if only_adds {
         old
     } else {
@@ -60,11 +63,14 @@ pub fn intercept(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Res
                 review.author = issue.assignee();
                 review.credit(issue.assignee_agent_id);
                 review.credit(cx.actor.agent());
+                for part in cx.tx.descendants(issue.id)? {
+                    review.credit(worker(&cx.get(part)?));
+                }
             }
             pass_on(cx, before, issue, &mut review)?
         }
         _ if !pending => {
-            review.credit(before.assignee_agent_id.filter(|_| before.started_at.is_some()));
+            review.credit(worker(before));
             None
         }
         IssueStatus::Todo
@@ -74,7 +80,9 @@ pub fn intercept(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Res
             if moved =>
         {
             require_reviewer(cx, before, &review)?;
-            announce(cx, before, &review, ReviewOutcome::ChangesRequested)?;
+            if issue.status != IssueStatus::Cancelled {
+                announce(cx, before, &review, ReviewOutcome::ChangesRequested)?;
+            }
             review.status = ReviewStatus::ChangesRequested;
             review.last_outcome = Some(ReviewOutcome::ChangesRequested);
             issue.assign(review.author.clone());
@@ -91,6 +99,10 @@ pub fn intercept(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Res
         transition::wake_assignee(cx, issue, reason);
     }
     Ok(completed)
+}
+
+fn worker(issue: &Issue) -> Option<AgentId> {
+    issue.assignee_agent_id.filter(|_| issue.started_at.is_some())
 }
 
 fn require_reviewer(q: &Query<'_>, issue: &Issue, review: &Review) -> Result<(), Refusal> {

@@ -40,6 +40,11 @@ pub struct Approval {
 }
 
 impl Approval {
+    /// A hire may come with a command that the server is to run.
+    pub fn needs_an_owner(&self) -> bool {
+        self.hire.is_some()
+    }
+
     /// What is asked, on one line.
     pub fn title(&self) -> String {
         let said = ["title", "summary", "name", "plan", "reason"]

@@ -106,6 +106,9 @@ pub struct Task {
     pub documents: Vec<String>,
     /// What the issue was last said to be waiting for.
     pub waiting_for: Option<String>,
+    /// The questions and approvals that have no answer yet.
+    #[serde(default)]
+    pub open_requests: Vec<String>,
     /// Recent comments that did not wake the agent and that its session has not seen, oldest first.
     pub earlier_comments: Vec<Note>,
     /// The newest unread comments that fit, oldest first.

@@ -195,6 +195,10 @@ fn news(brief: &Brief, task: &Task) -> Vec<String> {
                 .flat_map(last_run),
         ),
         section("What it was waiting for", blockers.chain(waiting)),
+        section(
+            "Asked, and not answered yet",
+            task.open_requests.iter().map(|it| format!("- {it}")),
+        ),
         section("Finished blockers", task.finished_blockers.iter().map(outcome)),
         section("Child issues", task.children.iter().map(outcome)),
         section("Documents", documents.filter(|_| !brief.resumed)),

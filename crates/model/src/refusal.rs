@@ -37,6 +37,8 @@ pub enum Refusal {
     DeadLink,
     #[error("this agent may not {0}")]
     NotPermitted(&'static str),
+    #[error("an agent may not take work out from under a budget, and this would leave that of {0}")]
+    LeavesBudget(String),
     #[error("no such {0}")]
     NotFound(&'static str),
 
@@ -168,7 +170,7 @@ impl Refusal {
         match self {
             InvalidField { .. } => Class::Malformed,
             Unauthenticated | AgentRequired | RunRequired => Class::Unauthenticated,
-            BoardOnly(_) | NotPermitted(_) => Class::Forbidden,
+            BoardOnly(_) | NotPermitted(_) | LeavesBudget(_) => Class::Forbidden,
             OwnerOnly(_) | OperatorOnly(_) | ViewerReadsOnly | WrongPassword => Class::Forbidden,
             TooManyAttempts(_) => Class::TooMany,
             OperatorStays | AlreadyMember(_) => Class::Conflict,
@@ -280,8 +282,11 @@ impl Refusal {
                  `bulldog issue wait --help`"
                     .into()
             }
-            InvalidField { .. } | BrokenRule { .. } | UnknownReference { .. } => {
+            InvalidField { .. } | UnknownReference { .. } => {
                 "correct that field and send the request again".into()
+            }
+            BrokenRule { .. } => {
+                "nothing was changed; the message says what stands in the way".into()
             }
             BadPackage { .. } => "mend that and try again; nothing was imported".into(),
             Cycle { .. } => "remove one of the links in the loop first".into(),
@@ -292,6 +297,11 @@ impl Refusal {
             AgentRequired => "send an agent's key or a run's token".into(),
             RunRequired => "use the run's own token, or name the run beside the key".into(),
             RunMismatch => "leave the run id out; the token already names the run".into(),
+            LeavesBudget(_) => {
+                "give it that parent or project, as `bulldog issue delegate` does, or leave it \
+                 unassigned for a person to start"
+                    .into()
+            }
             BoardOnly(_) | NotPermitted(_) => {
                 "ask a person, with `bulldog issue ask QUESTION`".into()
             }

@@ -12,7 +12,7 @@ pub const PAUSED: &str = "imports arrive paused";
 pub struct Report {
     /// The company comes first. The ids in a preview name nothing, unless the record was there already.
     pub records: Vec<Record>,
-    /// Every command, path, URL, variable and power that the package brings to the server.
+    /// Every command, path, URL, variable, power and budget that the package brings to the server.
     pub exposures: Vec<Exposure>,
     /// The values that the package does not carry and that were not supplied.
     pub missing: Vec<Missing>,

@@ -109,7 +109,7 @@ impl Command {
             }
             Self::Pause { name } => act(session, &named(&name)?, "pause"),
             Self::Resume { name } => act(session, &named(&name)?, "resume"),
-            Self::Terminate { name } => act(session, &named(&name)?, "terminate"),
+            Self::Terminate { name } => terminate(session, &named(&name)?),
             Self::Wake { name, issue } => wake(session, &named(&name)?, issue),
             Self::Key { name } => {
                 let key: wire::CreatedKey =
@@ -119,6 +119,22 @@ impl Command {
             }
         }
     }
+}
+
+fn terminate(session: &Session, agent: &wire::Agent) -> Result {
+    let routines = || session.client.routines(agent.company_id);
+    let mut own = routines()?;
+    own.retain(|it| it.assignee_agent_id == Some(agent.id));
+    act(session, agent, "terminate")?;
+    for left in routines()?.iter().filter(|it| it.assignee_agent_id.is_none()) {
+        if own.iter().any(|it| it.id == left.id) {
+            terminal::remark(format!(
+                "The routine {:?} is paused until it has an agent.",
+                left.title
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn act(session: &Session, agent: &wire::Agent, verb: &str) -> Result {

@@ -80,6 +80,10 @@ impl Init {
 
 /// The project of this folder, after an `init` if there is none or nobody to work in it.
 pub fn when_needed(client: &Client, here: &Here) -> Result<wire::Project> {
+    let is_logged_in = client.endpoint().own_home().is_none() && !client.endpoint().has_key();
+    if is_logged_in && let Some(project) = project_here(client, here)? {
+        return Ok(project);
+    }
     let home = own_home(client)?;
     let server = background::ensure(home)?;
     match project_here(client, here)? {

@@ -97,7 +97,11 @@ pub fn show(session: &Session, issue: &IssueRef) -> Result {
         let mut children: Vec<wire::Issue> =
             client.all(&issues, &[("parentId", issue.id.to_string())])?;
         children.sort_by_key(|child| child.issue_number);
-        view::issue::print(detail, &children, &client.roster(issue.company_id)?)?;
+        let people = match issue.execution_policy {
+            Some(_) => client.people(issue.company_id)?,
+            None => Vec::new(),
+        };
+        view::issue::print(detail, &children, &client.roster(issue.company_id)?, &people)?;
 
         let mut latest = client.latest_comments(issue.id, LATEST_COMMENTS)?;
         latest.items.reverse();

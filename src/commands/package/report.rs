@@ -56,7 +56,10 @@ fn print_parts(report: &Report) -> Result {
         .exposures
         .iter()
         .map(|it| (format!("{} {}", it.kind, it.slug), format!("{}: {}", it.setting, it.value)));
-    terminal::section("What the server will run, read or call", fields(exposures).unwrapped())?;
+    terminal::section(
+        "What the server will run, read, call or spend",
+        fields(exposures).unwrapped(),
+    )?;
     let missing = report.missing.iter().map(|it| {
         let about = it.description.as_ref().map(|text| format!(" ({})", text::gist(text, 200)));
         (format!("{} {}", it.kind, it.slug), format!("{}{}", it.key, about.unwrap_or_default()))

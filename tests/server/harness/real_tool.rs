@@ -1,8 +1,6 @@
 //! A pinned tool at work for a server, with a scratch home, a made-up key and a mock model.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::{fs, process::Command, sync::Mutex};
+use std::{fs, path::PathBuf, process::Command};
 
 use serde_json::{Value, json};
 
@@ -156,12 +154,11 @@ impl Team {
 
 /// The folder that holds the programs of a tool in `scripts/install-tools`, once it is installed.
 pub fn pinned(tool: &str) -> PathBuf {
-    static INSTALLED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    let mut installed = INSTALLED.lock().unwrap();
-    if installed.insert(tool.to_owned()) {
-        let status = Command::new(repository("scripts/install-tools")).arg(tool).status();
-        assert!(status.unwrap().success(), "cannot install {tool}");
-    }
+    // The suite of the other database may want the same tool at the same time.
+    let turn = fs::File::open(repository("scripts/install-tools")).unwrap();
+    turn.lock().unwrap();
+    let status = Command::new(repository("scripts/install-tools")).arg(tool).status();
+    assert!(status.unwrap().success(), "cannot install {tool}");
     let folder = repository("target/tools").join(tool);
     let from_npm = folder.join("node_modules/.bin");
     if from_npm.exists() { from_npm } else { folder.join("bin") }

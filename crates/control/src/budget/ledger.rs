@@ -3,6 +3,7 @@
 use bulldog_model::budget::{Budget, BudgetScope, Reservation, Unit};
 use bulldog_model::id::{AgentId, BudgetId, IssueId, ProjectId, RunId};
 use bulldog_model::issue::{Issue, NESTING_MAX};
+use bulldog_model::refusal::Refusal;
 use bulldog_model::run::{Run, RunStatus, StopCause};
 use bulldog_model::usage::{Micros, Spend};
 use serde_json::json;
@@ -20,6 +21,23 @@ pub struct Payers {
 impl Payers {
     pub fn of(agent: AgentId, issue: Option<&Issue>) -> Self {
         Self { agent, project: issue.and_then(|it| it.project_id), issue: issue.map(|it| it.id) }
+    }
+
+    /// Those of the work that the calling agent is at.
+    pub fn of_caller(q: &Query<'_>, me: AgentId) -> Result<Self> {
+        Ok(Self::of(me, run::issue_of_caller(q)?.as_ref()))
+    }
+
+    /// Refuses if a budget that covers these would not cover the `next`.
+    pub fn require_cover(self, q: &Query<'_>, next: Self) -> Result<()> {
+        let covering = next.budgets(q)?;
+        match self.budgets(q)?.into_iter().find(|budget| !covering.contains(budget)) {
+            Some(left) => {
+                let name = super::scope_name(q, left.scope, left.scope_id)?;
+                Err(Refusal::LeavesBudget(name).into())
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn budgets(self, q: &Query<'_>) -> Result<Vec<Budget>> {

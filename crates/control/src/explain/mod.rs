@@ -9,7 +9,8 @@ use bulldog_model::id::{AgentId, IssueId, UserId};
 use bulldog_model::issue::Party;
 use bulldog_model::path::{Link, Path, PathKind, StoredPath};
 use bulldog_model::remedy::{Remedy, Target};
-use bulldog_model::{agent::Agent, issue::Issue, refusal::Refusal, time::Timestamp};
+use bulldog_model::{agent::Agent, approval::Approval, issue::Issue, person::MemberRole};
+use bulldog_model::{refusal::Refusal, time::Timestamp};
 
 use crate::{Query, Result};
 
@@ -103,10 +104,18 @@ impl<'a> Explainer<'a> {
     }
 
     /// Those that the caller may apply.
-    pub fn offered(&self, mut remedies: Vec<Remedy>) -> Result<Vec<Remedy>> {
-        let role = self.q.role()?;
-        remedies.retain(|remedy| role >= Some(remedy.role()));
-        Ok(remedies)
+    pub fn offered(&self, remedies: Vec<Remedy>) -> Result<Vec<Remedy>> {
+        let (role, mut offered) = (self.q.role()?, Vec::new());
+        for remedy in remedies {
+            let least = match remedy {
+                Remedy::Approve(id) if self.q.get::<Approval>(id)?.needs_an_owner() => {
+                    MemberRole::Owner
+                }
+                _ => remedy.role(),
+            };
+            offered.extend((role >= Some(least)).then_some(remedy));
+        }
+        Ok(offered)
     }
 
     /// An owner stands in for a person who has left.

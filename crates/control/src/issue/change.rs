@@ -130,13 +130,7 @@ fn assign(
         return Ok(());
     }
     match &assignee {
-        Some(party @ Party::Agent(id)) => {
-            check_party(q, "assignee_agent_id", party)?;
-            if q.acting_agent()?.is_some_and(|me| me.id != *id && !me.permissions.can_assign_tasks)
-            {
-                return Err(Refusal::NotPermitted("assign work to other agents").into());
-            }
-        }
+        Some(party @ Party::Agent(_)) => check_recipient(q, "assignee_agent_id", party)?,
         Some(party @ Party::Person(_)) => check_party(q, "assignee_user_id", party)?,
         None => {}
     }
@@ -144,7 +138,18 @@ fn assign(
     Ok(())
 }
 
-pub(crate) fn check_party(q: &Query<'_>, field: &'static str, party: &Party) -> Result<()> {
+/// Whether the caller may hand work to the party.
+pub(crate) fn check_recipient(q: &Query<'_>, field: &'static str, party: &Party) -> Result<()> {
+    check_party(q, field, party)?;
+    match (party, q.acting_agent()?) {
+        (Party::Agent(id), Some(me)) if me.id != *id && !me.permissions.can_assign_tasks => {
+            Err(Refusal::NotPermitted("assign work to other agents").into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_party(q: &Query<'_>, field: &'static str, party: &Party) -> Result<()> {
     match party {
         Party::Agent(id) => agent::employed(q, q.reference::<Agent>(field, *id)?).map(drop),
         Party::Person(user) => q.require_participant(field, user),

@@ -7,7 +7,7 @@ use bulldog_model::{event::Action, project::Project, wakeup::WakeReason};
 use serde_json::json;
 
 use super::{IssueChange, IssueView, blocker, change, transition};
-use crate::{Command, Once, Query, Result, lock, run};
+use crate::{Command, Once, Query, Result, budget::ledger::Payers, lock, run};
 
 /// A repeat of `idempotency_key` in the company returns the first issue.
 pub fn create(
@@ -57,10 +57,19 @@ fn create_then(
     let made =
         cx.make_once::<Issue>(("idempotency_key", idempotency_key), cx.company.id, |cx| {
             let id = file(cx, change)?;
+            stay_under_budgets(cx, &cx.get(id)?)?;
             then(cx, id).map(|()| id)
         })?;
     cx.settle()?;
     Ok(Once { value: super::get(cx, made.value)?, repeated: made.repeated })
+}
+
+/// New work that an agent sets going counts against the budgets of the work that it is at.
+pub(super) fn stay_under_budgets(q: &Query<'_>, new: &Issue) -> Result<()> {
+    let Some(me) = q.actor.agent().filter(|_| new.assignee_agent_id.is_some()) else {
+        return Ok(());
+    };
+    Payers::of_caller(q, me)?.require_cover(q, Payers::of(me, Some(new)))
 }
 
 pub(crate) fn file(cx: &mut Command<'_>, change: IssueChange) -> Result<IssueId> {

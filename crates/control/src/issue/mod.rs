@@ -9,7 +9,7 @@ mod update;
 mod view;
 
 pub use self::change::IssueChange;
-pub(crate) use self::change::check_party;
+pub(crate) use self::change::check_recipient;
 pub(crate) use self::create::file;
 pub use self::create::{ChildOptions, create, create_child};
 pub use self::update::{Finished, IssueUpdate, Updated, delete, finish, update};

@@ -11,7 +11,9 @@ use bulldog_model::{
 use serde_json::{Map, Value, json};
 
 use crate::wakeup::{self, Wake};
-use crate::{Command, Result, budget::ledger, delivery, halt, interaction, lock, review, worktree};
+use crate::{
+    Command, Result, approval, budget::ledger, delivery, halt, interaction, lock, review, worktree,
+};
 
 /// Stores `issue`, which is `before` with changes.
 pub fn commit(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result<()> {
@@ -114,6 +116,9 @@ fn change_status(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Res
 fn close(cx: &mut Command<'_>, issue: &Issue) -> Result<()> {
     worktree::change(cx, issue.id, |tree| tree.clean_up_due = true)?;
     interaction::expire(cx, issue)?;
+    if issue.status == IssueStatus::Cancelled {
+        approval::withdraw(cx, issue.id)?;
+    }
     let holder = cx.tx.holder(issue.id)?;
     for waiting in wakeup::waiting_on(cx, issue.id, holder)? {
         // A run may call on a colleague and then close the issue, in either order.

@@ -6,7 +6,7 @@ use bulldog_model::{
 };
 use serde_json::json;
 
-use super::{IssueChange, IssueView, change, transition};
+use super::{IssueChange, IssueView, change, create, transition};
 use crate::budget::ledger::Payers;
 use crate::comment::{self, NewComment};
 use crate::{
@@ -96,15 +96,12 @@ fn refuse_escape(q: &Query<'_>, before: &Issue, after: &Issue) -> Result<()> {
     }
 
     if (after.parent_id, after.project_id) != (before.parent_id, before.project_id) {
-        let above =
-            Payers { agent, project: after.project_id, issue: after.parent_id }.budgets(q)?;
-        if Payers::of(agent, Some(before))
-            .budgets(q)?
-            .iter()
-            .any(|it| it.scope_id != before.id.0 && !above.contains(it))
-        {
-            return Err(Refusal::NotPermitted("move an issue out from under a budget").into());
-        }
+        let above = |it: &Issue| Payers { agent, project: it.project_id, issue: it.parent_id };
+        above(before).require_cover(q, above(after))?;
+    }
+    // Filing it unassigned and then starting it is the same as filing it assigned.
+    if before.created_by.agent() == Some(agent) && before.assignee_agent_id.is_none() {
+        create::stay_under_budgets(q, after)?;
     }
     Ok(())
 }

@@ -17,7 +17,7 @@ pub(super) fn step_down(cx: &mut Command<'_>, id: &UserId) -> Result<()> {
     }
     if !cx.takes_part(id)? {
         cx.tx.pass_approvals(company, id, &company::owner(cx)?)?;
-        for issue in cx.tx.open_issues_of_company(company)? {
+        for issue in cx.tx.open_issues(company)? {
             if awaited(&mut cx.get(issue)?).any(|person| person == id) {
                 cx.touch([issue]);
             }

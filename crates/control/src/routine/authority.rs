@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bulldog_model::id::{AgentId, RoutineId};
 use bulldog_model::routine::{Routine, RoutineStatus, RoutineTrigger, Rule};
-use bulldog_model::{issue::Issue, refusal::Refusal, run::Run};
+use bulldog_model::{issue::Issue, refusal::Refusal};
 
 use crate::budget::ledger::Payers;
 use crate::{Query, Result, run};
@@ -45,7 +45,7 @@ pub fn vouch(q: &Query<'_>, before: Option<&Routine>, routine: &mut Routine) -> 
         return Err(Refusal::broken("assignee_agent_id", problem).into());
     }
     if let Some(before) = before {
-        stay_under(q, payers(q, me, before)?, routine)?;
+        payers(q, me, before)?.require_cover(q, payers(q, me, routine)?)?;
     }
     if let Some(depth) = depth_of_errand(q, me, routine)? {
         routine.delegation_depth = depth;
@@ -56,13 +56,12 @@ pub fn vouch(q: &Query<'_>, before: Option<&Routine>, routine: &mut Routine) -> 
 /// How deep the work lies that an agent sets going through the routine. `None` if it is the
 /// routine's own work, or if there is none.
 pub fn depth_of_errand(q: &Query<'_>, me: AgentId, routine: &Routine) -> Result<Option<u32>> {
-    let run = q.get_some::<Run>(q.actor.run())?;
-    let issue = q.get_some::<Issue>(run.and_then(|run| run.issue_id))?;
+    let issue = run::issue_of_caller(q)?;
     let is_its_own = issue.as_ref().is_some_and(|issue| issue.routine_id == Some(routine.id));
     if is_its_own || routine.status != RoutineStatus::Active {
         return Ok(None);
     }
-    stay_under(q, Payers::of(me, issue.as_ref()), routine)?;
+    Payers::of(me, issue.as_ref()).require_cover(q, payers(q, me, routine)?)?;
     Ok(Some(run::depth_of_caller(q)? + 1))
 }
 
@@ -70,15 +69,6 @@ fn payers(q: &Query<'_>, agent: AgentId, routine: &Routine) -> Result<Payers> {
     let parent = q.get_some::<Issue>(routine.parent_issue_id)?;
     let project = routine.project_id.or(parent.and_then(|parent| parent.project_id));
     Ok(Payers { agent, project, issue: routine.parent_issue_id })
-}
-
-fn stay_under(q: &Query<'_>, bound: Payers, routine: &Routine) -> Result<()> {
-    let covering = payers(q, bound.agent, routine)?.budgets(q)?;
-    if bound.budgets(q)?.iter().any(|budget| !covering.contains(budget)) {
-        let deed = "take work out from under a budget: the routine needs that project or parent";
-        return Err(Refusal::NotPermitted(deed).into());
-    }
-    Ok(())
 }
 
 /// With a webhook's secret an agent could fire its routine as a stranger, whom no depth binds.

@@ -48,6 +48,10 @@ pub(crate) fn depth_of_caller(q: &Query<'_>) -> Result<u32> {
     Ok(of_wakeups.chain(of_issue).max().unwrap_or(0))
 }
 
+pub(crate) fn issue_of_caller(q: &Query<'_>) -> Result<Option<Issue>> {
+    q.get_some(q.get_some::<Run>(q.actor.run())?.and_then(|run| run.issue_id))
+}
+
 /// The person who answers for what the caller does.
 pub(crate) fn person_behind_caller(q: &Query<'_>) -> Result<UserId> {
     let of_run = q.get_some::<Run>(q.actor.run())?.map(|run| run.responsible);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bulldog_control::agent::{self, standing};
 use bulldog_control::budget::{self, BudgetChange};
 use bulldog_control::company::{self, CompanyChange};
-use bulldog_control::issue::{self, ChildOptions, IssueChange};
+use bulldog_control::issue::{self, ChildOptions, IssueChange, IssueUpdate};
 use bulldog_control::{ActivityFilter, Page, activity, attention, costs, dispatch, run};
 use bulldog_model::agent::AgentStatus;
 use bulldog_model::budget::{Budget, BudgetScope, Window};
@@ -17,7 +17,7 @@ use bulldog_model::usage::{CostGroup, Micros, Usage};
 use bulldog_model::{limits::Limits, path::PathKind, run::StopCause};
 use uuid::Uuid;
 
-use crate::rig::Rig;
+use crate::rig::{Rig, bearer};
 
 /// The rig starts on a Saturday, four hours before the month ends.
 const TO_MIDNIGHT: Duration = Duration::from_hours(4);
@@ -168,6 +168,39 @@ fn an_issues_budget_and_its_cost_cover_its_parts_and_no_other_work() {
         rows,
         [(Some("ACM-1 Refit"), 1_000_000, 0), (Some("ACM-3 Other work"), 250_000, 250_000)]
     );
+}
+
+#[test]
+fn an_agent_starts_no_new_work_outside_the_budget_of_its_own() {
+    let rig = Rig::new();
+    let ada = rig.agent("Ada");
+    let capped = rig.assign("Capped", Some(ada));
+    rig.cap(BudgetScope::Issue, capped.0, "1", Window::Lifetime);
+    let as_ada = bearer(&rig.next_run().token);
+    let work = |parent, agent| IssueChange {
+        title: Some("More".to_owned()),
+        parent_id: Some(parent),
+        assignee_agent_id: Some(agent),
+        ..IssueChange::default()
+    };
+    let file = |change| rig.attempt(as_ada.clone(), move |cx| issue::create(cx, change, None));
+    let edit = |id, change| {
+        let update = IssueUpdate { change, ..IssueUpdate::default() };
+        rig.attempt(as_ada.clone(), move |cx| issue::update(cx, id, update).map(drop))
+    };
+
+    let part = file(work(Some(capped), None)).unwrap().value.issue.id;
+    let note = file(work(None, None)).unwrap().value.issue.id;
+
+    for answer in [
+        file(work(None, Some(ada))).map(drop),
+        edit(note, work(None, Some(ada))),
+        edit(part, work(None, None)),
+    ] {
+        assert!(answer.unwrap_err().to_string().contains("out from under a budget"));
+    }
+    edit(note, work(Some(capped), Some(ada))).unwrap();
+    file(work(Some(capped), Some(ada))).unwrap();
 }
 
 #[test]

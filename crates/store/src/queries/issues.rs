@@ -204,10 +204,6 @@ impl Tx {
         self.open_issues_where("project_id = ?1", &[&project])
     }
 
-    pub fn open_issues_of_company(&self, company: CompanyId) -> Result<Vec<IssueId>> {
-        self.open_issues_where("company_id = ?1", &[&company])
-    }
-
     fn open_issues_where(&self, condition: &str, params: Params<'_>) -> Result<Vec<IssueId>> {
         let open = "status IN ('backlog', 'todo', 'in_progress', 'in_review', 'blocked')";
         self.column(

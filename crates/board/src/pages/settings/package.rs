@@ -183,7 +183,7 @@ fn told(report: &Report) -> Markup {
                 dd { (some_of(names)) }
             }
         }
-        (list("What the server will run, read or call", exposures.collect()))
+        (list("What the server will run, read, call or spend", exposures.collect()))
         (list("Values that must be set again", missing.collect()))
         (list("Left out or changed", report.warnings.clone()))
     }

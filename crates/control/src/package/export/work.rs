@@ -58,9 +58,14 @@ impl Exporter<'_, '_> {
 
     pub(super) fn task(&mut self, issue: Issue) -> Result<package::Task> {
         let (tx, id) = (self.q.tx, issue.id);
-        let mut assignee = issue.assignee();
+        let (mut assignee, mut status) = (issue.assignee(), issue.status);
+        if issue.conversation && status.is_open() {
+            status = IssueStatus::Done;
+            self.warnings
+                .push(format!("{} is a conversation, which ends in the package", issue.key));
+        }
         if let Some(review) = issue.review.as_ref().filter(|it| it.is_pending()) {
-            assignee = review.author.clone();
+            (assignee, status) = (review.author.clone(), IssueStatus::Todo);
             self.warnings.push(format!(
                 "{} is with its author in the package, and its review starts again",
                 issue.key
@@ -86,7 +91,7 @@ impl Exporter<'_, '_> {
         blocked_by.sort();
         let setup = TaskSetup {
             identifier: Some(issue.key.0.clone()),
-            status: Some(issue.status),
+            status: Some(status),
             priority: Some(issue.priority),
             parent: issue.parent_id.and_then(|it| self.slug(it.0)),
             blocked_by,

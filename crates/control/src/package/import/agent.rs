@@ -68,7 +68,7 @@ impl Importer<'_, '_> {
             Plan::Replace(id) => config::update(self.cx, id, change),
         };
         let made = made?.agent.agent;
-        self.budgets(BudgetScope::Agent, made.id.0, &budgets)?;
+        self.budgets(place, BudgetScope::Agent, made.id.0, &budgets)?;
         self.done(place, made.id.0, made.config.name, plan.outcome());
 
         let missing: Vec<_> =

@@ -73,7 +73,7 @@ impl Importer<'_, '_> {
                 "it has no folder yet, and its issues need a git repository".to_owned(),
             );
         }
-        self.budgets(BudgetScope::Project, made.id.0, &extra.budgets)?;
+        self.budgets(place, BudgetScope::Project, made.id.0, &extra.budgets)?;
         self.done(place, made.id.0, made.name, plan.outcome());
         Ok(())
     }

@@ -40,12 +40,13 @@ impl Importer<'_, '_> {
             ..Default::default()
         };
         company::update(self.cx, id, change).blame(&place)?;
-        self.budgets(BudgetScope::Company, id.0, &extra.budgets).blame(&place)
+        self.budgets(&place, BudgetScope::Company, id.0, &extra.budgets).blame(&place)
     }
 
     /// An import never takes a budget away: those that the package does not name stay.
     pub(super) fn budgets(
         &mut self,
+        place: &Place,
         scope: BudgetScope,
         scope_id: Uuid,
         all: &[Budget],
@@ -66,7 +67,9 @@ impl Importer<'_, '_> {
                 hard_stop: written.hard_stop,
                 allowance: Some(written.allowance.map(|it| count("allowance", it)).transpose()?),
             };
-            budget::put(self.cx, change)?;
+            if let Some(set) = budget::put(self.cx, change)? {
+                self.expose(place, "budget", set.budget.in_words());
+            }
         }
         Ok(())
     }

@@ -107,7 +107,7 @@ impl Importer<'_, '_> {
         }
         let mut said = setup.comments.iter().filter(|it| !it.body.trim().is_empty());
         said.try_for_each(|it| self.comment(id, it))?;
-        self.budgets(BudgetScope::Issue, id.0, &extra.budgets)?;
+        self.budgets(place, BudgetScope::Issue, id.0, &extra.budgets)?;
         self.done(place, id.0, title, Outcome::Created);
         Ok(id)
     }
