@@ -134,7 +134,7 @@ fn apply(q: &Query<'_>, routine: &mut Routine, change: RoutineChange) -> Result<
         text::optional_prose("description", it)
     })?;
     if let Some(Some(agent)) = change.assignee_agent_id {
-        issue::check_party(q, "assignee_agent_id", &Party::Agent(agent))?;
+        issue::check_recipient(q, "assignee_agent_id", &Party::Agent(agent))?;
     }
     set(&mut routine.assignee_agent_id, change.assignee_agent_id);
     set_checked(&mut routine.project_id, change.project_id, |id| {

@@ -59,7 +59,7 @@ impl Exporter<'_, '_> {
     pub(super) fn task(&mut self, issue: Issue) -> Result<package::Task> {
         let (tx, id) = (self.q.tx, issue.id);
         let (mut assignee, mut status) = (issue.assignee(), issue.status);
-        if issue.conversation && status.is_open() {
+        if issue.conversation && !status.is_closed() {
             status = IssueStatus::Done;
             self.warnings
                 .push(format!("{} is a conversation, which ends in the package", issue.key));
