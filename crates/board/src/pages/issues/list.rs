@@ -74,7 +74,7 @@ fn grouped(
     mut item: impl FnMut(&IssueView) -> control::Result<Markup>,
 ) -> control::Result<Markup> {
     let found = issue::list(v.q, filter, page)?;
-    let mut groups: Vec<(Option<(String, Markup)>, Vec<Markup>)> = Vec::new();
+    let mut groups: Vec<(Option<Group>, Vec<Markup>)> = Vec::new();
     for view in &found.items {
         let group = filter.group.map(|by| group_of(v, roster, by, view)).transpose()?;
         let field = group.as_ref().map(|it| &it.0);
@@ -97,13 +97,15 @@ fn grouped(
     })
 }
 
-/// The field that a drop on the issue's group sets, and the group's heading.
+/// The field that a drop on the group sets, and the group's heading.
+type Group = (String, Markup);
+
 fn group_of(
     v: &View<'_>,
     roster: &Roster,
     by: IssueGroup,
     view: &IssueView,
-) -> control::Result<(String, Markup)> {
+) -> control::Result<Group> {
     let issue = &view.issue;
     Ok(match by {
         IssueGroup::Status => {
