@@ -1,4 +1,4 @@
-import { expect, expectAccessible, test } from "./harness/index.js";
+import { expect, expectAccessible, submit, test } from "./harness/index.js";
 
 test("Home follows a run from its start to the failure that needs a person", async ({
   page,
@@ -12,7 +12,8 @@ test("Home follows a run from its start to the failure that needs a person", asy
   await expect(page.locator("#running")).toContainText("Run the tests");
 
   company.open("go");
-  await expect(page.locator("#needs-you")).toContainText("DB_URL not set");
+  await expect(page.locator("#needs-you")).toContainText(/Fay failed 3 times: .*DB_URL not set/);
+  await expect(page.locator("#needs-you .meta a")).toHaveText(["Run the tests", "Log"]);
   await expect(page).toHaveTitle(/^\(1\) Home/);
   await expectAccessible(page);
 });
@@ -58,6 +59,32 @@ test("a draft survives live updates, a restart and a reload, and a conflict show
   await page.getByRole("button", { name: "Save" }).click();
   await company.until(issue, { description: "Mine" });
   expect(await server.api("GET", `/issues/${issue.id}/comments`)).toHaveLength(3);
+});
+
+test("a form that is open takes what someone else saves, and shows it beside an edit", async ({
+  page,
+  server,
+  company,
+}) => {
+  const ada = await company.agent("Ada", "true");
+  await page.goto(company.url("agents/ada/settings"));
+  await page.locator("#profile [name=title]").fill("Mine");
+  await server.api("PATCH", `/agents/${ada.id}`, { title: "Theirs", capabilities: "Parsers" });
+  await expect(page.getByLabel("Good at")).toHaveValue("Parsers");
+  await expect(page.locator("[data-theirs]")).toHaveAttribute("data-theirs", "Theirs");
+  await submit(page.locator("#profile"), {}, "Save");
+  const saved = await server.api("GET", `/agents/${ada.id}`);
+  expect(saved).toMatchObject({ title: "Mine", capabilities: "Parsers" });
+
+  const issue = await company.issue("Plan", ada, { status: "backlog" });
+  const blocker = await company.issue("Think");
+  await page.goto(company.url("issues/ACM-1"));
+  await page.getByLabel("Wake Ada").uncheck();
+  await page.reload();
+  await expect(page.getByLabel("Wake Ada")).not.toBeChecked();
+  await page.getByRole("button", { name: "Links and labels" }).click();
+  await server.api("PATCH", `/issues/${issue.id}`, { blockedByIssueIds: [blocker.id] });
+  await expect(page.getByRole("dialog").getByLabel("Blocked by")).toHaveValue("ACM-2");
 });
 
 test("a transcript follows its run until the reader scrolls up, and can be searched and stopped", async ({
@@ -109,6 +136,9 @@ test("a conversation rests between messages, and an idle run is never a success"
     await company.until({ id: "ACM-1" }, { nextPath: { kind: "resting" } });
   }
   await expect(page).toHaveTitle(/^Ada/);
+  await page.getByRole("button", { name: "End it" }).click();
+  await expect(page.locator("#ask")).toContainText("That conversation has ended");
+  await expect(page.locator(".comment", { hasText: "Heard" })).toHaveCount(2);
 
   await page.goto(company.url());
   const idle = await company.issue("Idle", await company.agent("Ned", "true"));

@@ -73,8 +73,10 @@ fn a_proposed_command_never_runs_if_it_is_rejected_and_its_proposer_is_told() {
 fn a_member_is_offered_no_approval_of_a_hire_and_the_hire_is_no_report_yet() {
     let world = World::start();
     let (ada, issue, run) = world.at_work("Ada");
-    let hire =
-        json!({"name": "Cy", "adapterType": "process", "adapterConfig": {"command": "true"}});
+    let hire = json!({
+        "name": "Cy", "adapterType": "process", "adapterConfig": {"command": "true"},
+        "sourceIssueId": issue.id,
+    });
     run.api.post(&format!("/companies/{}/agent-hires", world.id), hire);
     run.exit(0);
 
@@ -84,6 +86,11 @@ fn a_member_is_offered_no_approval_of_a_hire_and_the_hire_is_no_report_yet() {
     assert_eq!(remedies(&member.api), ["reject"]);
     ada.wake().ok();
     assert!(!ada.next_run().briefing().text().contains("Cy"));
+
+    let hire =
+        json!({"name": "Di", "adapterType": "process", "adapterConfig": {"command": "true"}});
+    member.api.post(&format!("/companies/{}/agent-hires", world.id), hire);
+    assert_eq!(world.get("/decisions").each("askedOf"), ["the board", "the board"]);
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn in_a_copy_a_conversation_has_ended_and_a_review_starts_again() {
     bob.act("pause");
     let stage = json!({"type": "review", "participants": [{"type": "agent", "agentId": bob.id}]});
     let fields = json!({"assigneeAgentId": ada.id, "executionPolicy": {"stages": [stage]}});
-    world.file_with("Fix it", fields).ended(1);
+    world.file_with("Fix it", fields).ended(0);
     let folder = world.scratch().folder("package");
 
     cli(&["export", text(&folder)]);

@@ -41,6 +41,7 @@ pub enum SignIn {
 pub struct Tool {
     config: AdapterConfig,
     powers: String,
+    installer: &'static str,
 }
 
 impl Tool {
@@ -59,8 +60,9 @@ impl Tool {
     }
 
     pub fn of(config: &AdapterConfig) -> Option<Self> {
-        let powers = crate::adapter(&config.options).as_driver()?.tool.powers();
-        Some(Self { config: config.clone(), powers })
+        let adapter = crate::adapter(&config.options);
+        let tool = &adapter.as_driver()?.tool;
+        Some(Self { config: config.clone(), powers: tool.powers(), installer: tool.installer() })
     }
 
     pub fn kind(&self) -> AdapterKind {
@@ -74,6 +76,11 @@ impl Tool {
     /// One sentence on what the agent may do.
     pub fn powers(&self) -> String {
         self.powers.clone()
+    }
+
+    /// The shell command that installs it.
+    pub fn installer(&self) -> &'static str {
+        self.installer
     }
 
     pub fn locate(&self) -> Result<PathBuf, ToolError> {

@@ -58,11 +58,7 @@ impl Failure {
             Self::Refused(refusal) => {
                 let message = refusal.to_string();
                 let of_field = refusal.field().and_then(|field| {
-                    Some(format!(
-                        "{} {}",
-                        label(field),
-                        message.strip_prefix(&format!("{field}: "))?
-                    ))
+                    Some(about(field, message.strip_prefix(&format!("{field}: "))?))
                 });
                 format!("{}.", ui::capital(of_field.unwrap_or(message).trim_end_matches('.')))
             }
@@ -121,6 +117,13 @@ impl Failure {
         };
         frame::alone(None, "That did not work", body)
     }
+}
+
+/// A problem either goes on from its field's name, or is a sentence by itself.
+fn about(field: &str, problem: &str) -> String {
+    const VERBS: [&str; 8] = ["must", "is", "are", "has", "needs", "names", "cannot", "may"];
+    let goes_on = problem.split(' ').next().is_some_and(|word| VERBS.contains(&word));
+    if goes_on { format!("{} {problem}", label(field)) } else { problem.to_owned() }
 }
 
 /// A command's name for a field, such as `parent_id`, as a person would say it.

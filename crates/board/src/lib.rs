@@ -12,6 +12,7 @@ mod input;
 mod links;
 mod live;
 mod pages;
+mod site;
 mod spool;
 mod ui;
 mod variables;

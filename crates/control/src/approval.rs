@@ -5,13 +5,15 @@ use bulldog_model::decision::{Decided, Decision};
 use bulldog_model::id::{AgentId, ApprovalId, IssueId};
 use bulldog_model::issue::{Issue, IssueStatus, LINKS_MAX};
 use bulldog_model::{
-    event::Action, progress::EffectKind, refusal::Refusal, text, wakeup::WakeReason,
+    event::Action, person::MemberRole, progress::EffectKind, refusal::Refusal, text,
+    wakeup::WakeReason,
 };
 use serde_json::{Value, json};
 
 use crate::secret::binding::{scrub, scrub_json};
 use crate::{
-    Command, Page, Paged, Query, Result, agent, comment, decision, issue, lock, relation, run,
+    Command, Page, Paged, Query, Result, access, agent, comment, company, decision, issue, lock,
+    relation, run,
 };
 
 /// The most bytes of a payload, as JSON.
@@ -67,6 +69,11 @@ pub(crate) fn open(
 ) -> Result<Approval> {
     let issues = relation::references::<Issue>(cx, "issue_ids", issues)?;
     let first = cx.get_some::<Issue>(issues.first().copied())?;
+    let mut asked =
+        first.map_or_else(|| run::person_behind_caller(cx), |it| Ok(it.responsible()))?;
+    if hire.is_some() && access::role(cx.tx, cx.company.id, &asked)? != Some(MemberRole::Owner) {
+        asked = company::owner(cx)?;
+    }
     let approval = Approval {
         id: cx.new_id(),
         company_id: cx.company.id,
@@ -74,7 +81,7 @@ pub(crate) fn open(
         status: ApprovalStatus::Pending,
         payload,
         requested_by: cx.actor.clone(),
-        asked: first.map_or_else(|| run::person_behind_caller(cx), |it| Ok(it.responsible()))?,
+        asked,
         hire,
         decision_note: None,
         decided_by: None,
@@ -270,7 +277,7 @@ pub(crate) fn withdraw(cx: &mut Command<'_>, cancelled: IssueId) -> Result<()> {
     let linked = cx.tx.approvals_on(cancelled, Page::ALL)?.items;
     for open in linked.into_iter().filter(|it| it.status.is_open() && it.hire.is_none()) {
         let mut is_wanted = false;
-        for issue in cx.tx.issues_of_approval(open.id)? {
+        for issue in cx.tx.issues_of_approval(open.id)?.into_iter().filter(|it| *it != cancelled) {
             is_wanted |= cx.get::<Issue>(issue)?.status != IssueStatus::Cancelled;
         }
         if !is_wanted {

@@ -17,16 +17,16 @@ pub struct Said {
     pub message: Comment,
 }
 
-/// The caller's open conversation with the agent. Closing its issue ends it.
+/// The caller's last conversation with the agent. Closing its issue ends it.
 pub fn with(q: &Query<'_>, agent: AgentId) -> Result<Option<IssueView>> {
     q.require_person("talk with an agent")?;
-    let open = q.tx.conversation(agent, &q.actor)?;
-    open.map(|it| issue::get(q, it.id)).transpose()
+    let last = q.tx.conversation(agent, &q.actor)?;
+    last.map(|it| issue::get(q, it.id)).transpose()
 }
 
 /// Starts or continues the caller's conversation with the agent, and wakes the agent.
 pub fn say(cx: &mut Command<'_>, agent: AgentId, body: String) -> Result<Said> {
-    let open = with(cx, agent)?;
+    let open = with(cx, agent)?.filter(|it| !it.issue.status.is_closed());
     let body = text::prose("body", scrub(cx, body)?)?;
     let listener = agent::standing::hired(cx, agent)?;
     if !listener.config.heartbeat.wake_on_demand {

@@ -78,7 +78,7 @@ impl Verdict {
         match self {
             Self::Completed => "Completed",
             Self::Advanced => "Made progress",
-            Self::Waiting => "Recorded a wait",
+            Self::Waiting => "Ended to wait",
             Self::Answered => "Answered",
             Self::Delivered => "Delivered, with no word of the outcome",
             Self::NoProgress => "No progress",

@@ -259,7 +259,7 @@ CREATE INDEX issues_by_status ON issues (company_id, status);
 CREATE INDEX issues_by_closing ON issues (company_id, closed_at) WHERE closed_at IS NOT NULL;
 CREATE INDEX issues_by_agent ON issues (assignee_agent_id, status) WHERE assignee_agent_id IS NOT NULL;
 CREATE INDEX issues_by_project ON issues (project_id, status) WHERE project_id IS NOT NULL;
-CREATE INDEX open_conversations ON issues (assignee_agent_id, id) WHERE conversation = 1 AND closed_at IS NULL;
+CREATE INDEX conversations ON issues (assignee_agent_id, id) WHERE conversation = 1;
 CREATE INDEX issues_by_goal ON issues (goal_id) WHERE goal_id IS NOT NULL;
 CREATE INDEX issues_by_parent ON issues (parent_id, closed_at, id) WHERE parent_id IS NOT NULL;
 CREATE INDEX issues_by_routine ON issues (routine_id, closed_at) WHERE routine_id IS NOT NULL;

@@ -41,6 +41,10 @@ impl CodingTool for Claude<'_> {
         AdapterKind::ClaudeLocal
     }
 
+    fn installer(&self) -> &'static str {
+        "npm install -g @anthropic-ai/claude-code"
+    }
+
     fn default_command(&self) -> &'static str {
         "claude"
     }

@@ -44,6 +44,10 @@ impl CodingTool for Codex<'_> {
         AdapterKind::CodexLocal
     }
 
+    fn installer(&self) -> &'static str {
+        "npm install -g @openai/codex"
+    }
+
     fn default_command(&self) -> &'static str {
         "codex"
     }

@@ -27,6 +27,9 @@ pub(crate) trait CodingTool {
 
     fn default_command(&self) -> &'static str;
 
+    /// The shell command that installs it.
+    fn installer(&self) -> &'static str;
+
     /// Whether a command of that name may well be some other program.
     fn has_common_name(&self) -> bool {
         false

@@ -24,6 +24,10 @@ impl CodingTool for Cursor<'_> {
         AdapterKind::Cursor
     }
 
+    fn installer(&self) -> &'static str {
+        "curl https://cursor.com/install -fsS | bash"
+    }
+
     fn default_command(&self) -> &'static str {
         "agent"
     }

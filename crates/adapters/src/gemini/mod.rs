@@ -40,6 +40,10 @@ impl CodingTool for Gemini {
         AdapterKind::GeminiLocal
     }
 
+    fn installer(&self) -> &'static str {
+        "npm install -g @google/gemini-cli"
+    }
+
     fn default_command(&self) -> &'static str {
         "gemini"
     }

@@ -40,6 +40,10 @@ impl CodingTool for Opencode<'_> {
         AdapterKind::OpencodeLocal
     }
 
+    fn installer(&self) -> &'static str {
+        "npm install -g opencode-ai"
+    }
+
     fn default_command(&self) -> &'static str {
         "opencode"
     }

@@ -41,6 +41,10 @@ impl CodingTool for Pi<'_> {
         AdapterKind::PiLocal
     }
 
+    fn installer(&self) -> &'static str {
+        "npm install -g @earendil-works/pi-coding-agent"
+    }
+
     fn default_command(&self) -> &'static str {
         "pi"
     }

@@ -1,6 +1,7 @@
 // The keyboard, and the modules that are fetched only when they are first needed.
 
 import "./forms.js";
+import { isChanged } from "./live.js";
 
 const TOAST_MS = 10000;
 
@@ -40,20 +41,36 @@ function press(key) {
   return true;
 }
 
+/** A field that stands apart from its form's dialog opens that first. @param {HTMLElement} field */
+function sendFrom(field) {
+  const form = field.closest("form");
+  const dialog = field instanceof HTMLTextAreaElement ? field.form?.closest("dialog") : null;
+  if (form) form.requestSubmit(form.querySelector("button.filled:not([type])"));
+  else dialog?.showModal();
+  return Boolean(form ?? dialog);
+}
+
+/** Leaves a field, and closes its editor if nothing is typed there. @param {HTMLElement} field */
+function leave(field) {
+  field.blur();
+  const editor = field.closest("details[data-closes]");
+  if (!editor || isChanged(field)) return;
+  editor.removeAttribute("open");
+  editor.querySelector("summary")?.focus();
+}
+
 let chord = "";
 
 /** @param {KeyboardEvent} event @returns {boolean} whether the key was used */
 function handle({ key, ctrlKey, metaKey, altKey, target }) {
   if (!(target instanceof HTMLElement)) return false;
   if (ctrlKey || metaKey) {
-    const form = target.closest("form");
-    if (key === "Enter") form?.requestSubmit(form.querySelector("button.filled:not([type])"));
-    return key === "Enter" ? Boolean(form) : key === "k" && press("palette");
+    return key === "Enter" ? sendFrom(target) : key === "k" && press("palette");
   }
   const menu = document.querySelector(".menu:popover-open");
   const step = { ArrowDown: 1, ArrowUp: -1, j: 1, k: -1 }[key];
   if (target.matches("textarea, select, input:not([type=checkbox], [type=radio])")) {
-    if (key === "Escape" && !target.closest("dialog, .menu")) target.blur();
+    if (key === "Escape" && !target.closest("dialog, .menu")) leave(target);
     return false;
   }
   if (menu && step) walk(visible("a, button:enabled", menu), step);
@@ -75,6 +92,7 @@ function opened({ target }) {
   if (target.matches(".menu:popover-open")) {
     (visible("[aria-current]", target)[0] ?? visible("a, button, input", target)[0])?.focus();
   }
+  if (target.matches("#palette[open]")) target.querySelector("input")?.select();
   if (target.matches("details[data-closes][open]")) visible("[data-draft]", target)[0]?.focus();
 }
 addEventListener("toggle", opened, true);

@@ -10,8 +10,11 @@ const drafted = (root) => root.querySelectorAll("[data-draft]");
  * @param {HTMLFormElement | null} form */
 const address = (form) => form?.getAttribute("action") ?? location.pathname;
 
+/** @param {HTMLFormElement | null} form @param {string} name */
+const keyOf = (form, name) => `draft ${address(form)} ${name}`;
+
 /** @param {HTMLInputElement | HTMLTextAreaElement} field */
-const draftKey = (field) => `draft ${address(field.form)} ${field.id || field.name}`;
+const draftKey = (field) => keyOf(field.form, field.dataset.draft || field.id || field.name);
 
 /** What a form's text was when its edit began. The server tells a conflict by it.
  * @param {HTMLFormElement | null} form @returns {HTMLInputElement | null | undefined} */
@@ -32,12 +35,30 @@ function restoreDrafts(root) {
     if (!draft || isChanged(field)) continue;
     const [text, began] = JSON.parse(draft);
     const base = baseOf(field.form);
-    field.value = text;
+    if (field instanceof HTMLInputElement && field.type === "checkbox")
+      field.checked = !field.checked;
+    else field.value = text;
     if (base) base.value = began;
     field.closest("details")?.setAttribute("open", "");
   }
 }
 
+/** The address says which lines of a diff have a box, so those with a draft are put back in it.
+ * @param {HTMLFormElement} review */
+function reopenRemarks(review) {
+  const [start, url] = [keyOf(review, "remark "), new URL(location.href)];
+  const drawn = [...drafted(document)].map(draftKey);
+  const lost = Object.keys(localStorage).filter(
+    (it) => it.startsWith(start) && !drawn.includes(it),
+  );
+  if (lost.length === 0) return;
+  for (const key of lost) url.searchParams.append("on", key.slice(start.length));
+  history.replaceState(null, "", url);
+  refresh(true);
+}
+
+const review = document.getElementById("review");
+if (review instanceof HTMLFormElement) reopenRemarks(review);
 restoreDrafts(document);
 document.addEventListener("patched", () => restoreDrafts(document));
 
@@ -143,7 +164,12 @@ async function follow(form, next) {
   form.closest("#flash")?.remove();
   if (next === location.pathname + location.search && document.body.dataset.events) {
     clear(form);
-    return refresh(true);
+    await refresh(true);
+    // The button may have left with its row.
+    if (document.activeElement === document.body) {
+      document.getElementById("main")?.focus({ preventScroll: true });
+    }
+    return;
   }
   forgetDrafts(form);
   location.assign(next);
@@ -156,8 +182,9 @@ async function choose(form, submitter) {
   const query = [...encoded(new FormData(form, submitter))].filter(([, value]) => value);
   const search = query.length > 0 ? `?${new URLSearchParams(query)}` : "";
   history.replaceState(null, "", location.pathname + search);
+  const before = new Set(drafted(document));
   await refresh(true);
-  document.getElementById(submitter?.dataset.focuses ?? "")?.focus();
+  if (submitter) [...drafted(document)].find((field) => !before.has(field))?.focus();
 }
 
 addEventListener("submit", (event) => {

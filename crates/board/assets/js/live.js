@@ -64,12 +64,56 @@ function wouldMovePinned(old, fresh) {
   return leading.some((id, place) => id !== after[place]);
 }
 
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
+
+/** The fields that are saved without a `_base`, by which the server would tell a conflict.
+ * @param {Element} root @returns {Map<string, Field>} */
+function savedFields(root) {
+  /** @type {NodeListOf<Field>} */
+  const all = root.querySelectorAll(
+    "form[method=post]:not(:has([name=_base])) :is(textarea, select, input:not([type=hidden]))",
+  );
+  const tick = (/** @type {Field} */ it) =>
+    it.matches("[type=checkbox], [type=radio]") ? it.value : "";
+  return new Map(
+    [...all].map((it) => [`${it.form?.getAttribute("action")} ${it.name} ${tick(it)}`, it]),
+  );
+}
+
+/** What the server last put in the field, in words. @param {Field} field */
+function stored(field) {
+  if (field instanceof HTMLSelectElement) {
+    return (field.querySelector("[selected]") ?? field.options[0])?.textContent ?? "";
+  }
+  const isTick = field.matches("[type=checkbox], [type=radio]");
+  return isTick ? `${field.hasAttribute("checked") ? "on" : "off"}` : field.defaultValue;
+}
+
+/** Saving a form must not undo what someone else saved meanwhile. A field that is left alone takes
+ * their value, and one that is being edited shows it.
+ * @param {Element} old @param {Element} fresh */
+function patchFields(old, fresh) {
+  const theirs = savedFields(fresh);
+  for (const [key, field] of savedFields(old)) {
+    const news = theirs.get(key);
+    if (!news || stored(news) === stored(field)) continue;
+    if (isChanged(field) || field === document.activeElement) {
+      (field.closest("label") ?? field.form)?.setAttribute("data-theirs", stored(news));
+    } else {
+      field.closest("label")?.removeAttribute("data-theirs");
+      field.replaceWith(document.importNode(news, true));
+    }
+  }
+}
+
 /** @param {Node} old @param {Node} fresh */
 export function patchNode(old, fresh) {
   if (!(old instanceof Element && fresh instanceof Element)) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
   } else if (isInUse(old)) {
-    heldBack ||= !old.matches("[data-keep]");
+    if (old.matches("[data-keep]")) return;
+    heldBack = true;
+    patchFields(old, fresh);
   } else if (!old.isEqualNode(fresh)) {
     for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
       const value = fresh.getAttribute(name);

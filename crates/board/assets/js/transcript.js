@@ -16,6 +16,9 @@ const toEnd = () => scrollTo(0, root.scrollHeight);
 const offsetOf = (entry) => Number(entry?.id.slice("at-".length) ?? 0);
 const bytes = () => Number(list.dataset.resume) - offsetOf(list.firstElementChild);
 
+/** @param {Element} entry */
+const linesOf = (entry) => entry.textContent.trim().split("\n").length;
+
 let unseen = 0;
 
 /** Drops the oldest entries, and offers the way back to them. @param {boolean} all */
@@ -48,12 +51,13 @@ async function fetchNews() {
   }
   for (const entry of [...fresh.children]) {
     const old = document.getElementById(entry.id);
+    const had = old ? linesOf(old) : 0;
     if (old && !old.hasAttribute("data-failed") && entry.hasAttribute("data-failed")) {
       old.querySelector("details")?.setAttribute("open", "");
     }
     if (old) patchNode(old, entry);
     else list.append(entry);
-    unseen += old || follows ? 0 : 1;
+    if (!follows) unseen += Math.max(linesOf(old ?? entry) - had, 0);
   }
   list.dataset.resume = fresh.dataset.resume;
   if (follows) {

@@ -32,12 +32,12 @@ async fn list(visit: Visit) -> Result {
             @if all.is_empty() {
                 (ui::empty(
                     "A goal tells every agent what its work is for.",
-                    ui::opens("new-goal", "New goal"),
+                    v.opens(Member, "new-goal", "New goal"),
                 ))
             } @else { ul.rows.issues { (below(v, &all, None)?) } }
         };
         let form = form(v, v.links.to("goals"), None, all.is_empty())?;
-        Ok(Screen::new("Goals", body).actions(ui::opener("new-goal", "New goal", form)))
+        Ok(Screen::new("Goals", body).actions(v.opener(Member, "new-goal", "New goal", form)))
     };
     visit.page(Section::Goals, screen).await
 }

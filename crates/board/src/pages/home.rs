@@ -60,7 +60,9 @@ async fn pause(visit: Visit, Form(Pause { paused }): Form<Pause>) -> Result {
 }
 
 fn needs(v: &View<'_>, page: Page) -> control::Result<Markup> {
-    let (rows, count) = (attention::list(v.q, page)?, attention::count(v.q)?);
+    let rows = attention::list(v.q, page)?;
+    let is_all = page.offset == 0 && rows.next_offset.is_none();
+    let count = if is_all { rows.items.len() } else { attention::count(v.q)? };
     let file = html! { @if v.may(Member) { a.button href=(v.links.to("issues/new")) { "File an issue" } } };
     let body = html! {
         @if rows.items.is_empty() { (ui::empty("Nothing needs you.", file)) } @else {
@@ -68,7 +70,8 @@ fn needs(v: &View<'_>, page: Page) -> control::Result<Markup> {
         }
         (v.pager(page, rows.next_offset))
     };
-    Ok(ui::section("needs-you", html! { "Needs you " span.muted { (count) } }, html! {}, body))
+    let who = if v.may(Member) { "Needs you " } else { "Needs a member " };
+    Ok(ui::section("needs-you", html! { (who) span.muted { (count) } }, html! {}, body))
 }
 
 fn need(v: &View<'_>, row: &AttentionRow) -> control::Result<Markup> {
@@ -86,18 +89,22 @@ fn need(v: &View<'_>, row: &AttentionRow) -> control::Result<Markup> {
         .filter(|key| row.issue.as_ref().is_none_or(|it| it.key != **key))
         .collect();
     let unnamed = row.work_held - row.held_issues.len();
+    let own = about.map(|id| issue::get(v.q, id)).transpose()?.map(|it| it.issue);
+    let last = about.map(|id| v.stuck_run(id, &row.remedies)).transpose()?.flatten();
     Ok(html! {
         li.row.need id=(id) data-row {
             span.icon { (state.mark()) }
             .grow {
                 (v.sentence(&row.summary))
                 p.meta {
+                    @if let Some(it) = &own { a href=(v.links.issue(&it.key)) { (text::gist(&it.title, 80)) } " · " }
                     (v.ago(row.since))
                     @for (position, key) in others.iter().enumerate() {
                         (if position == 0 { " · holds " } else { ", " })
                         a href=(v.links.issue(key)) { (key) }
                     }
                     @if unnamed > 0 { " and " (text::count(unnamed as u64, "more issue")) }
+                    @if let Some(it) = last { " · " a href=(v.links.run(it.run.id)) { "Log" } }
                 }
             }
             (v.remedies((&id, about), &row.remedies, false)?)

@@ -2,14 +2,14 @@
 
 use bulldog_control::project::workspace::{self, WorkspaceChange};
 use bulldog_control::project::{self, ProjectChange, ProjectView};
-use bulldog_control::{Command, IssueFilter, budget, issue};
+use bulldog_control::{IssueFilter, budget, issue};
 use bulldog_model::id::{AgentId, GoalId, ProjectId};
-use bulldog_model::{adapter::check_folder, project::ProjectStatus, worktree::WorkPolicy};
+use bulldog_model::worktree::WorkPolicy;
 use bulldog_model::{budget::BudgetScope, issue::IssueStatus};
 
 use super::{issues, prelude::*};
+use crate::site::Site;
 use crate::variables::{self, Variables};
-use crate::visit::blocking;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -48,7 +48,7 @@ async fn list(visit: Visit, Paging(page): Paging) -> Result {
             @if all.items.is_empty() {
                 (ui::empty(
                     "A project gives its issues a folder to be worked in.",
-                    ui::opens("new-project", "New project"),
+                    v.opens(Member, "new-project", "New project"),
                 ))
             } @else {
                 ul.rows {
@@ -74,57 +74,14 @@ async fn list(visit: Visit, Paging(page): Paging) -> Result {
             }
             (v.pager(page, all.next_offset))
         };
-        Ok(Screen::new("Projects", body).actions(ui::opener("new-project", "New project", form)))
+        Ok(Screen::new("Projects", body).actions(v.opener(
+            Member,
+            "new-project",
+            "New project",
+            form,
+        )))
     };
     visit.page(Section::Projects, screen).await
-}
-
-/// A folder that was typed, with the policy that suits what is in it.
-pub struct Site(Option<(String, WorkPolicy)>);
-
-impl Site {
-    /// Only for someone who may set a folder, since the answer tells of the server's disk.
-    pub async fn survey(typed: String) -> Result<Self> {
-        let Some(folder) = filled(typed.trim().to_owned()) else { return Ok(Self(None)) };
-        check_folder("folder", &folder)?;
-        blocking(move || {
-            let unreadable = |why| Failure::bad(format!("{folder} cannot be read: {why}."));
-            if !std::path::Path::new(&folder).is_dir() {
-                return Err(Failure::bad(format!("The server has no folder {folder}.")));
-            }
-            let Some(root) = bulldog_git::folder::root(folder.as_ref()) else {
-                return Ok(Self(Some((folder, WorkPolicy::default()))));
-            };
-            if let Some((problem, hint)) =
-                bulldog_git::folder::unbranchable(&root).map_err(unreadable)?
-            {
-                return Err(Failure::bad(format!("{problem}; {hint}")));
-            }
-            let policy = bulldog_git::usual_policy(&root).map_err(unreadable)?;
-            Ok(Self(Some((root.display().to_string(), policy))))
-        })
-        .await
-    }
-
-    /// The last part of its path.
-    pub fn name(&self) -> Option<String> {
-        Some(std::path::Path::new(&self.0.as_ref()?.0).file_name()?.display().to_string())
-    }
-
-    pub fn found(self, cx: &mut Command<'_>, name: String) -> control::Result<ProjectView> {
-        let (cwd, policy) = self.0.unzip();
-        let change = ProjectChange {
-            name: Some(name),
-            status: Some(ProjectStatus::InProgress),
-            policy,
-            ..Default::default()
-        };
-        project::create(
-            cx,
-            change,
-            cwd.map(|cwd| WorkspaceChange { cwd: Some(Some(cwd)), ..Default::default() }),
-        )
-    }
 }
 
 #[derive(Default, Deserialize)]
@@ -301,6 +258,9 @@ struct Work {
 }
 
 async fn set_work(visit: Visit, id: Ref<ProjectId>, Form(work): Form<Work>) -> Result {
+    if visit.may(Owner) {
+        Site::existing(work.folder.clone()).await?;
+    }
     let saved = visit.act(move |cx, _| {
         let ProjectView { project, workspaces, .. } = project::get(cx, id.find(cx)?)?;
         let cwd = filled(work.folder.trim().to_owned());

@@ -31,7 +31,9 @@ async fn apply(visit: Visit, Form(chosen): Form<Chosen>) -> Result {
         let text = chosen.text.filter(|text| !text.trim().is_empty());
         let given = Given { text, agent: chosen.agent.find_any(cx)?, amount, ..Given::default() };
         remedy::apply(cx, remedy.clone(), given)?;
-        let Some(target) = remedy.issue() else { return Ok(Done::saying("Done.")) };
+        let Some(target) = remedy.issue() else {
+            return Ok(Done::saying(format!("{}: done.", remedy.verb())));
+        };
         let done = Done::saying(what_follows(&control::issue::get(cx, target.id)?));
         Ok(match remedy {
             Remedy::Stop(target) => {

@@ -9,12 +9,20 @@ use bulldog_model::{phrase, text, time::Timestamp, wait::Wait};
 
 use super::prelude::*;
 
-/// Each span's name, its words, its length in minutes, the minutes between marks, and their format.
-const SPANS: [(&str, &str, u64, i64, &str); 3] = [
-    ("hour", "Last hour", 60, 10, "%H:%M"),
-    ("day", "Last day", 24 * 60, 4 * 60, "%H:%M"),
-    ("week", "Last week", 7 * 24 * 60, 24 * 60, "%a"),
+/// Each span's name, its words, and its length in minutes.
+const SPANS: [(&str, &str, u64); 3] =
+    [("hour", "Last hour", 60), ("day", "Last day", 24 * 60), ("week", "Last week", 7 * 24 * 60)];
+/// The seconds between marks, and their format. The axis takes the first that gives few enough.
+const STEPS: [(i64, &str); 7] = [
+    (15, "%H:%M:%S"),
+    (60, "%H:%M"),
+    (5 * 60, "%H:%M"),
+    (15 * 60, "%H:%M"),
+    (3_600, "%H:%M"),
+    (4 * 3_600, "%H:%M"),
+    (24 * 3_600, "%a"),
 ];
+const MARKS_MAX: i64 = 6;
 /// Bars that overlap are stacked, in so many tracks at most.
 const TRACKS_MAX: usize = 4;
 /// The least width of a bar, in percent.
@@ -38,6 +46,19 @@ struct Axis {
 }
 
 impl Axis {
+    /// It starts with the first thing that happened, so that a short burst of work is no sliver.
+    fn fitted(all: &Timeline, from: Timestamp, now: Timestamp) -> Self {
+        let runs = all.runs.iter().map(|it| it.created_at);
+        let first = runs.chain(all.waits.iter().map(|it| it.since)).min().unwrap_or(now);
+        Self { from: first.clamp(from, Timestamp::from_millis(now.millis() - 20_000)), now }
+    }
+
+    fn step(self) -> (i64, &'static str) {
+        let seconds = (self.now.millis() - self.from.millis()) / 1_000;
+        let fitting = STEPS.into_iter().find(|(step, _)| seconds <= step * MARKS_MAX);
+        fitting.unwrap_or(STEPS[STEPS.len() - 1])
+    }
+
     fn percent(self, moment: Timestamp) -> f64 {
         (100.0 * moment.since(self.from).as_secs_f64() / self.now.since(self.from).as_secs_f64())
             .min(100.0)
@@ -66,15 +87,14 @@ impl Tracks {
 
 async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
     let screen = move |v: &View<'_>| {
-        // A day would show the work of a new company as one sliver.
-        let is_new = v.now.since(v.company.created_at) < Duration::from_hours(1);
-        let usual = SPANS[usize::from(!is_new)];
-        let (name, _, minutes, step, format) =
-            SPANS.into_iter().find(|it| it.0 == wanted.span).unwrap_or(usual);
+        let (name, _, minutes) =
+            SPANS.into_iter().find(|it| it.0 == wanted.span).unwrap_or(SPANS[1]);
         let from = Timestamp::from_millis(
             v.now.millis() - Duration::from_mins(minutes).as_millis() as i64,
         );
-        let (axis, all) = (Axis { from, now: v.now }, timeline::since(v.q, from)?);
+        let all = timeline::since(v.q, from)?;
+        let axis = Axis::fitted(&all, from, v.now);
+        let (step, format) = axis.step();
         let tabs = SPANS.map(|it| (it.1, v.with(&[("span", it.0)]), it.0 == name));
         let mut agents: Vec<_> =
             agent::roster(v.q)?.into_iter().map(|it| (it.id, it.name)).collect();
@@ -109,9 +129,9 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
 }
 
 /// Round moments on the reader's clock, each with its place.
-fn marks(v: &Scene, axis: Axis, minutes: i64) -> Vec<(Timestamp, String)> {
+fn marks(v: &Scene, axis: Axis, seconds: i64) -> Vec<(Timestamp, String)> {
     let (step, offset) =
-        (minutes * 60_000, i64::from(v.zone.to_offset(v.now.moment()).seconds()) * 1_000);
+        (seconds * 1_000, i64::from(v.zone.to_offset(v.now.moment()).seconds()) * 1_000);
     let first = (axis.from.millis() + offset) / step * step + step - offset;
     let moments = (first..axis.now.millis()).step_by(step as usize).map(Timestamp::from_millis);
     let inside = moments.filter(|it| (4.0..96.0).contains(&axis.percent(*it)));

@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::{prelude::*, projects};
 use crate::visit::{Person, blocking};
-use crate::{frame, links::Links};
+use crate::{frame, links::Links, site::Site};
 
 const DEMO_SCRIPT: &str = include_str!("../../assets/demo-agent.sh");
 const STEPS: [&str; 3] = ["Company", "Agent", "First issue"];
@@ -70,7 +70,7 @@ async fn found(person: Person, Form(new): Form<Founding>) -> Result {
     if !person.account.id.is_operator() {
         return Err(Failure::bad("Only the server's operator may make a company."));
     }
-    let (site, control) = (projects::Site::survey(new.folder).await?, person.browser.control());
+    let (site, control) = (Site::survey(new.folder).await?, person.browser.control());
     let change = CompanyChange { name: Some(new.name), ..CompanyChange::default() };
     let made =
         control.instance_command(person.credential.clone(), person.idempotency(), |instance| {
@@ -114,7 +114,7 @@ async fn agent_page(visit: Visit) -> Result {
             a.button href=(v.links.to(format_args!("hire?welcome=true&runtime={kind}"))) { "Set it up" }
         }
     };
-    let missing: Vec<_> = found.iter().filter(|it| it.0.is_none()).map(|it| it.1.name()).collect();
+    let missing: Vec<_> = found.iter().filter(|it| it.0.is_none()).map(|it| &it.1).collect();
     let body = html! {
         ul.rows {
             @for (finding, tool) in &found {
@@ -146,8 +146,11 @@ async fn agent_page(visit: Visit) -> Result {
             (row("HTTP", html! { "A service that Bulldog calls." }, by_hand(AdapterKind::Http)))
         }
         @if !missing.is_empty() {
-            p.muted {
-                "Not on the server's PATH: " (missing.join(", ")) ". Install one there, and reload this page."
+            details open[missing.len() == found.len()] {
+                summary.muted { "Not on the server's PATH. Install one there, and reload this page." }
+                dl.facts {
+                    @for tool in &missing { dt { (tool.name()) } dd { code { (tool.installer()) } } }
+                }
             }
         }
     };
@@ -182,7 +185,11 @@ async fn hire(visit: Visit, Form(chosen): Form<Chosen>) -> Result {
     };
     visit
         .act(move |cx, links| {
-            config::create(cx, change).map(|_| Done::default().to(links.to("welcome/issue")))
+            // Someone who went back a step wants no second one.
+            if choices::agents(cx)?.last().is_none_or(|(_, newest)| newest != name) {
+                config::create(cx, change)?;
+            }
+            Ok(Done::default().to(links.to("welcome/issue")))
         })
         .await
 }

@@ -20,7 +20,7 @@ impl View<'_> {
             }
             (Subject::Interaction(id), Some(key)) => {
                 let issue = IssueId::look_up(self.q, &key.0)?;
-                self.inquiry(&interaction::get(self.q, issue, id)?.inquiry)
+                self.inquiry(&request.name, &interaction::get(self.q, issue, id)?.inquiry)
             }
             _ => html! { @for said in &request.details { (self.markdown(said)) } },
         };
@@ -34,7 +34,7 @@ impl View<'_> {
             (asked)
             p.muted { (self.sentence(&consequence(request))) }
             (field("Note (optional)", html! {
-                textarea.short id={ "note-" (request.name) "-" (place) } name="note" data-draft {}
+                textarea.short name="note" data-draft={ (request.name) " note" } {}
             }))
             .cluster {
                 @match request.kind {
@@ -74,14 +74,15 @@ impl View<'_> {
         }
     }
 
-    fn inquiry(&self, inquiry: &Inquiry) -> Markup {
+    /// `name` tells its drafts from those of other requests.
+    fn inquiry(&self, name: &str, inquiry: &Inquiry) -> Markup {
         let intro = |prompt: &str, details: &Option<String>| {
             html! { @for text in [prompt].into_iter().chain(details.as_deref()) { (self.markdown(text)) } }
         };
         html! {
             @match inquiry {
                 Inquiry::AskUserQuestions { questions } => {
-                    @for (place, it) in questions.iter().enumerate() { (question(place, it)) }
+                    @for (place, it) in questions.iter().enumerate() { (question(name, place, it)) }
                 }
                 Inquiry::RequestConfirmation {
                     prompt, details_markdown, ..
@@ -104,7 +105,8 @@ impl View<'_> {
                     (intro(prompt, details_markdown))
                     @for (place, item) in items.iter().enumerate() {
                         (field(&item.label, html! {
-                            input name={ "text" (place) } placeholder="Your verdict";
+                            input name={ "text" (place) } placeholder="Your verdict"
+                                data-draft={ (name) " " (place) };
                         }))
                     }
                 }
@@ -113,14 +115,15 @@ impl View<'_> {
     }
 }
 
-fn question(place: usize, question: &Question) -> Markup {
+fn question(request: &str, place: usize, question: &Question) -> Markup {
     let kind = if question.selection_mode == Selection::Multi { "checkbox" } else { "radio" };
     let other = if question.options.is_empty() { "Your answer" } else { "Or in your own words" };
     html! {
         fieldset {
             legend { strong { (question.prompt) } }
             @for it in &question.options { (tick(kind, &format!("option{place}"), parts(it), false)) }
-            textarea.short name={ "text" (place) } aria-label=(other) placeholder=(other) {}
+            textarea.short name={ "text" (place) } aria-label=(other) placeholder=(other)
+                data-draft={ (request) " " (place) } {}
         }
     }
 }

@@ -29,6 +29,40 @@ impl Scene {
         let (id, obstacle, has_file, carried) = (None, None, false, Vec::new());
         PostForm { scene: self, action, class: "cluster", id, needs, obstacle, has_file, carried }
     }
+
+    /// A button that opens a form in a dialog.
+    pub fn opener(&self, needs: MemberRole, id: &str, label: &str, form: Markup) -> Markup {
+        html! { (self.opens(needs, id, label)) (dialog(id, label, form)) }
+    }
+
+    /// A button for a dialog that is elsewhere on the page.
+    pub fn opens(&self, needs: MemberRole, id: &str, label: &str) -> Markup {
+        let reason = self.lacks(needs);
+        html! {
+            button commandfor=(id) command="show-modal" disabled[reason.is_some()] title=[reason] {
+                (label)
+            }
+        }
+    }
+
+    /// Text that is shown until its button turns it into a form.
+    pub fn editable(&self, id: &str, what: &str, shown: Markup, form: Markup) -> Markup {
+        html! {
+            .editable id=(id) {
+                @if self.may(MemberRole::Member) {
+                    details data-closes {
+                        summary.button.quiet aria-label={ "Edit " (what) } { "Edit" } (form)
+                    }
+                }
+                (shown)
+            }
+        }
+    }
+
+    fn lacks(&self, needs: MemberRole) -> Option<String> {
+        let (least, own) = (needs.with_article(), self.role.with_article());
+        (!self.may(needs)).then(|| format!("This needs {least}, and you are {own}."))
+    }
 }
 
 impl PostForm<'_> {
@@ -64,10 +98,7 @@ impl PostForm<'_> {
     }
 
     fn reason(&self) -> Option<String> {
-        let (role, needs) = (self.scene.role, self.needs);
-        let lacks =
-            || format!("This needs {}, and you are {}.", needs.with_article(), role.with_article());
-        (role < needs).then(lacks).or_else(|| self.obstacle.clone())
+        self.scene.lacks(self.needs).or_else(|| self.obstacle.clone())
     }
 
     pub fn body(self, fields: Markup) -> Markup {
@@ -163,16 +194,6 @@ pub fn submit(label: &str) -> Markup {
     html! { .cluster { button.filled { (label) } } }
 }
 
-/// Text that is shown until its button turns it into a form.
-pub fn editable(id: &str, what: &str, shown: Markup, form: Markup) -> Markup {
-    html! {
-        .editable id=(id) {
-            details data-closes { summary.button.quiet aria-label={ "Edit " (what) } { "Edit" } (form) }
-            (shown)
-        }
-    }
-}
-
 pub fn save_or_cancel() -> Markup {
     html! { .cluster { button.filled { "Save" } button type="reset" { "Cancel" } } }
 }
@@ -230,14 +251,4 @@ pub fn hidden(name: &str, value: impl Display) -> Markup {
 /// Lets the handler tell, by [`crate::flash::Base`], whether `text` has changed meanwhile.
 pub fn base(text: &str) -> Markup {
     hidden("_base", text::digest(text))
-}
-
-/// A button that opens a form in a dialog.
-pub fn opener(id: &str, label: &str, form: Markup) -> Markup {
-    html! { (opens(id, label)) (dialog(id, label, form)) }
-}
-
-/// A button for a dialog that is elsewhere on the page.
-pub fn opens(id: &str, label: &str) -> Markup {
-    html! { button commandfor=(id) command="show-modal" { (label) } }
 }

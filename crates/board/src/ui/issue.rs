@@ -1,10 +1,10 @@
 //! An issue, as other pages name it.
 
-use bulldog_control::explain::NextPath;
+use bulldog_control::issue::IssueView;
 use bulldog_model::issue::IssueSummary;
 use maud::{Markup, html};
 
-use super::State;
+use super::{State, capital};
 use crate::view::Scene;
 
 impl Scene {
@@ -17,12 +17,15 @@ impl Scene {
         }
     }
 
-    /// The next path, for a place that has room for only its beginning.
-    pub fn short_path(&self, path: &NextPath) -> Markup {
+    /// The next path, beside the issue's key and with room for only its beginning.
+    pub fn short_path(&self, view: &IssueView) -> Markup {
+        let Some(path) = &view.next_path else { return html! { span.path {} } };
+        let rest = path.summary.strip_prefix(&format!("{} ", view.issue.key));
+        let rest = rest.map(|it| capital(it.strip_prefix("is ").unwrap_or(it)));
         html! {
             span.path.muted {
                 (State::from(path.kind).mark())
-                span.clip title=(path.summary) { (self.unlinked(&path.summary)) }
+                span.clip title=(path.summary) { (self.unlinked(rest.as_ref().unwrap_or(&path.summary))) }
             }
         }
     }

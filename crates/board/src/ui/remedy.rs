@@ -1,7 +1,7 @@
 //! Remedies, as buttons that apply them.
 
-use bulldog_control::{self as control, decision};
-use bulldog_model::{decision::Subject, id::IssueId, remedy::Remedy};
+use bulldog_control::{self as control, Page, RunFilter, decision, run, run::RunView};
+use bulldog_model::{decision::Subject, id::IssueId, remedy::Remedy, text};
 use maud::{Markup, html};
 
 use super::{Member, Owner, budget, choices, dialog, field, hidden, select};
@@ -25,6 +25,19 @@ impl View<'_> {
         })
     }
 
+    /// The issue's last run, if what it needs is another.
+    pub fn stuck_run(
+        &self,
+        issue: IssueId,
+        remedies: &[Remedy],
+    ) -> control::Result<Option<RunView>> {
+        if !matches!(remedies.first(), Some(Remedy::Resume(_) | Remedy::Retry(_))) {
+            return Ok(None);
+        }
+        let filter = RunFilter { issue: Some(issue), jobs: true, ..RunFilter::default() };
+        Ok(run::list(self.q, &filter, Page::first(1))?.items.pop())
+    }
+
     fn remedy(
         &self,
         place: &str,
@@ -35,7 +48,8 @@ impl View<'_> {
         let id = format!("{place}-{}", remedy.action());
         let elsewhere = remedy.issue().is_some_and(|issue| Some(issue.id) != about);
         let label = if elsewhere { remedy.label() } else { remedy.verb().to_owned() };
-        let which = hidden("_remedy", serde_json::to_string(remedy).unwrap_or_default());
+        let named = serde_json::to_string(remedy).unwrap_or_default();
+        let which = hidden("_remedy", &named);
         let form = || self.form(self.links.to("remedy")).id(format!("{id}-form"));
         let asking = |fields: Markup| {
             let fields = html! { (which) (fields) .cluster { button.filled { (remedy.verb()) } } };
@@ -47,11 +61,13 @@ impl View<'_> {
                 (dialog)
             }
         };
+        // Words that are begun on Home are there on the issue too.
+        let draft = text::digest(&named);
         let words = |label: &str, required: bool| {
             field(
                 label,
                 html! {
-                    textarea id={ (id) "-text" } name="text" data-draft autofocus required[required] {}
+                    textarea name="text" data-draft=(draft) autofocus required[required] {}
                 },
             )
         };

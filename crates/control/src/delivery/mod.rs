@@ -78,7 +78,7 @@ pub(crate) fn begin(issue: &mut Issue, agent: AgentId, stage: Stage) {
 /// As [`merge`], unless the branch has moved on from the commit that the person has read.
 pub fn merge_as_read(cx: &mut Command<'_>, id: IssueId, read: Option<String>) -> Result<IssueView> {
     if cx.find::<Worktree>(id)?.is_some_and(|tree| tree.head_commit != read) {
-        return Err(Refusal::NothingToDo("the changes have changed; read them again").into());
+        return Err(Refusal::NothingToDo("the branch has moved; reload and read it again").into());
     }
     merge(cx, id)
 }

@@ -313,22 +313,27 @@ impl Explainer<'_> {
         Ok(Step { clause, responsible: None, due_at: None, remedies })
     }
 
+    fn fruitless(&self, issue: &Issue, runs: u32) -> Result<String> {
+        let owner = issue.assignee_agent_id.map(|id| agent::name(self.q, id)).transpose()?;
+        let owner = owner.unwrap_or_else(|| "its agent".to_owned());
+        let recent = self.q.tx.finished_runs_on(issue.id, runs)?;
+        let error = recent.first().and_then(Run::error).map(|it| gist(it, QUOTE_MAX));
+        Ok(match error {
+            Some(error) if recent.iter().all(|run| run.error().is_some()) => {
+                format!("{owner} failed {}: {error}", count(runs, "time"))
+            }
+            _ => {
+                let error = error.map(|it| format!(" (last error: {it})")).unwrap_or_default();
+                format!("{owner} made no progress in {}{error}", count(runs, "run"))
+            }
+        })
+    }
+
     fn escalated(&mut self, issue: &Issue, escalation: &Escalation) -> Result<Step> {
         let it = target(issue);
         let usual = vec![Resume(it.clone()), Reply(it.clone()), Assign(it.clone())];
         let (why, remedies) = match &escalation.cause {
-            EscalationCause::NoProgress { runs } => {
-                let last = self.q.tx.finished_runs_on(issue.id, 1)?.pop();
-                let error = last
-                    .as_ref()
-                    .and_then(Run::error)
-                    .map(|it| format!(" (last error: {})", gist(it, QUOTE_MAX)));
-                let owner =
-                    issue.assignee_agent_id.map(|id| agent::name(self.q, id)).transpose()?;
-                let (owner, runs) =
-                    (owner.unwrap_or_else(|| "its agent".to_owned()), count(*runs, "run"));
-                (format!("{owner} made no progress in {runs}{}", error.unwrap_or_default()), usual)
-            }
+            EscalationCause::NoProgress { runs } => (self.fruitless(issue, *runs)?, usual),
             EscalationCause::AgentsAnswering { runs } => (
                 format!(
                     "agents answered each other for {} and changed nothing",

@@ -69,7 +69,11 @@ pub(super) fn stay_under_budgets(q: &Query<'_>, new: &Issue) -> Result<()> {
     let Some(me) = q.actor.agent().filter(|_| new.assignee_agent_id.is_some()) else {
         return Ok(());
     };
-    Payers::of_caller(q, me)?.require_cover(q, Payers::of(me, Some(new)))
+    let own = Payers::of_caller(q, me)?;
+    if own.issue == Some(new.id) {
+        return Ok(());
+    }
+    own.require_cover(q, Payers { agent: me, project: new.project_id, issue: new.parent_id })
 }
 
 pub(crate) fn file(cx: &mut Command<'_>, change: IssueChange) -> Result<IssueId> {

@@ -64,10 +64,10 @@ impl Tx {
         self.page("WHERE company_id = ?1 ORDER BY id DESC", &[&company], page)
     }
 
-    /// The newest open one that this person began with the agent.
+    /// The newest that this person began with the agent, an open one first.
     pub fn conversation(&self, agent: AgentId, person: &Actor) -> Result<Option<Issue>> {
-        let rest = "WHERE assignee_agent_id = ?1 AND conversation = 1 AND closed_at IS NULL
-                    AND created_by = ?2 ORDER BY id DESC";
+        let rest = "WHERE assignee_agent_id = ?1 AND conversation = 1 AND created_by = ?2
+                    ORDER BY closed_at IS NULL DESC, id DESC";
         self.first(rest, &[&agent, person])
     }
 

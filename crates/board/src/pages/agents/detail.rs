@@ -72,7 +72,7 @@ async fn overview(visit: Visit, id: Ref<AgentId>) -> Result {
                     @for it in inbox.items.iter().map(|it| &it.view) {
                         li.row id={ "issue-" (it.issue.key) } data-row {
                             span.grow { (v.issue_link(&it.issue.summary())) }
-                            @if let Some(path) = &it.next_path { (v.short_path(path)) }
+                            (v.short_path(it))
                         }
                     }
                 }
@@ -117,15 +117,16 @@ async fn overview(visit: Visit, id: Ref<AgentId>) -> Result {
 }
 
 fn talk(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
-    let (name, open) = (view.agent.name(), conversation::with(v.q, view.agent.id)?);
-    let said = open
+    let (name, last) = (view.agent.name(), conversation::with(v.q, view.agent.id)?);
+    let said = last
         .as_ref()
         .map(|it| comment::list(v.q, it.issue.id, true, None, MESSAGES))
         .transpose()?;
-    let path = open
+    let path = last
         .as_ref()
         .and_then(|it| it.next_path.as_ref())
         .filter(|it| it.kind != PathKind::Resting);
+    let has_ended = last.as_ref().is_some_and(|it| it.issue.status.is_closed());
     let body = html! {
         .stack {
             ol #messages.history {
@@ -138,6 +139,7 @@ fn talk(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
                     (State::from(path.kind).mark()) " " span.muted { (v.sentence(&path.summary)) }
                 }
             }
+            @if has_ended { p.muted { "That conversation has ended. A message starts a new one." } }
             (v.form(action(v, view, "ask")).stacked().id("message").body(html! {
                 textarea name="body" aria-label="Message" placeholder={ "Ask " (name) " anything" }
                     required data-draft {}
@@ -146,10 +148,12 @@ fn talk(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
         }
     };
     let aside = html! {
-        @if let Some(it) = &open {
+        @if let Some(it) = &last {
             a.muted href=(v.links.issue(&it.issue.key)) { "All of it, in " (it.issue.key) }
-            (v.form(v.links.to("issues/edit"))
-                .carrying("issue", &it.issue.key).carrying("status", "done").button("End it"))
+            @if !has_ended {
+                (v.form(v.links.to("issues/edit"))
+                    .carrying("issue", &it.issue.key).carrying("status", "done").button("End it"))
+            }
         }
     };
     Ok(ui::section("ask", html! { "Ask " (name) }, aside, body))

@@ -33,7 +33,7 @@ async fn show(visit: Visit, Params(wanted): Params<Hire>) -> Result {
             (ui::hidden("welcome", wanted.welcome))
             (ui::columns(html! {
                 (ui::field("Name", html! { input name="name" required autocomplete="off" data-draft; }))
-                (ui::field("Title (optional)", ui::input("title", "")))
+                (ui::field("Title (optional)", html! { input name="title" autocomplete="off" data-draft; }))
                 (ui::field("Reports to", ui::select("manager", "", managers)))
             }))
             (chosen.fields(v.q, Settings::new())?)

@@ -131,19 +131,19 @@ fn table(v: &View<'_>, by: CostGroup, rows: &[CostRow]) -> control::Result<Marku
             thead {
                 tr {
                     th { (ui::spoken(by)) } th.number { "Runs" } th.number.wide-only { "Tokens" }
-                    th.number { "Fruitless" } th.number { "Cost" }
+                    th.number.wide-only { "Fruitless" } th.number { "Cost" }
                 }
             }
             tbody {
                 @for (place, row) in rows.iter().enumerate() {
                     tr data-row {
-                        td.clip {
+                        td {
                             @if by != CostGroup::Issue { span.swatch.(chart::series(place)) {} }
                             a href=[drill(v, by, row)] { (row.label(by)) }
                         }
                         td.number { (row.sum.runs) }
                         td.number.wide-only { (thousands(row.sum.totals.tokens())) }
-                        td.number.muted {
+                        td.number.muted.wide-only {
                             @if row.sum.fruitless.0 > 0 {
                                 (phrase::dollars(row.sum.fruitless.dollars()))
                             }

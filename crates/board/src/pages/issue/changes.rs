@@ -31,7 +31,7 @@ pub fn routes() -> Routes {
 struct Reading {
     /// The one file to show.
     file: String,
-    /// The lines that have a box for a comment, as `LINE:PATH`.
+    /// The lines that have a box for a comment, as `LINE:PATH`. Line 0 is the whole file.
     on: Vec<String>,
     /// One more such line.
     path: String,
@@ -107,7 +107,9 @@ fn verdict(v: &View<'_>, detail: &IssueDetail, tree: &Worktree) -> control::Resu
     });
     let base = tree.base.as_deref().unwrap_or("its base");
     let merge = v.form(action(v, detail, "merge")).unless(unready).body(html! {
-        (ui::hidden("commit", tree.head_commit.as_deref().unwrap_or_default()))
+        // A live update must not vouch for a commit that came after the reader did.
+        input #read-commit type="hidden" name="commit" data-keep
+            value=(tree.head_commit.as_deref().unwrap_or_default());
         button.filled { "Merge" }
     });
     Ok(html! {
@@ -128,10 +130,7 @@ fn verdict(v: &View<'_>, detail: &IssueDetail, tree: &Worktree) -> control::Resu
                 }
             }
             .cluster {
-                button commandfor="send-back" command="show-modal" disabled[closed.is_some()]
-                    title=[&closed] {
-                    "Request changes"
-                }
+                @if closed.is_none() { (v.opens(Member, "send-back", "Request changes")) }
                 (ui::dialog("send-back", "Request changes", review))
                 (merge)
             }
@@ -156,6 +155,7 @@ fn files(v: &Scene, diff: &Diff, reading: &Reading) -> Markup {
         .filter(|(it, _)| reading.file.is_empty() || it.path == reading.file);
     let sum = |count: fn(&FileChange) -> u32| diff.files.iter().map(|it| count(it) as usize).sum();
     let mut room = if reading.file.is_empty() { LINES_MAX } else { FILE_LINES_MAX };
+    let mut unplaced = boxes.clone();
     html! {
         p.cluster #tally {
             strong { (text::count(diff.files.len() as u64, "file")) }
@@ -186,7 +186,7 @@ fn files(v: &Scene, diff: &Diff, reading: &Reading) -> Markup {
                         @for on in &boxes { (ui::hidden("on", on)) }
                         (ui::hidden("file", &reading.file)) (ui::hidden("path", &change.path))
                     }
-                    (file(&id, &change.path, lines, &boxes))
+                    (file(&id, &change.path, lines, &mut unplaced))
                     ({ room -= lines.len(); "" })
                 } @else {
                     p.row {
@@ -197,12 +197,25 @@ fn files(v: &Scene, diff: &Diff, reading: &Reading) -> Markup {
                 }
             }
         }
+        @if !unplaced.is_empty() {
+            (ui::part("elsewhere", "Your comments on lines that are not shown", html! {
+                @for on in &unplaced { (remark(on, true)) }
+            }))
+        }
     }
 }
 
-fn file(id: &str, path: &str, lines: &[diff::DiffLine<'_>], boxes: &BTreeSet<String>) -> Markup {
+/// It takes the boxes that it draws out of `unplaced`.
+fn file(
+    id: &str,
+    path: &str,
+    lines: &[diff::DiffLine<'_>],
+    unplaced: &mut BTreeSet<String>,
+) -> Markup {
     let mut painter =
         if lines.len() <= COLOURED_MAX { Painter::for_file(path) } else { Painter::none() };
+    let mut below =
+        |line: u32| unplaced.take(&format!("{line}:{path}")).map(|on| remark(&on, false));
     html! {
         .diff {
             @for line in lines {
@@ -210,19 +223,32 @@ fn file(id: &str, path: &str, lines: &[diff::DiffLine<'_>], boxes: &BTreeSet<Str
                 @let gutter = html! {
                     @if let Some(number) = number {
                         button.at form={ (id) "-lines" } name="line" value=(number)
-                            aria-label={ "Comment on line " (number) }
-                            data-focuses={ (id) "-" (number) } { (number) }
+                            aria-label={ "Comment on line " (number) } { (number) }
                     }
                 };
                 (diff::line(line, gutter, painter.paint(line)))
-                @if let Some(number) = number.filter(|it| boxes.contains(&format!("{it}:{path}"))) {
-                    .remark id={ (id) "-at-" (number) } {
-                        input type="hidden" form="review" name="on" value={ (number) ":" (path) };
-                        textarea id={ (id) "-" (number) } form="review" name="body" data-draft
-                            aria-label={ "Your comment on line " (number) } placeholder="It is sent with Request changes" {}
-                    }
-                }
+                @if let Some(remark) = number.and_then(&mut below) { (remark) }
             }
+            @match below(0) {
+                Some(remark) => (remark),
+                None => .remark {
+                    button.quiet form={ (id) "-lines" } name="line" value="0" { "Comment on the file" }
+                },
+            }
+        }
+    }
+}
+
+/// The box for a comment `on` a line, which belongs to the form that requests changes.
+fn remark(on: &str, names_its_place: bool) -> Markup {
+    let (line, path) = on.split_once(':').unwrap_or_default();
+    let place = if line == "0" { path.to_owned() } else { format!("line {line} of {path}") };
+    html! {
+        label.remark.field id={ "remark-" (text::head(&text::digest(on), 12)) } {
+            span.unseen[!names_its_place] { "Your comment on " (place) }
+            textarea form="review" name="body" data-draft={ "remark " (on) }
+                placeholder="It is sent with Request changes, unless it is empty" {}
+            input type="hidden" form="review" name="on" value=(on);
         }
     }
 }
@@ -238,7 +264,8 @@ struct Review {
 async fn send_back(visit: Visit, id: Ref<IssueId>, Form(review): Form<Review>) -> Result {
     let comment = |(on, body): (String, String)| {
         let (line, path) = on.split_once(':')?;
-        Some(LineComment { path: path.to_owned(), line: line.parse().ok(), body: filled(body)? })
+        let line = line.parse().ok().filter(|line| *line > 0);
+        Some(LineComment { path: path.to_owned(), line, body: filled(body)? })
     };
     let lines: Vec<_> = review.on.into_iter().zip(review.body).filter_map(comment).collect();
     if lines.is_empty() && review.summary.trim().is_empty() {

@@ -65,7 +65,7 @@ pub fn attach_button(v: &Scene, detail: &IssueDetail) -> Markup {
         }))
         (ui::submit("Attach"))
     });
-    ui::opener("attach", "Attach a file", form)
+    v.opener(Member, "attach", "Attach a file", form)
 }
 
 #[derive(Deserialize)]

@@ -10,7 +10,7 @@ use bulldog_control::comment::{self, NewComment};
 use bulldog_control::explain::Responsible;
 use bulldog_control::issue::{self, IssueChange, IssueDetail, IssueUpdate};
 use bulldog_control::{decision, run};
-use bulldog_model::{decision::Subject, id::IssueId, path::PathKind, remedy::Remedy};
+use bulldog_model::{decision::Subject, id::IssueId, path::PathKind};
 
 pub use self::history::comment_entry;
 use super::prelude::*;
@@ -78,7 +78,7 @@ fn heading(v: &Scene, detail: &IssueDetail) -> Markup {
         input #new-title name="title" value=(title) aria-label="Title" required data-draft;
         (ui::save_or_cancel())
     });
-    ui::editable("title", "the title", html! { h1.title { (title) } }, form)
+    v.editable("title", "the title", html! { h1.title { (title) } }, form)
 }
 
 fn description(v: &Scene, detail: &IssueDetail) -> Markup {
@@ -90,7 +90,7 @@ fn description(v: &Scene, detail: &IssueDetail) -> Markup {
     let shown = html! {
         @if text.is_empty() { p.muted { "No description." } } @else { (v.markdown(text)) }
     };
-    ui::editable("description", "the description", shown, form)
+    v.editable("description", "the description", shown, form)
 }
 
 /// It stays in sight while the page scrolls.
@@ -106,13 +106,7 @@ fn next(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
     let state = State::from(path.kind);
     let tone = if is_mine && state.tone == Tone::Muted { Tone::Warn } else { state.tone };
     let running = run::active_on(v.q, own.id)?.filter(|_| path.kind == PathKind::Running);
-    let filter = control::RunFilter {
-        issue: Some(path.root.as_ref().map_or(own.id, |it| it.id)),
-        jobs: true,
-        ..Default::default()
-    };
-    let is_stuck = matches!(path.remedies.first(), Some(Remedy::Resume(_) | Remedy::Retry(_)));
-    let last = if is_stuck { run::list(v.q, &filter, Page::first(1))?.items.pop() } else { None };
+    let last = v.stuck_run(path.root.as_ref().map_or(own.id, |it| it.id), &path.remedies)?;
     Ok(html! {
         #next.next.(tone) {
             span.icon { (state.mark()) }
@@ -154,7 +148,10 @@ fn comment_box(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
                 @if own.status.is_closed() {
                     (ui::checkbox("reopen", false, "Reopen the issue"))
                 } @else if let Some(agent) = agent {
-                    (ui::checkbox("wake", true, format!("Wake {agent}")))
+                    label.check {
+                        input type="checkbox" name="wake" value="true" checked data-draft;
+                        "Wake " (agent)
+                    }
                     @if detail.view.holder.is_some() {
                         (ui::checkbox("interrupt", false, "Interrupt the run"))
                     }

@@ -85,9 +85,9 @@ pub fn sheet(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
             @if v.may(Member) {
                 .cluster {
                     a.button href={ (v.links.to("issues/new?parent=")) (own.key) } { "Add a child" }
-                    (ui::opener("links", "Links and labels", links_form(v, detail)?))
+                    (v.opener(Member, "links", "Links and labels", links_form(v, detail)?))
                     (super::files::attach_button(v, detail))
-                    (ui::opener("cap", "Cap its cost", v.budgets((BudgetScope::Issue, own.id.0), &budgets)))
+                    (v.opener(Owner, "cap", "Cap its cost", v.budgets((BudgetScope::Issue, own.id.0), &budgets)))
                 }
             }
         }

@@ -1,9 +1,9 @@
 //! The form behind every menu and every drop: one field of one issue or of many, with its undoing.
 
-use bulldog_control::Query;
-use bulldog_control::issue::{self, IssueChange, IssueUpdate};
+use bulldog_control::issue::{self, IssueChange, IssueUpdate, Updated};
+use bulldog_control::{Command, Query};
 use bulldog_model::id::{GoalId, IssueId, ProjectId};
-use bulldog_model::issue::{Issue, Party};
+use bulldog_model::issue::{Issue, IssueStatus, Party};
 use bulldog_model::{refusal::Refusal, text};
 
 use crate::pages::prelude::*;
@@ -64,6 +64,15 @@ pub fn assign(change: &mut IssueChange, party: Option<Party>) {
     (change.assignee_agent_id, change.assignee_user_id) = (Some(agent), Some(person));
 }
 
+fn apply(cx: &mut Command<'_>, id: IssueId, change: IssueChange) -> control::Result<Updated> {
+    // Whoever drags a card to Done means to accept its work, which this would leave unmerged.
+    if change.status == Some(IssueStatus::Done) && issue::get(cx, id)?.issue.delivery.is_some() {
+        let why = "its changes are not merged. Merge them on its Changes tab, or cancel it";
+        return Err(Refusal::NothingToDo(why).into());
+    }
+    issue::update(cx, id, IssueUpdate { change, ..IssueUpdate::default() })
+}
+
 /// The field has one value for all of the issues, or one for each.
 async fn edit(visit: Visit) -> Result {
     let sent = visit.person.browser.submitted.clone();
@@ -75,25 +84,33 @@ async fn edit(visit: Visit) -> Result {
     }
     let edited = visit.act(move |cx, links| {
         let (roster, mut undo, mut said) = (Roster::of(cx)?, Vec::new(), String::new());
+        let mut can_undo = true;
         for (key, value) in keys.iter().zip(values.iter().cycle()) {
             let id = Ref::<IssueId>::from(key.clone()).find(cx)?;
-            let update = IssueUpdate { change: field.change(cx, value)?, ..IssueUpdate::default() };
-            let updated = issue::update(cx, id, update).map_err(|why| match why {
-                control::Error::Refused(why) if keys.len() > 1 => Refusal::invalid(
-                    "issue",
-                    format!("{key} stays as it is, and so do the others: {why}"),
-                )
-                .into(),
+            let updated = apply(cx, id, field.change(cx, value)?).map_err(|why| match why {
+                control::Error::Refused(why) if keys.len() > 1 => {
+                    let why = Failure::from(why).in_words();
+                    Refusal::invalid(
+                        "",
+                        format!("{key} stays as it is, and so do the others. {why}"),
+                    )
+                    .into()
+                }
                 other => other,
             })?;
-            let before = field.value(cx, &roster, &updated.before.issue)?;
+            let was = &updated.before.issue;
+            // Putting the value back would start the work again, not bring its review back.
+            can_undo &= was.is_under_review() == updated.issue.issue.is_under_review()
+                && was.delivery.is_some() == updated.issue.issue.delivery.is_some();
+            let before = field.value(cx, &roster, was)?;
             undo.extend([("issue".to_owned(), key.clone()), (field.to_string(), before)]);
             said = crate::pages::remedy::what_follows(&updated.issue);
         }
         if keys.len() > 1 {
             said = format!("Changed the {field} of {}.", text::count(keys.len() as u64, "issue"));
         }
-        Ok(Done::saying(said).undo(links.to("issues/edit"), undo))
+        let done = Done::saying(said);
+        Ok(if can_undo { done.undo(links.to("issues/edit"), undo) } else { done })
     });
     edited.await
 }

@@ -51,7 +51,7 @@ fn card(v: &View<'_>, roster: &Roster, view: &IssueView) -> control::Result<Mark
         li.card id={ "issue-" (issue.key) } data-row draggable="true" data-drag={ "issue=" (issue.key) } {
             .cluster { (tick(view)) span.key.grow { (issue.key) } (State::from(issue.priority).mark()) }
             a href=(v.links.issue(&issue.key)) draggable="false" data-opens { (issue.title) }
-            @if let Some(path) = &view.next_path { (v.short_path(path)) }
+            (v.short_path(view))
             @if issue.assignee().is_some() { span.meta.clip { (roster.assignee(v.q, issue)?.1) } }
         }
     })

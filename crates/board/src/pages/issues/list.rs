@@ -155,7 +155,7 @@ fn row(v: &View<'_>, roster: &Roster, view: &IssueView) -> control::Result<Marku
                 @for label in view.labels.iter().take(2) { (ui::label(label)) }
             }
             (State::from(issue.priority).mark())
-            @match &view.next_path { Some(path) => (v.short_path(path)), None => span.path {} }
+            (v.short_path(view))
             span.who.clip { @if issue.assignee().is_some() { (assignee) } }
             span.figure.muted.wide-only { @if spent != Default::default() { (ui::cost(&spent)) } }
             span.figure.age.muted { (v.age(issue.created_at)) }

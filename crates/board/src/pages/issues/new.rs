@@ -6,7 +6,7 @@ use bulldog_model::issue::{IssueStatus, Priority};
 
 use super::edit::assign;
 use crate::pages::issue::properties::issues_named;
-use crate::pages::prelude::*;
+use crate::{links::escaped, pages::prelude::*};
 
 pub fn routes() -> Routes {
     Routes::new().route("/c/{company}/issues/new", get(show).post(create))
@@ -83,7 +83,13 @@ async fn create(visit: Visit, Form(new): Form<New>) -> Result {
         assign(&mut change, Roster::party(cx, &new.assignee)?);
         let view = issue::create(cx, change, None)?.value;
         let done = Done::saying(crate::pages::remedy::what_follows(&view));
-        Ok(if new.another { done } else { done.to(links.issue(&view.issue.key)) })
+        let alike =
+            [("assignee", &new.assignee), ("project", &new.project.0), ("parent", &new.parent.0)];
+        let alike = alike.map(|(name, value)| format!("{name}={}", escaped(value))).join("&");
+        Ok(done.to(match new.another {
+            true => links.to(format_args!("issues/new?{alike}&after={}", view.issue.key)),
+            false => links.issue(&view.issue.key),
+        }))
     });
     created.await
 }

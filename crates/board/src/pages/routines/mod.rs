@@ -56,7 +56,7 @@ fn buttons(v: &Scene, view: &RoutineView) -> Markup {
     };
     html! {
         @if own.variables.is_empty() { (run.button("Run now")) } @else {
-            (ui::opener(&format!("run-{}", own.id), "Run now", run.stacked().body(html! {
+            (v.opener(Member, &format!("run-{}", own.id), "Run now", run.stacked().body(html! {
                 @for it in &own.variables {
                     (ui::field(it.label.as_ref().unwrap_or(&it.name), html! {
                         input name={ "var." (it.name) } required[it.needs_a_value()]

@@ -29,12 +29,13 @@ pub fn section(v: &Scene, view: &RoutineView) -> Markup {
         || v.form(format!("{}/triggers", super::address(&v.links, view.routine.id))).stacked();
     let signings = Signing::VARIANTS.iter().map(|it| (it, ui::capital(it.in_words())));
     let add = html! {
-        (ui::opener(
+        (v.opener(
+            Member,
             "add-schedule",
             "Add a schedule",
             form().body(html! { (schedule_fields(v, true)) (ui::submit("Add")) }),
         ))
-        (ui::opener("add-webhook", "Add a webhook", form().body(html! {
+        (v.opener(Member, "add-webhook", "Add a webhook", form().body(html! {
             (ui::field("How a caller proves itself", ui::select("signing", "", signings)))
             (ui::submit("Add"))
         })))

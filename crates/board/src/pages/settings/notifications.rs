@@ -104,7 +104,8 @@ async fn show(visit: Visit) -> Result {
         let add = html! {
             .cluster {
                 @for kind in ChannelKind::VARIANTS {
-                    (ui::opener(
+                    (v.opener(
+                        Owner,
                         &format!("add-{kind}"),
                         &format!("Add {}", described(*kind).0),
                         form(v, *kind),

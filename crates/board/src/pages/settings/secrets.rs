@@ -39,10 +39,10 @@ async fn show(visit: Visit, Paging(page): Paging) -> Result {
                     "Give one to an agent or a project in its variables, as " code { "NAME=secret:KEY" }
                     "."
                 }
-                (ui::opener("new-secret", "New secret", new))
+                (v.opener(Owner, "new-secret", "New secret", new))
             }
             @if all.items.is_empty() {
-                (ui::empty("There are no secrets yet.", ui::opens("new-secret", "Store one")))
+                (ui::empty("There are no secrets yet.", v.opens(Owner, "new-secret", "Store one")))
             } @else {
                 ul.rows {
                     @for it in &all.items {
@@ -62,7 +62,8 @@ async fn show(visit: Visit, Paging(page): Paging) -> Result {
                                     }
                                 }
                             }
-                            (ui::opener(
+                            (v.opener(
+                                Owner,
                                 &format!("replace-{}", it.id),
                                 "Replace",
                                 v.form(at.clone()).stacked().body(html! {
