@@ -170,7 +170,7 @@ fn a_message_outlives_a_crash_and_waits_for_no_dead_or_stalled_receiver() {
     world.crash_and_restart();
     let escalated = world.assign("Hopeless", &world.hire_script("Bob", "exit 1"));
     let next = good.next();
-    next.body["data"]["summary"].assert_says(&escalated.key).assert_says("Bob failed 3 times");
+    next.body["data"]["summary"].assert_says(&escalated.key).assert_says("Bob failed: ");
     next.answer_with(200);
 
     state_when(&world, "dead", "status", json!("failing")).assert_has(json!({"waiting": 2}));

@@ -320,7 +320,8 @@ impl Explainer<'_> {
         let error = recent.first().and_then(Run::error).map(|it| gist(it, QUOTE_MAX));
         Ok(match error {
             Some(error) if recent.iter().all(|run| run.error().is_some()) => {
-                format!("{owner} failed {}: {error}", count(runs, "time"))
+                let how_often = if runs > 1 { format!(" {runs} times") } else { String::new() };
+                format!("{owner} failed{how_often}: {error}")
             }
             _ => {
                 let error = error.map(|it| format!(" (last error: {it})")).unwrap_or_default();
