@@ -85,6 +85,11 @@ pub fn get(q: &Query<'_>, id: CompanyId) -> Result<CompanyView> {
     })
 }
 
+/// Zero is no cap.
+pub fn monthly_cap(q: &Query<'_>) -> Result<Micros> {
+    Ok(budget::funds(q, q.company.id.0)?.monthly)
+}
+
 /// The person who answers for what is nobody else's: the first owner to have joined, or the operator.
 pub(crate) fn owner(q: &Query<'_>) -> Result<UserId> {
     Ok(q.tx.first_owner(q.company.id)?.map_or_else(UserId::operator, |owner| owner.user_id))

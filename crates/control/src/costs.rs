@@ -1,6 +1,7 @@
 //! Cost reports.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::collections::{HashMap, hash_map::Entry};
+use std::{cmp::Reverse, iter};
 
 use bulldog_model::budget::BudgetScope;
 pub use bulldog_model::costs::{CostRow, CostSum, Period};
@@ -18,8 +19,30 @@ pub fn filter(q: &Query<'_>, by: CostGroup, period: Period, daily: bool) -> Cost
 
 /// By day, then the dearest first. An issue's row is that of a whole tree, under its root.
 pub fn report(q: &Query<'_>, filter: &CostFilter, page: Page) -> Result<Paged<CostRow>> {
-    let mut sums = q.tx.cost_sums(q.company.id, filter)?;
-    if filter.by == CostGroup::Issue {
+    let [sums] = q.tx.cost_sums(q.company.id, &[*filter])?;
+    rows(q, filter.by, sums, page)
+}
+
+/// The first rows of several reports, for the price of one.
+pub fn reports<const N: usize>(
+    q: &Query<'_>,
+    wanted: [(CostFilter, Page); N],
+) -> Result<[Vec<CostRow>; N]> {
+    let all = q.tx.cost_sums(q.company.id, &wanted.map(|it| it.0))?;
+    let mut reports = wanted.map(|_| Vec::new());
+    for ((report, sums), (filter, page)) in reports.iter_mut().zip(all).zip(wanted) {
+        *report = rows(q, filter.by, sums, page)?.items;
+    }
+    Ok(reports)
+}
+
+fn rows(
+    q: &Query<'_>,
+    by: CostGroup,
+    mut sums: Vec<CostSum>,
+    page: Page,
+) -> Result<Paged<CostRow>> {
+    if by == CostGroup::Issue {
         sums = by_root(q, sums)?;
     }
     sums.sort_by_key(|it| {
@@ -31,13 +54,22 @@ pub fn report(q: &Query<'_>, filter: &CostFilter, page: Page) -> Result<Paged<Co
             it.provider.clone(),
         )
     });
-    Paged::slice(sums, page).try_map(|sum| Ok(CostRow { name: name(q, filter.by, &sum)?, sum }))
+    // A daily report has the same record in many rows.
+    let mut names = HashMap::new();
+    Paged::slice(sums, page).try_map(|sum| {
+        let name = match names.entry((sum.id, sum.model.clone())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(name(q, by, &sum)?),
+        };
+        Ok(CostRow { name: name.clone(), sum })
+    })
 }
 
 /// The company's one row.
 pub fn summary(q: &Query<'_>, from: Option<Timestamp>, to: Option<Timestamp>) -> Result<CostSum> {
     let filter = CostFilter { by: CostGroup::Company, from, to, daily: false };
-    Ok(q.tx.cost_sums(q.company.id, &filter)?.pop().unwrap_or_default())
+    let [mut sums] = q.tx.cost_sums(q.company.id, &[filter])?;
+    Ok(sums.pop().unwrap_or_default())
 }
 
 /// All that the issue and those below it have consumed, and in how many runs.
@@ -47,10 +79,11 @@ pub fn of_tree(q: &Query<'_>, root: IssueId) -> Result<(Totals, u32)> {
 }
 
 fn by_root(q: &Query<'_>, sums: Vec<CostSum>) -> Result<Vec<CostSum>> {
-    let mut trees = BTreeMap::<_, CostSum>::new();
-    let mut roots = BTreeMap::new();
+    let mut trees = HashMap::<_, CostSum>::new();
+    let parents: HashMap<_, _> = q.tx.parents(q.company.id)?.into_iter().collect();
+    let line = |id| iter::successors(Some(id), |it| parents.get(it).copied()).take(NESTING_MAX + 1);
     for own in sums {
-        let root = own.id.map(|id| root_of(q, id.into(), &mut roots)).transpose()?;
+        let root = own.id.and_then(|id| line(IssueId::from(id)).last());
         let (id, day) = (root.map(|it| it.0), own.day);
         let tree = trees.entry((id, day)).or_insert(CostSum { id, day, ..CostSum::default() });
         tree.totals += own.totals;
@@ -58,25 +91,6 @@ fn by_root(q: &Query<'_>, sums: Vec<CostSum>) -> Result<Vec<CostSum>> {
         tree.fruitless.0 += own.fruitless.0;
     }
     Ok(trees.into_values().collect())
-}
-
-/// `known` remembers the root of each issue on the way, so that none is looked up twice.
-fn root_of(
-    q: &Query<'_>,
-    issue: IssueId,
-    known: &mut BTreeMap<IssueId, IssueId>,
-) -> Result<IssueId> {
-    let (mut top, mut line) = (issue, vec![issue]);
-    while !known.contains_key(&top)
-        && line.len() <= NESTING_MAX
-        && let Some(parent) = q.tx.parent_of(top)?
-    {
-        top = parent;
-        line.push(parent);
-    }
-    let root = known.get(&top).copied().unwrap_or(top);
-    known.extend(line.into_iter().map(|below| (below, root)));
-    Ok(root)
 }
 
 fn name(q: &Query<'_>, by: CostGroup, sum: &CostSum) -> Result<Option<String>> {

@@ -255,10 +255,16 @@ CREATE TABLE issues (
     CHECK (assignee_agent_id IS NULL OR assignee_user_id IS NULL)
 );
 CREATE INDEX issues_in_list_order ON issues (company_id, priority, updated_at DESC, id DESC);
-CREATE INDEX issues_by_status ON issues (company_id, status);
+-- These two hold what a list filters and sorts by, so that only the rows of its page are read.
+CREATE INDEX issues_by_status ON issues (
+    company_id, status, priority, updated_at DESC, id DESC,
+    project_id, parent_id, assignee_agent_id, assignee_user_id
+);
+CREATE INDEX issues_by_project ON issues (
+    project_id, status, priority, updated_at DESC, id DESC, company_id, parent_id
+) WHERE project_id IS NOT NULL;
 CREATE INDEX issues_by_closing ON issues (company_id, closed_at) WHERE closed_at IS NOT NULL;
 CREATE INDEX issues_by_agent ON issues (assignee_agent_id, status) WHERE assignee_agent_id IS NOT NULL;
-CREATE INDEX issues_by_project ON issues (project_id, status) WHERE project_id IS NOT NULL;
 CREATE INDEX conversations ON issues (assignee_agent_id, id) WHERE conversation = 1;
 CREATE INDEX issues_by_goal ON issues (goal_id) WHERE goal_id IS NOT NULL;
 CREATE INDEX issues_by_parent ON issues (parent_id, closed_at, id) WHERE parent_id IS NOT NULL;

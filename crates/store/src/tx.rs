@@ -116,7 +116,7 @@ impl Tx {
         &self,
         sql: &str,
         params: Params<'_>,
-        read: impl Fn(&mut Row<'_>) -> Result<T>,
+        mut read: impl FnMut(&mut Row<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
         let values: Vec<_> = params.iter().map(|param| param.to_value()).collect();
         let mut found = Vec::new();

@@ -10,6 +10,8 @@ use bulldog_model::{company::CompanyStatus, path::PathKind, text};
 
 use super::prelude::*;
 
+/// The most causes on a page. Each comes with its forms.
+const NEEDS: u32 = 20;
 /// The most live runs that are listed.
 const RUNS: u32 = 12;
 /// The most issues that are named as done since the last look.
@@ -27,7 +29,7 @@ pub fn routes() -> Routes {
 
 async fn show(visit: Visit, Paging(page): Paging) -> Result {
     let screen = move |v: &View<'_>| {
-        let body = html! { (needs(v, page)?) (running(v)?) (spend(v)?) (news(v)?) };
+        let body = html! { (needs(v, Page { limit: NEEDS, ..page })?) (running(v)?) (spend(v)?) (news(v)?) };
         Ok(Screen::new("Home", body).actions(pause_button(v)))
     };
     visit.page(Section::Home, screen).await

@@ -146,7 +146,7 @@ async fn agent_page(visit: Visit) -> Result {
             (row("HTTP", html! { "A service that Bulldog calls." }, by_hand(AdapterKind::Http)))
         }
         @if !missing.is_empty() {
-            details open[missing.len() == found.len()] {
+            details.stack open[missing.len() == found.len()] {
                 summary.muted { "Not on the server's PATH. Install one there, and reload this page." }
                 dl.facts {
                     @for tool in &missing { dt { (tool.name()) } dd { code { (tool.installer()) } } }

@@ -113,8 +113,13 @@ impl Tx {
         filter: &IssueFilter,
         read: impl FnOnce(&Conditions<'_>) -> Result<T>,
     ) -> Result<T> {
+        // SQLite would read a whole company or project in order, sooner than sort a few children.
+        let broad = |column: &str| match filter.parent {
+            Some(_) => format!("({column} = ?) IS TRUE"),
+            None => format!("{column} = ?"),
+        };
         let mut only = Conditions::default();
-        only.with("company_id = ?", &company);
+        only.with(&broad("company_id"), &company);
         if !filter.statuses.is_empty() {
             let set = filter.statuses.iter().collect::<std::collections::BTreeSet<_>>();
             let words: Vec<_> = set.iter().map(|status| format!("'{status}'")).collect();
@@ -136,7 +141,7 @@ impl Tx {
               OR EXISTS (SELECT 1 FROM events e WHERE e.entity_id = t.id AND e.agent_id = ?))",
             &filter.participant,
         );
-        only.with_some("project_id = ?", &filter.project);
+        only.with_some(&broad("project_id"), &filter.project);
         only.with_some("parent_id = ?", &filter.parent);
         only.with_some(&format!("id IN ({SUBTREE})"), &filter.descendant_of);
         only.with_some(
@@ -240,6 +245,13 @@ impl Tx {
 
     pub fn parent_of(&self, issue: IssueId) -> Result<Option<IssueId>> {
         self.value("SELECT parent_id FROM issues WHERE id = ?1", &[&issue])
+    }
+
+    /// Each issue that has a parent, with that parent.
+    pub fn parents(&self, company: CompanyId) -> Result<Vec<(IssueId, IssueId)>> {
+        let sql =
+            "SELECT id, parent_id FROM issues WHERE company_id = ?1 AND parent_id IS NOT NULL";
+        self.rows(sql, &[&company], |row| Ok((row.take()?, row.take()?)))
     }
 
     /// The newest `limit` children, newest first.

@@ -47,7 +47,7 @@ impl Tx {
     }
 }
 
-pub(super) const TOTALS: &str = "CAST(COALESCE(SUM(input_tokens), 0) AS BIGINT),
+const TOTALS: &str = "CAST(COALESCE(SUM(input_tokens), 0) AS BIGINT),
     CAST(COALESCE(SUM(cached_input_tokens), 0) AS BIGINT), CAST(COALESCE(SUM(output_tokens), 0) AS BIGINT),
     CAST(COALESCE(SUM(cost), 0) AS BIGINT), CAST(COALESCE(SUM(cost * estimated), 0) AS BIGINT),
     COUNT(*) - COUNT(cost)";

@@ -48,17 +48,20 @@ impl Wanted {
 async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
     let screen = move |v: &View<'_>| {
         let ((name, words, period), by) = (wanted.period(), wanted.by());
-        let report = |by, daily, page| {
-            costs::report(v.q, &costs::filter(v.q, by, period, daily), page).map(|it| it.items)
-        };
+        let report = |by, daily, page| (costs::filter(v.q, by, period, daily), page);
+        let [mut whole, groups, daily, costliest] = costs::reports(
+            v.q,
+            [
+                report(CostGroup::Company, false, Page::first(1)),
+                report(by, false, Page::first(50)),
+                report(by, true, Page::ALL),
+                report(CostGroup::Issue, false, Page::first(10)),
+            ],
+        )?;
         let (from, to) = period.bounds(v.now);
-        let (sum, groups) = (costs::summary(v.q, from, to)?, report(by, false, Page::first(50))?);
+        let sum = whole.pop().map(|it| it.sum).unwrap_or_default();
         let days = Days::of(from.unwrap_or(v.now), to, name.is_empty(), v.now);
-        let cap = if name.is_empty() {
-            company::get(v.q, v.company.id)?.funds.monthly
-        } else {
-            Micros(0)
-        };
+        let cap = if name.is_empty() { company::monthly_cap(v.q)? } else { Micros(0) };
         let forecast = name.is_empty().then(|| days.forecast(sum.totals.cost));
         let periods = PERIODS.map(|it| (it.1, v.with(&[("period", it.0)]), it.0 == name));
         let groupings =
@@ -90,7 +93,6 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
                     super::issues::new_button(v, ""),
                 ))
             } @else {
-                @let daily = report(by, true, Page::ALL)?;
                 (ui::section("daily", "Each day", ui::tabs("Grouping", groupings), html! {
                     .stack { (days.bars(&groups, &daily, by)) (table(v, by, &groups)?) }
                 }))
@@ -98,7 +100,7 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
                 (ui::part(
                     "costliest",
                     "Costliest issues",
-                    table(v, CostGroup::Issue, &report(CostGroup::Issue, false, Page::first(10))?)?,
+                    table(v, CostGroup::Issue, &costliest)?,
                 ))
             }
             (caps::section(v)?)

@@ -232,7 +232,7 @@ fn file(
             @match below(0) {
                 Some(remark) => (remark),
                 None => .remark {
-                    button.quiet form={ (id) "-lines" } name="line" value="0" { "Comment on the file" }
+                    button.quiet.accent form={ (id) "-lines" } name="line" value="0" { "Comment on the file" }
                 },
             }
         }
