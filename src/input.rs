@@ -91,7 +91,7 @@ where
     T: Copy + Send + Sync + 'static,
 {
     let words = T::VARIANTS.iter().map(|word| Into::<&str>::into(*word));
-    PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
+    PossibleValuesParser::new(words).try_map(|word| word.to_ascii_lowercase().parse::<T>())
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The `bulldog` binary: the server's wiring, and the commands that talk to it.
 
+mod backup;
 mod client;
 mod commands;
 mod error;

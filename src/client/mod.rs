@@ -69,11 +69,15 @@ enum Attempt {
     Unanswered(Error),
 }
 
-/// It follows no redirect, so a token goes only where it was meant to.
-pub fn http(uses_tls: bool) -> Result<reqwest::blocking::Client> {
+pub fn install_tls() {
     // This fails only if there is a provider already.
     #[expect(deprecated, reason = "the post-quantum provider takes minutes more to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// It follows no redirect, so a token goes only where it was meant to.
+pub fn http(uses_tls: bool) -> Result<reqwest::blocking::Client> {
+    install_tls();
     // A proxy cannot reach this machine's loopback, and has no business with the token.
     let mut http = reqwest::blocking::Client::builder()
         .no_proxy()

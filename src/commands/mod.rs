@@ -8,12 +8,14 @@ mod attention;
 mod budget;
 mod company;
 mod costs;
+mod data;
 mod decision;
 mod demo;
 mod doctor;
 mod init;
 mod issue;
 mod mcp;
+mod node;
 mod notify;
 mod open;
 mod package;
@@ -25,6 +27,7 @@ mod review;
 mod routine;
 mod run;
 mod secret;
+mod service;
 mod skill;
 mod steer;
 mod task;
@@ -34,11 +37,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bulldog_model::home::Home;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::client::{Client, Endpoint};
 use crate::error::{Error, Explain, Result};
-use crate::server;
+use crate::server::{self, file::SettingsFile};
 use crate::terminal::{self, Format};
 
 /// A control plane for teams of AI agents
@@ -190,6 +193,19 @@ enum Command {
     Serve(server::Serve),
     /// Stop the server; agents keep running
     Shutdown,
+    /// List, drain and forget the servers that share the database
+    #[command(subcommand)]
+    Node(node::Command),
+    /// Take a checked backup, while the server runs
+    Backup(data::Backup),
+    /// Fill an empty home, or an empty database, from a backup
+    Restore(data::Restore),
+    /// Move the records to PostgreSQL
+    #[command(subcommand)]
+    Db(data::Db),
+    /// Have systemd or launchd run the server
+    #[command(subcommand)]
+    Service(service::Command),
     /// Audit the invariants, and check tools, sign-in, git and disk
     Doctor(doctor::Doctor),
     /// Print completions for a shell
@@ -204,12 +220,27 @@ struct Session {
 
 impl Cli {
     pub fn run(self) -> ExitCode {
-        match self.command {
-            Entry::Supervise { run_dir } => bulldog_runner::supervise(&run_dir),
-            Entry::Command(command) => {
-                command.run(&self.globals).map_or_else(Error::report, |()| ExitCode::SUCCESS)
-            }
-        }
+        let ran = self.with_settings_file().and_then(|Self { command, globals }| match command {
+            Entry::Supervise { run_dir } => Ok(bulldog_runner::supervise(&run_dir)),
+            Entry::Command(command) => command.run(&globals).map(|()| ExitCode::SUCCESS),
+        });
+        ran.unwrap_or_else(Error::report)
+    }
+
+    /// The command line says where the file is, so it is read again with the file's defaults.
+    fn with_settings_file(self) -> Result<Self> {
+        let Entry::Command(command) = &self.command else { return Ok(self) };
+        let name = match **command {
+            Command::Serve(_) => "serve",
+            Command::Doctor(_) => "doctor",
+            Command::Backup(_) => "backup",
+            Command::Restore(_) => "restore",
+            Command::Db(_) => "db",
+            _ => return Ok(self),
+        };
+        let file = SettingsFile::of(&self.globals.home()?)?;
+        let matches = Self::command().mut_subcommand(name, |it| file.apply(it)).get_matches();
+        Ok(Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
     }
 }
 
@@ -262,6 +293,11 @@ impl Command {
             Self::Demo(demo) => demo.run(globals.format()),
             Self::Serve(serve) => serve.run(globals.home()?),
             Self::Shutdown => steer::shutdown(&globals.session()?),
+            Self::Node(command) => command.run(&globals.session()?),
+            Self::Backup(backup) => backup.run(&globals.home()?, globals.format()),
+            Self::Restore(restore) => restore.run(&globals.home()?, globals.format()),
+            Self::Db(command) => command.run(&globals.home()?, globals.format()),
+            Self::Service(command) => command.run(&globals.home()?, globals.format()),
             Self::Doctor(doctor) => doctor.run(&globals.session()?),
             Self::Completions { shell } => completions(shell),
         }

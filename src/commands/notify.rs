@@ -94,7 +94,7 @@ impl Add {
     fn run(self, session: &Session, company: CompanyId) -> Result {
         let (url, given) = self.ask()?;
         let is_unsigned = self.kind == ChannelKind::Webhook && given.is_none();
-        let signing_secret = is_unsigned.then(|| signature::secret(&RealWorld.random()));
+        let signing_secret = is_unsigned.then(|| signature::secret(&RealWorld::default().random()));
         let fields = wire::ChannelFields {
             kind: self.kind,
             url: SecretValue(url),

@@ -93,6 +93,11 @@ impl Pause {
     }
 }
 
+pub fn move_on(session: &Session, key: &IssueRef) -> Result {
+    let (issue, said) = (act_on(session, key, "move")?, "It may now start on any node.");
+    session.format.show(&issue, |issue| view::path::print_standing(&session.client, issue, said))
+}
+
 fn act_on(session: &Session, issue: &IssueRef, verb: &str) -> Result<wire::Issue> {
     let id = session.client.issue(issue)?.issue.id;
     session.client.act(&format!("/issues/{id}/{verb}"))

@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 
 use bulldog_model::home::Home;
 
+use super::file::SettingsFile;
 use super::presence::{self, Announcement};
 use crate::error::{Error, Explain, Result};
 use crate::terminal;
@@ -24,7 +25,7 @@ pub fn ensure(home: &Home) -> Result<Ensured> {
     }
     let mut serve = command(home)?;
     if let Some(last) = Announcement::last(home) {
-        carry_on_from(&last, &mut serve)?;
+        carry_on_from(&last, &SettingsFile::of(home)?, &mut serve)?;
     }
     let server = start(home, serve)?;
     terminal::remark(format!(
@@ -37,12 +38,13 @@ pub fn ensure(home: &Home) -> Result<Ensured> {
 
 /// Agents that outlived the last server still call its address, and its records are where it
 /// left them.
-fn carry_on_from(last: &Announcement, serve: &mut Command) -> Result {
+fn carry_on_from(last: &Announcement, file: &SettingsFile, serve: &mut Command) -> Result {
     let unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
-    if last.postgres && unset("BULLDOG_DATABASE_URL") {
+    if last.postgres && unset("BULLDOG_DATABASE_URL") && !file.has("database-url") {
         return Err(super::records::elsewhere());
     }
-    if let Some(address) = last.address().filter(|_| unset("BULLDOG_LISTEN")) {
+    if let Some(address) = last.address().filter(|_| unset("BULLDOG_LISTEN") && !file.has("listen"))
+    {
         serve.args(["--listen", &address.to_string()]);
     }
     Ok(())
@@ -90,6 +92,6 @@ fn read_from(log: &Path, start: u64) -> io::Result<String> {
     io::read_to_string(file)
 }
 
-fn log(home: &Home) -> PathBuf {
+pub fn log(home: &Home) -> PathBuf {
     home.root().join("server.log")
 }

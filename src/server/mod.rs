@@ -2,6 +2,9 @@
 
 mod address;
 pub mod background;
+pub mod file;
+pub mod identity;
+mod logging;
 pub mod presence;
 pub mod records;
 pub mod settings;
@@ -14,19 +17,24 @@ use std::time::Duration;
 use axum::serve::ListenerExt;
 use bulldog_api::ApiConfig;
 use bulldog_board::Board;
-use bulldog_control::{Credential, people::sign_in};
+use bulldog_control::node::lease::{self, Profile};
+use bulldog_control::{Config, Control, Credential, people::sign_in, secret};
+use bulldog_files::{Bucket, Files};
+use bulldog_model::node::{self, NodeRole};
 use bulldog_model::{home::Home, person::Door};
 use bulldog_notify::Notifier;
 use bulldog_runner::{Runner, RunnerConfig};
-use clap::Args;
+use bulldog_telemetry::{Metrics, Telemetry, Traces};
+use clap::{ArgAction, Args, builder::BoolishValueParser};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, oneshot};
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::{filter::Targets, prelude::*};
+use tokio::task::block_in_place;
 
 use self::presence::{Announcement, Tenancy};
-use self::settings::{Database, LimitSettings};
+use self::settings::{Cluster, Database, Keeping, LimitSettings};
+use self::{logging::Logging, records::Records};
+use crate::backup::Schedule;
 use crate::error::{Error, Explain, Result};
 
 /// How long requests in flight may take once the server is told to stop.
@@ -45,22 +53,41 @@ pub struct Serve {
     public_url: Option<String>,
 
     /// Let a request with no token act as the board. Only on loopback
-    #[arg(long)]
+    #[arg(long, action = ArgAction::Set, value_name = "BOOL", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
     trust_local: bool,
-
-    #[command(flatten)]
-    database: Database,
-
-    /// How much to log: error, warn, info, debug or trace
-    #[arg(long, env = "BULLDOG_LOG", value_name = "LEVEL", default_value = "info")]
-    log: LevelFilter,
 
     /// Leave the terminal's session, so that closing it does not end the server
     #[arg(long, hide = true)]
     detached: bool,
 
     #[command(flatten)]
+    database: Database,
+
+    #[command(flatten)]
+    cluster: Cluster,
+
+    #[command(flatten)]
     limits: LimitSettings,
+
+    #[command(flatten)]
+    keeping: Keeping,
+
+    #[command(flatten)]
+    backups: Schedule,
+
+    #[command(flatten)]
+    logging: Logging,
+
+    /// Send a trace of each run to this collector, by OTLP over HTTP
+    #[arg(long, env = "BULLDOG_OTLP_ENDPOINT", value_name = "URL", value_parser = address::public)]
+    otlp_endpoint: Option<String>,
+
+    /// Let anyone read /metrics, which shows spend, without a token
+    #[arg(long, env = "BULLDOG_PUBLIC_METRICS", action = ArgAction::Set, value_name = "BOOL")]
+    #[arg(num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new())]
+    public_metrics: bool,
 }
 
 impl Serve {
@@ -71,15 +98,18 @@ impl Serve {
                 "listen on a loopback address such as 127.0.0.1, or leave `--trust-local` out",
             ));
         }
+        if self.cluster.role != NodeRole::All && self.database.postgres_url().is_none() {
+            return Err(Error::new(
+                format!("--role {} needs other nodes, and SQLite has only one", self.cluster.role),
+                "give `--database-url`; `bulldog db move` takes the records to PostgreSQL",
+            ));
+        }
         if self.detached {
             rustix::process::setsid().explain("cannot detach", "run `bulldog serve` by itself")?;
         }
         let tenancy = Tenancy::take(&home)?;
-        let log = tracing_subscriber::fmt().with_max_level(self.log).with_target(false);
-        let log = log.with_writer(io::stderr).log_internal_errors(false).finish();
-        // The MCP library tells of each request as of a whole session, in three lines.
-        let parts = Targets::new().with_default(self.log).with_target("rmcp", LevelFilter::WARN);
-        log.with(parts).init();
+        self.logging.start();
+        crate::client::install_tls();
 
         let runtime = tokio::runtime::Runtime::new().explain("cannot start", CHECK_THE_MACHINE)?;
         let served = runtime.block_on(self.serve(&home, &tenancy));
@@ -93,39 +123,116 @@ impl Serve {
         // The port comes first, so that a server that cannot listen touches no record and no run.
         let last = Announcement::last(home).and_then(|last| last.address());
         let (listener, url) = address::listen(self.listen, last)?;
-        let (limits, public_url) = ((&self.limits).into(), self.public_url.clone());
-        let control = tokio::task::block_in_place(|| {
-            records::open_to_serve(home, &self.database, limits, public_url)
-        })?;
+        let records = Records::of(home, &self.database)?;
+        let (control, files) = block_in_place(|| self.join(&records, &url))?;
+        let telemetry = block_in_place(|| self.telemetry(&control))?.start();
 
         let shutdown = Arc::new(Notify::new());
-        let config = ApiConfig { trust_local: self.trust_local, shutdown: shutdown.clone() };
-        let trusts = if self.trust_local { bulldog_api::is_local } else { |_: &_| false };
-        let can_confine = |home: &_| bulldog_runner::sandbox::trial(home).is_ok();
-        let board = bulldog_board::router(Board { control: control.clone(), trusts, can_confine });
-        let router = bulldog_api::router(control.clone(), config).merge(board);
+        let router = self.router(&control, &files, &shutdown).merge(telemetry.router());
         let notifier = Notifier::start(control.clone(), &url);
-        let runner = Runner::start(control.clone(), RunnerConfig { api_url: url.clone() })
+        let mut loops = files.keep_up((&self.keeping).into());
+        let config =
+            RunnerConfig { api_url: url.clone(), files, traces: telemetry.traces.is_some() };
+        let mut runner = Runner::start(control.clone(), config)
             .explain("cannot start the runner", CHECK_THE_MACHINE)?;
+        loops.spawn(self.backups.keep(&records, runner.program(), telemetry.metrics.clone()));
+        loops.spawn(logging::keep_bounded(background::log(home)));
 
-        let (pid, postgres) = (std::process::id(), self.database.postgres_url().is_some());
+        let (pid, postgres) = (std::process::id(), control.is_shared());
         tenancy.announce(&Announcement { pid, url: url.clone(), postgres })?;
-        tracing::info!("serving {} at {url} (pid {pid})", home.root().display());
+        let as_node =
+            if postgres { format!(" as the node {}", records.node) } else { String::new() };
+        tracing::info!("serving {} at {url}{as_node} (pid {pid})", home.root().display());
         // A log is kept and shared, so the link goes only to a terminal.
         if io::stderr().is_terminal()
+            && self.cluster.role != NodeRole::Worker
             && let Ok(minted) = control.register(Credential::Operator, sign_in::link).await
         {
             let server = self.public_url.as_ref().unwrap_or(&url);
             tracing::info!("sign in to the board at {}", Door::Enter.link(server, &minted.token));
         }
 
+        let mut ending = Ok(());
         let stop = async {
-            tokio::select! { () = signalled => {}, () = shutdown.notified() => {} }
+            tokio::select! {
+                () = signalled => {}
+                () = shutdown.notified() => {}
+                why = runner.ousted() => ending = Err(why),
+            }
             tracing::info!("stopping; agents keep running");
-            drop((runner, notifier));
+            drop((runner, notifier, loops));
         };
         answer_until(stop, listener, router).await;
-        Ok(())
+        block_in_place(|| telemetry.traces.iter().for_each(Traces::flush));
+        ending
+            .explain("this node must stop", "start it again, with the version that the others run")
+    }
+
+    /// Opens the records, and enters this node in them. It blocks.
+    fn join(&self, records: &Records, url: &str) -> Result<(Control, Files)> {
+        let (Cluster { role, labels, node_url, bucket }, home) = (&self.cluster, &records.home);
+        let labels =
+            node::labels("labels", labels).explain("cannot start", "correct `--labels`")?;
+        let bucket = bucket.as_ref().map(|url| Bucket::open(url, home.clone())).transpose();
+        let bucket =
+            bucket.explain("cannot use the bucket", "check `--bucket` and the AWS_* variables")?;
+        records.back_up_if_old(&self.backups.folder(home))?;
+        let control = records.open(Config {
+            limits: (&self.limits).into(),
+            public_url: self.public_url.clone(),
+            has_bucket: bucket.is_some(),
+            ..records.config()
+        })?;
+
+        let (key, url) = (identity::key(home)?, node_url.as_deref().unwrap_or(url).to_owned());
+        let joined =
+            lease::join(&control, Profile { role: *role, labels, url, key: key.clone() }).wait();
+        let hint = match &joined {
+            Err(bulldog_control::Error::Refused(refusal)) => refusal.hint(true),
+            _ => records.hint().to_owned(),
+        };
+        joined.explain("cannot start", hint)?;
+        let stored = control.set_board_token(&identity::board_token(home)?).wait();
+        stored.explain("cannot store the board token", records.hint())?;
+        control.exchange_signals().explain("cannot start", CHECK_THE_MACHINE)?;
+        let missing = control.instance_query(Credential::System, secret::missing_keys).wait();
+        if !missing.is_ok_and(|keys| keys.is_empty()) {
+            tracing::warn!(
+                "the secrets' master key is missing here; set BULLDOG_SECRETS_KEY to it"
+            );
+        }
+        Ok((control.clone(), Files::new(control, key, bucket)))
+    }
+
+    /// It blocks.
+    fn telemetry(&self, control: &Control) -> Result<Telemetry> {
+        let traces =
+            self.otlp_endpoint.as_ref().map(|url| Traces::new(url, &control.config().node));
+        let (is_public, trust_local) = (self.public_metrics, self.trust_local);
+        Ok(Telemetry {
+            control: control.clone(),
+            metrics: Metrics::default(),
+            traces: traces.transpose().explain("cannot send traces", "check `--otlp-endpoint`")?,
+            caller: Box::new(move |request| match is_public {
+                true => Some(Credential::Operator),
+                false => bulldog_api::caller(request, trust_local),
+            }),
+        })
+    }
+
+    fn router(&self, control: &Control, files: &Files, shutdown: &Arc<Notify>) -> axum::Router {
+        let config = ApiConfig { trust_local: self.trust_local, shutdown: shutdown.clone() };
+        let router =
+            bulldog_api::router(control.clone(), files.clone(), config).merge(files.router());
+        if self.cluster.role == NodeRole::Worker {
+            return router;
+        }
+        router.merge(bulldog_board::router(Board {
+            control: control.clone(),
+            files: files.clone(),
+            trusts: if self.trust_local { bulldog_api::is_local } else { |_: &_| false },
+            can_confine: |home| bulldog_runner::sandbox::trial(home).is_ok(),
+        }))
     }
 }
 

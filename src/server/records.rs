@@ -1,56 +1,113 @@
 //! Opening a home's database.
 
-use std::io::ErrorKind;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use bulldog_control::{Config, Control, Location, RealWorld, new_board_token};
+use bulldog_control::{Config, Control, FORMAT, Location, RealWorld, StoreError};
 use bulldog_model::{home::Home, limits::Limits};
-use uuid::Uuid;
 
-use super::presence::{self, CHECK_THE_HOME};
-use super::settings::Database;
+use super::presence::{Announcement, CHECK_THE_HOME};
+use super::{identity, settings::Database};
+use crate::backup::{self, Occasion};
 use crate::error::{Error, Explain, Result};
 
-/// Also makes the board token on the first start.
-pub fn open_to_serve(
-    home: &Home,
-    database: &Database,
-    limits: Limits,
-    public_url: Option<String>,
-) -> Result<Control> {
-    let control = open(home, database, limits, public_url)?;
-    let token = read_or_make(&home.board_token(), new_board_token)?;
-    let stored = control.set_board_token(&token).wait();
-    stored.explain("cannot store the board token", hint(database))?;
-    Ok(control)
+/// Where a home's records are, and its name in them.
+pub struct Records {
+    pub home: Home,
+    pub location: Location,
+    pub node: String,
 }
 
-pub fn open(
-    home: &Home,
-    database: &Database,
-    limits: Limits,
-    public_url: Option<String>,
-) -> Result<Control> {
-    // Other homes may share a PostgreSQL database, so there each needs a name of its own.
-    let (location, node) = match database.postgres_url() {
-        None => (Location::Sqlite(home.database()), "local".to_owned()),
-        Some(url) => {
-            let name = read_or_make(&home.root().join("node"), || Uuid::new_v4().to_string())?;
-            (Location::Postgres(url.to_owned()), name)
+impl Records {
+    pub fn of(home: &Home, database: &Database) -> Result<Self> {
+        let (location, node) = match database.postgres_url() {
+            None if moved(home).exists() && !home.database().exists() => return Err(elsewhere()),
+            None => (Location::Sqlite(home.database()), identity::ALONE.to_owned()),
+            Some(url) => {
+                (Location::Postgres(url.to_owned()), identity::name(home, database.node_name())?)
+            }
+        };
+        Ok(Self { home: home.clone(), location, node })
+    }
+
+    /// For a command that reads what the home's server keeps.
+    pub fn as_last_served(home: &Home, database: &Database) -> Result<Self> {
+        let was_elsewhere = Announcement::last(home).is_some_and(|last| last.postgres);
+        if was_elsewhere && database.postgres_url().is_none() {
+            return Err(elsewhere());
         }
-    };
-    // Never a flag, which other users could read. An empty variable counts as unset.
-    let secrets_key = std::env::var_os("BULLDOG_SECRETS_KEY").filter(|key| !key.is_empty());
-    let secrets_key = secrets_key.map(|key| key.display().to_string());
-    let provider_keys = std::env::vars_os()
-        .filter(|(name, _)| name.to_str().is_some_and(bulldog_model::masking::is_credential))
-        .filter_map(|(_, value)| value.into_string().ok())
-        .collect();
-    let config =
-        Config { home: home.clone(), node, limits, public_url, secrets_key, provider_keys };
-    Control::open(&location, config, Arc::new(RealWorld))
-        .explain("cannot open the records", hint(database))
+        super::presence::create(home)?;
+        Self::of(home, database)
+    }
+
+    /// Zero if there are no records yet.
+    pub fn format(&self) -> Result<u32> {
+        let version = self.location.version();
+        let hint = match version {
+            Err(StoreError::Newer(_)) => {
+                "run the newer Bulldog, or restore the backup that it made first"
+            }
+            _ => self.hint(),
+        };
+        version.explain("cannot open the records", hint)
+    }
+
+    /// Backs up records of an older format, which opening them will change.
+    pub fn back_up_if_old(&self, folder: &backup::Folder) -> Result {
+        let format = self.format()?;
+        if (1..FORMAT).contains(&format) {
+            let taken = folder.take(self, Occasion::Upgrade)?;
+            tracing::info!(
+                "upgrading from format {format}; the backup is {}",
+                taken.path.display()
+            );
+        }
+        Ok(())
+    }
+
+    pub fn config(&self) -> Config {
+        // Never a flag, which other users could read. An empty variable counts as unset.
+        let secrets_key = std::env::var_os("BULLDOG_SECRETS_KEY").filter(|key| !key.is_empty());
+        let provider_keys = std::env::vars_os()
+            .filter(|(name, _)| name.to_str().is_some_and(bulldog_model::masking::is_credential))
+            .filter_map(|(_, value)| value.into_string().ok())
+            .collect();
+        Config {
+            home: self.home.clone(),
+            node: self.node.clone(),
+            limits: Limits::default(),
+            public_url: None,
+            secrets_key: secrets_key.map(|key| key.display().to_string()),
+            provider_keys,
+            has_bucket: false,
+        }
+    }
+
+    /// It upgrades records of an older format.
+    pub fn open(&self, config: Config) -> Result<Control> {
+        let opened = Control::open(&self.location, config, Arc::new(RealWorld::default()));
+        let hint = match opened {
+            Err(bulldog_control::Error::Store(StoreError::Migration(_))) => {
+                "nothing was changed, so the version that you had still runs"
+            }
+            _ => self.hint(),
+        };
+        opened.explain("cannot open the records", hint)
+    }
+
+    pub fn hint(&self) -> &'static str {
+        match self.location {
+            Location::Postgres(_) => {
+                "check `--database-url` or BULLDOG_DATABASE_URL, and that PostgreSQL is up"
+            }
+            Location::Sqlite(_) | Location::Memory => CHECK_THE_HOME,
+        }
+    }
+}
+
+/// What `db move` leaves of the SQLite database.
+pub fn moved(home: &Home) -> PathBuf {
+    home.database().with_extension("db.moved")
 }
 
 /// Going on with SQLite would show an empty company in place of the real one.
@@ -59,26 +116,4 @@ pub fn elsewhere() -> Error {
         "this home's last server kept its records in PostgreSQL",
         "set BULLDOG_DATABASE_URL to that database",
     )
-}
-
-fn hint(database: &Database) -> &'static str {
-    match database.postgres_url() {
-        Some(_) => "check `--database-url` or BULLDOG_DATABASE_URL, and that PostgreSQL is up",
-        None => CHECK_THE_HOME,
-    }
-}
-
-/// A blank file, which a crash can leave, counts as missing.
-fn read_or_make(path: &Path, make: impl FnOnce() -> String) -> Result<String> {
-    let failure = format!("cannot use {}", path.display());
-    let kept = match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => read.explain(&failure, CHECK_THE_HOME)?,
-    };
-    if !kept.trim().is_empty() {
-        return Ok(kept.trim().to_owned());
-    }
-    let made = make();
-    presence::replace(path, format!("{made}\n").as_bytes()).explain(failure, CHECK_THE_HOME)?;
-    Ok(made)
 }

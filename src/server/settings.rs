@@ -1,9 +1,13 @@
-//! The server's settings, each a flag and a variable.
+//! The server's settings, each a flag, a variable and a key of its file.
 
 use std::time::Duration;
 
-use bulldog_model::{limits::Limits, time::parse_duration};
+use bulldog_model::node::{self, Lease, NodeRole};
+use bulldog_model::{limits::Limits, retention::Retention, time::parse_duration};
 use clap::{Args, value_parser};
+
+use super::address;
+use crate::input;
 
 #[derive(Args)]
 pub struct Database {
@@ -11,12 +15,69 @@ pub struct Database {
     #[arg(long = "database-url", value_name = "URL")]
     #[arg(env = "BULLDOG_DATABASE_URL", hide_env_values = true)]
     url: Option<String>,
+
+    /// This home's name among the nodes, on PostgreSQL [default: from the machine's name]
+    #[arg(long, env = "BULLDOG_NODE_NAME", value_name = "NAME", value_parser = name)]
+    node_name: Option<String>,
 }
 
 impl Database {
     /// An empty variable counts as unset.
     pub fn postgres_url(&self) -> Option<&str> {
         self.url.as_deref().filter(|url| !url.is_empty())
+    }
+
+    pub fn node_name(&self) -> Option<&str> {
+        self.node_name.as_deref()
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct Cluster {
+    /// What this node does: `api` runs no agents, and `worker` has no board
+    #[arg(long, env = "BULLDOG_ROLE", value_parser = input::one_of::<NodeRole>())]
+    #[arg(default_value = "all", ignore_case = true)]
+    pub role: NodeRole,
+
+    /// What this node has, for agents to require
+    #[arg(long, env = "BULLDOG_LABELS", value_name = "LABEL", value_delimiter = ',')]
+    pub labels: Vec<String>,
+
+    /// The address at which other nodes reach this one [default: where it listens]
+    #[arg(long, env = "BULLDOG_NODE_URL", value_name = "URL", value_parser = address::public)]
+    pub node_url: Option<String>,
+
+    /// Keep logs and attachments in s3://BUCKET/PREFIX, as the AWS_* variables describe it
+    #[arg(long, env = "BULLDOG_BUCKET", value_name = "URL", value_parser = bucket)]
+    pub bucket: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Retention")]
+pub struct Keeping {
+    /// How long runs' logs, transcripts and briefings are kept, or `forever`
+    #[arg(long, env = "BULLDOG_KEEP_LOGS", value_name = "TIME", value_parser = span)]
+    #[arg(default_value = days(Retention::default().logs))]
+    keep_logs: Span,
+
+    /// The same for events. Those about money and decisions are always kept
+    #[arg(long, env = "BULLDOG_KEEP_EVENTS", value_name = "TIME", value_parser = span)]
+    #[arg(default_value = days(Retention::default().events))]
+    keep_events: Span,
+
+    /// The same for idempotency keys
+    #[arg(long, env = "BULLDOG_KEEP_KEYS", value_name = "TIME", value_parser = span)]
+    #[arg(default_value = days(Retention::default().idempotency_keys))]
+    keep_keys: Span,
+}
+
+/// Under this name clap does not take it for a flag that may be left out.
+type Span = Option<Duration>;
+
+impl From<&Keeping> for Retention {
+    fn from(keep: &Keeping) -> Self {
+        Self { logs: keep.keep_logs, events: keep.keep_events, idempotency_keys: keep.keep_keys }
     }
 }
 
@@ -72,6 +133,11 @@ pub struct LimitSettings {
     #[arg(long, env = "BULLDOG_NODE_RUNS", value_name = "N", value_parser = positive())]
     #[arg(default_value_t = Limits::default().node_runs)]
     node_runs: u32,
+
+    /// How long a node of a cluster keeps its runs without reaching the database
+    #[arg(long, env = "BULLDOG_LEASE", value_name = "TIME", value_parser = lease)]
+    #[arg(default_value = seconds(Lease::default().0))]
+    lease: Lease,
 }
 
 impl From<&LimitSettings> for Limits {
@@ -87,6 +153,7 @@ impl From<&LimitSettings> for Limits {
             priority_aging: settings.priority_aging,
             resume_gap: settings.resume_gap,
             node_runs: settings.node_runs,
+            lease: settings.lease,
         }
     }
 }
@@ -103,4 +170,32 @@ fn seconds(time: Duration) -> String {
 pub fn some_time(text: &str) -> Result<Duration, &'static str> {
     let time = parse_duration(text).ok().filter(|time| time.as_millis() > 0);
     time.ok_or("expected a length of time such as 10s, 30m, 2h or 1d")
+}
+
+fn days(span: Span) -> String {
+    span.map_or("forever".to_owned(), |span| format!("{}d", span.as_secs() / (24 * 3600)))
+}
+
+fn span(text: &str) -> Result<Span, &'static str> {
+    if text.eq_ignore_ascii_case("forever") { Ok(None) } else { whole_seconds(text).map(Some) }
+}
+
+/// For the pace of a loop.
+pub fn whole_seconds(text: &str) -> Result<Duration, &'static str> {
+    Some(some_time(text)?).filter(|time| time.as_secs() > 0).ok_or("must be at least 1s")
+}
+
+fn lease(text: &str) -> Result<Lease, String> {
+    let (time, least) = (some_time(text)?, Lease::SHORTEST.0);
+    (time >= least).then_some(Lease(time)).ok_or_else(|| format!("must be at least {least:?}"))
+}
+
+fn name(text: &str) -> Result<String, String> {
+    node::name("name", text).map_err(|refusal| refusal.to_string())
+}
+
+fn bucket(text: &str) -> Result<String, &'static str> {
+    let names_one =
+        text.strip_prefix("s3://").is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    names_one.then(|| text.to_owned()).ok_or("expected s3://BUCKET or s3://BUCKET/PREFIX")
 }

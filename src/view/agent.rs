@@ -81,6 +81,7 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
             every.map(|sec| phrase::duration(Duration::from_secs(sec.into()))),
         )
         .with_some("On success", config.runtime_config.on_success)
+        .with_each("Node labels", config.runtime_config.node_labels.iter().flatten())
         .with_some("Monthly budget", (agent.budget_monthly_cents > 0).then_some(budget))
         .with_some("Last run", agent.last_heartbeat_at.map(phrase::ago));
     terminal::print(terminal::indent(&fields.to_string()))

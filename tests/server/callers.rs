@@ -10,7 +10,7 @@ use crate::harness::*;
 const TABLE: &str = include_str!("callers.txt");
 
 /// These go by names or ids that belong to no one company.
-const UNBOUND: [&str; 5] = ["adapters", "documents", "prices", "public", "tokens"];
+const UNBOUND: [&str; 6] = ["adapters", "documents", "nodes", "prices", "public", "tokens"];
 
 struct Row {
     route: Route,

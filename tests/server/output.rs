@@ -84,7 +84,7 @@ fn a_gigabyte_of_output_is_capped_in_flat_memory_and_the_result_is_still_seen() 
         yes "$line" | head -c 450M >&2"#,
     );
     world.let_dispatch_pass();
-    wait_until("the flood to pass", || flooded.exists());
+    wait_while_moving("the flood to pass", || watched[1].megabytes_read(), || flooded.exists());
 
     for (process, before) in watched.iter().zip(before) {
         let growth = process.peak_megabytes() - before;

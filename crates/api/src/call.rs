@@ -6,6 +6,7 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use bulldog_control::{self as control, Command, Control, Credential, Idempotency};
 use bulldog_control::{Instance, Query, Target};
+use bulldog_files::Files;
 use bulldog_model::{id::CompanyId, refusal::Refusal, text};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -21,6 +22,7 @@ const WAIT_MAX: Duration = Duration::from_secs(30);
 #[derive(Clone)]
 pub struct Call {
     pub control: Control,
+    pub files: Files,
     pub credential: Credential,
     pub idempotency: Option<Idempotency>,
     pub ignored: Ignored,

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fmt::Display, io};
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use bulldog_control::StoreError;
 use bulldog_model::refusal::{Class, Refusal};
 use bulldog_model::text;
 use utoipa::{IntoResponses, openapi};
@@ -34,6 +35,9 @@ pub enum ApiError {
     Unread(Vec<wire::Comment>),
     /// Git cannot show the work, for this reason.
     NoDiff(String),
+    /// A file is on another node, and this says why it cannot be had.
+    Elsewhere(String),
+    Full,
     /// The fault is the server's. The cause has been logged, and is not for callers.
     Unavailable,
 }
@@ -99,7 +103,8 @@ impl ApiError {
             Self::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::StillStopping | Self::Unread(_) | Self::NoDiff(_) => StatusCode::CONFLICT,
-            Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Full => StatusCode::INSUFFICIENT_STORAGE,
+            Self::Elsewhere(_) | Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 
@@ -156,6 +161,16 @@ impl ApiError {
                 "worktree_unreadable",
                 why.clone(),
                 "mend the worktree or its repository, then ask again",
+            ),
+            Self::Elsewhere(why) => wire::Error::new(
+                "node_unreachable",
+                format!("this cannot be read now: {why}"),
+                "try again once that node is up; `bulldog node list` shows each node and its address",
+            ),
+            Self::Full => wire::Error::new(
+                "storage_full",
+                "the server's disk is full, so nothing was stored",
+                "send it again once there is space; the server needs no restart",
             ),
             Self::Unavailable => wire::Error::new(
                 "unavailable",
@@ -235,6 +250,7 @@ impl From<bulldog_control::Error> for ApiError {
     fn from(error: bulldog_control::Error) -> Self {
         match error {
             bulldog_control::Error::Refused(refusal) => refusal.into(),
+            bulldog_control::Error::Store(StoreError::Full) => Self::Full,
             bulldog_control::Error::Store(cause) => Self::unavailable(cause),
         }
     }
@@ -242,7 +258,23 @@ impl From<bulldog_control::Error> for ApiError {
 
 impl From<io::Error> for ApiError {
     fn from(cause: io::Error) -> Self {
-        Self::unavailable(cause)
+        match cause.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full,
+            _ => Self::unavailable(cause),
+        }
+    }
+}
+
+impl From<bulldog_files::Error> for ApiError {
+    fn from(error: bulldog_files::Error) -> Self {
+        use bulldog_files::Error::*;
+        match error {
+            Control(error) => error.into(),
+            Io(error) => error.into(),
+            Bucket(_) => Self::unavailable(error),
+            Unreachable(_) | Missing => Self::Elsewhere(error.to_string()),
+            NoDiff(why) => Self::NoDiff(why),
+        }
     }
 }
 
@@ -257,9 +289,13 @@ impl IntoResponse for ApiError {
 
 impl IntoResponses for ApiError {
     fn responses() -> BTreeMap<String, openapi::RefOr<openapi::Response>> {
-        [("4XX", "The request was refused."), ("503", "The server's storage failed.")]
-            .map(|(status, meaning)| reply::documented::<wire::Error>(status, meaning))
-            .into()
+        [
+            ("4XX", "The request was refused."),
+            ("503", "The server's storage failed."),
+            ("507", "The server's disk is full."),
+        ]
+        .map(|(status, meaning)| reply::documented::<wire::Error>(status, meaning))
+        .into()
     }
 }
 

@@ -8,6 +8,7 @@ use axum::http::{HeaderMap, header, request::Parts};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use bulldog_control::{Control, Credential, Idempotency};
+use bulldog_files::Files;
 use bulldog_model::text;
 use http_body_util::BodyExt;
 use serde::Deserialize;
@@ -30,6 +31,7 @@ pub const IDEMPOTENCY_HEADER: &str = "Idempotency-Key";
 
 pub struct Intake {
     pub control: Control,
+    pub files: Files,
     pub trust_local: bool,
     pub inputs: Inputs,
 }
@@ -76,6 +78,7 @@ impl Intake {
         let idempotency = idempotency(&parts, &body)?;
         parts.extensions.insert(Call {
             control: self.control.clone(),
+            files: self.files.clone(),
             credential: credential.clone(),
             idempotency,
             ignored: ignored.clone(),

@@ -19,7 +19,8 @@ use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
 use axum::{Json, Router, middleware, response::IntoResponse, routing::get, routing::post};
-use bulldog_control::Control;
+use bulldog_control::{Control, Credential};
+use bulldog_files::Files;
 use tokio::sync::Notify;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
@@ -36,10 +37,11 @@ pub struct ApiConfig {
 }
 
 /// Every route under `/api`, and `/mcp`.
-pub fn router(control: Control, config: ApiConfig) -> Router {
+pub fn router(control: Control, files: Files, config: ApiConfig) -> Router {
     let (open, guarded, mut document) = assemble();
     let inputs = Inputs::new(&mut document);
-    let intake = Intake { control: control.clone(), trust_local: config.trust_local, inputs };
+    let intake =
+        Intake { control: control.clone(), files, trust_local: config.trust_local, inputs };
     let document = Arc::new(document);
     let open = open
         .route("/api/openapi.json", get(async move || Json(&*document).into_response()))
@@ -55,6 +57,11 @@ pub fn router(control: Control, config: ApiConfig) -> Router {
         .layer(middleware::from_fn_with_state(Arc::new(intake), intake::admit))
         .merge(open.layer(axum::Extension(control)))
         .with_state(config)
+}
+
+/// As whom a request calls, for a route that is not the API's own.
+pub fn caller(request: &axum::http::request::Parts, trust_local: bool) -> Option<Credential> {
+    access::credential(request, trust_local).ok()
 }
 
 /// The routes that need no token, those that do, and the document that describes both.

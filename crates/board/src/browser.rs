@@ -53,6 +53,10 @@ impl Browser {
         &self.board.control
     }
 
+    pub fn files(&self) -> &bulldog_files::Files {
+        &self.board.files
+    }
+
     /// Whether a new agent can be given the sandbox. It blocks.
     pub fn can_confine(&self) -> bool {
         (self.board.can_confine)(&self.control().config().home)

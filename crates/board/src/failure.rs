@@ -20,6 +20,7 @@ pub enum Failure {
     /// The text has become this since the edit began.
     Conflict(String),
     OtherSite,
+    Full,
     /// The fault is the server's. The cause has been logged.
     Unavailable,
 }
@@ -44,6 +45,7 @@ impl Failure {
             Self::Refused(refusal) if refusal.class() == Class::Forbidden => StatusCode::FORBIDDEN,
             Self::OtherSite => StatusCode::FORBIDDEN,
             Self::Refused(_) | Self::Bad(_) | Self::Conflict(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::Full => StatusCode::INSUFFICIENT_STORAGE,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
@@ -68,7 +70,8 @@ impl Failure {
                     .to_owned()
             }
             Self::OtherSite => "This form was sent from another site, so nothing was done.".into(),
-            Self::Unavailable => {
+            Self::Full => "The server's disk is full, so nothing was saved. Send it again once there is space.".into(),
+Self::Unavailable => {
                 "The server could not reach its storage. Its log has the cause; try again.".into()
             }
         }
@@ -142,6 +145,7 @@ impl From<bulldog_control::Error> for Failure {
     fn from(error: bulldog_control::Error) -> Self {
         match error {
             bulldog_control::Error::Refused(refusal) => refusal.into(),
+            bulldog_control::Error::Store(bulldog_control::StoreError::Full) => Self::Full,
             bulldog_control::Error::Store(cause) => Self::unavailable(cause),
         }
     }
@@ -149,7 +153,25 @@ impl From<bulldog_control::Error> for Failure {
 
 impl From<io::Error> for Failure {
     fn from(cause: io::Error) -> Self {
-        Self::unavailable(cause)
+        if cause.kind() == io::ErrorKind::StorageFull {
+            Self::Full
+        } else {
+            Self::unavailable(cause)
+        }
+    }
+}
+
+impl From<bulldog_files::Error> for Failure {
+    fn from(error: bulldog_files::Error) -> Self {
+        use bulldog_files::Error::*;
+        match error {
+            Control(error) => error.into(),
+            Io(error) => error.into(),
+            Bucket(_) => Self::unavailable(error),
+            Unreachable(_) | Missing | NoDiff(_) => {
+                Self::bad(format!("This cannot be read: {error}."))
+            }
+        }
     }
 }
 

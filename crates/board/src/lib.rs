@@ -27,6 +27,7 @@ use bulldog_model::home::Home;
 
 pub struct Board {
     pub control: Control,
+    pub files: bulldog_files::Files,
     /// Says whether a request with no session acts as the operator.
     pub trusts: fn(&HeaderMap) -> bool,
     /// Says whether a new agent can be given the sandbox. It blocks.

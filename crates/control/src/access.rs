@@ -65,7 +65,7 @@ pub(crate) fn mask_run_tokens(text: String) -> String {
 
 /// A token for [`crate::Control::set_board_token`].
 pub fn new_board_token() -> String {
-    TokenKind::Board.mint(&RealWorld)
+    TokenKind::Board.mint(&RealWorld::default())
 }
 
 pub(crate) struct Caller {

@@ -1,42 +1,33 @@
-//! Attachments. The bytes reach the disk first, so a record never names a missing file.
-
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::PathBuf;
+//! Attachments. The bytes are stored first, so a record never names a missing file.
 
 use bulldog_model::id::{AttachmentId, IssueId};
+use bulldog_model::retention::FileKind;
 use bulldog_model::{attachment::Attachment, event::Action, progress::EffectKind, text};
 use serde_json::json;
 
-use crate::{Command, Control, Page, Paged, Query, Result, lock};
+use crate::{Command, Page, Paged, Query, Result, lock};
 
-/// Bytes on disk that have no record yet. Dropping this removes them.
+/// Stored bytes that have no record yet. Dropping this removes them.
 pub struct Staged {
     id: AttachmentId,
-    path: Option<PathBuf>,
+    remove: Option<Box<dyn FnOnce() + Send>>,
     byte_size: u64,
     pub sha256: String,
 }
 
-impl Drop for Staged {
-    fn drop(&mut self) {
-        if let Some(path) = &self.path {
-            let _ = fs::remove_file(path);
-        }
+impl Staged {
+    pub fn new(id: AttachmentId, bytes: &[u8], remove: impl FnOnce() + Send + 'static) -> Self {
+        let (byte_size, sha256) = (bytes.len() as u64, text::digest(bytes));
+        Self { id, remove: Some(Box::new(remove)), byte_size, sha256 }
     }
 }
 
-/// Blocks until the bytes are durable.
-pub fn stage(control: &Control, bytes: &[u8]) -> io::Result<Staged> {
-    let (home, id) = (&control.config().home, control.shared().world.new_id().into());
-    let (path, sha256) = (home.attachment(id), text::digest(bytes));
-    fs::create_dir_all(home.attachments())?;
-    let mut file = File::create_new(&path)?;
-    let staged = Staged { id, path: Some(path), byte_size: bytes.len() as u64, sha256 };
-    file.write_all(bytes)?;
-    file.sync_all()?;
-    File::open(home.attachments())?.sync_all()?;
-    Ok(staged)
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if let Some(remove) = self.remove.take() {
+            remove();
+        }
+    }
 }
 
 pub fn add(
@@ -61,11 +52,10 @@ pub fn add(
     cx.tx.insert(&attachment)?;
     announce(cx, Action::AttachmentAdded, &attachment)?;
     cx.note_effect(issue, EffectKind::AttachmentAdded)?;
-    staged.path = None;
+    staged.remove = None;
     cx.get(attachment.id)
 }
 
-/// The bytes are at [`bulldog_model::home::Home::attachment`].
 pub fn get(q: &Query<'_>, id: AttachmentId) -> Result<Attachment> {
     q.get(id)
 }
@@ -78,7 +68,7 @@ pub fn delete(cx: &mut Command<'_>, id: AttachmentId) -> Result<()> {
     let attachment = get(cx, id)?;
     lock::writable(cx, attachment.issue_id)?;
     cx.tx.delete::<Attachment>(id)?;
-    cx.discard([cx.config().home.attachment(id)]);
+    cx.discard(FileKind::Attachment, [id.0])?;
     announce(cx, Action::AttachmentRemoved, &attachment)
 }
 

@@ -104,7 +104,9 @@ pub(crate) fn groups(q: &Query<'_>) -> Result<Vec<Group>> {
         let cause = match path {
             Path::Deciding(pending) => Cause::Decision(pending),
             Path::Held(Hold::Hire(approval)) => Cause::Decision(Pending::Approval(approval)),
-            Path::Held(hold) if hold != Hold::Stopped => Cause::Hold(hold),
+            Path::Held(hold) if !matches!(hold, Hold::Stopped | Hold::Stranded) => {
+                Cause::Hold(hold)
+            }
             _ => Cause::Issue(issue_id),
         };
         let group = groups.entry(cause).or_insert(Group {

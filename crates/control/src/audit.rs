@@ -10,10 +10,10 @@ use bulldog_model::id::{CompanyId, RunId};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::path::{PathKind, StoredPath};
 use bulldog_model::run::{Run, RunStatus};
-use bulldog_model::{routine::RoutineStatus, time::Timestamp, wakeup::Wakeup};
+use bulldog_model::{routine::RoutineStatus, wakeup::Wakeup};
 
 use crate::{Command, Control, Credential, Instance, Page, Query, Result, RunFilter};
-use crate::{budget::ledger, idempotency, lock, settle, wakeup};
+use crate::{budget::ledger, lock, settle, wakeup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Invariant {
@@ -71,7 +71,7 @@ pub fn run(instance: &Instance<'_>) -> Result<Audit> {
 }
 
 /// The slow backstop, for the runner to call now and then. It repairs and counts what the audit
-/// finds, and forgets old idempotency keys.
+/// finds.
 pub async fn backstop(control: &Control) -> Result<()> {
     let mut findings = control.instance_query(Credential::System, run).await?.findings;
     for finding in &findings {
@@ -82,9 +82,7 @@ pub async fn backstop(control: &Control) -> Result<()> {
     for finding in findings {
         control.command(Credential::System, finding.company, repair).await?;
     }
-    let long_ago =
-        Timestamp::from_millis(control.now().millis() - idempotency::KEPT_FOR.as_millis() as i64);
-    control.write(Credential::System, move |it| Ok(it.tx.forget_keys_before(long_ago)?)).await
+    Ok(())
 }
 
 /// Frees what ended runs left behind, and settles every issue afresh.
@@ -138,8 +136,9 @@ impl<'a> Auditor<'a> {
         auditor.budgets()?;
         auditor.routines()?;
         let (count, last) = (q.tx.event_count(q.company.id)?, q.tx.last_event_seq(q.company.id)?);
-        auditor.require(u64::from(count) == last, Invariant::WritesAreDurable, || {
-            format!("the event log has {count} events but its last is number {last}")
+        let count = u64::from(count) + q.tx.horizon(q.company.id)?.removed;
+        auditor.require(count == last, Invariant::WritesAreDurable, || {
+            format!("the event log has had {count} events but its last is number {last}")
         });
         Ok(auditor.findings)
     }

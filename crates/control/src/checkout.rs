@@ -31,8 +31,8 @@ pub fn check_out(
     let agent = agent::employed(cx, cx.reference::<Agent>("agent_id", agent)?)?;
     let issue: Issue = cx.get(id)?;
     let mut lasting = gate::lasting(cx, &agent, Some(&issue), &[])?;
-    // An outage keeps runs from starting. It says nothing about who may own an issue.
-    lasting.hold = lasting.hold.filter(|hold| !matches!(hold, Hold::Outage(_)));
+    // These keep runs from starting. They say nothing about who may own an issue.
+    lasting.hold = lasting.hold.filter(|hold| !matches!(hold, Hold::Outage(_) | Hold::Stranded));
     let holder = cx.tx.holder(id)?;
     let gate = bulldog_model::gate::gate(&GateFacts { holder: None, ..lasting });
     match checkout::decide(&CheckoutFacts {
@@ -84,7 +84,9 @@ fn refusal(q: &Query<'_>, issue: &Issue, agent: &Agent, obstacle: Obstacle) -> R
     Ok(match obstacle {
         Obstacle::Closed => Refusal::IssueClosed(state),
         Obstacle::Held(Hold::Stopped) => Refusal::IssueHalted(issue.key.clone()),
-        Obstacle::Held(Hold::Tree { .. } | Hold::Outage(_)) => Refusal::PauseHold(state),
+        Obstacle::Held(Hold::Tree { .. } | Hold::Outage(_) | Hold::Stranded) => {
+            Refusal::PauseHold(state)
+        }
         Obstacle::Held(Hold::AgentPaused(_)) => Refusal::AgentPaused(agent.name().to_owned()),
         Obstacle::Held(Hold::Hire(_)) => Refusal::AgentAwaitsApproval(agent.name().to_owned()),
         Obstacle::Held(Hold::Budget(id)) => gate::over_budget(q, id)?,

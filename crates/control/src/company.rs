@@ -1,6 +1,7 @@
 //! Companies.
 
 use bulldog_model::company::{self, Company, CompanyStatus};
+use bulldog_model::retention::FileKind;
 use bulldog_model::usage::{Micros, Totals};
 use bulldog_model::{budget::BudgetScope, hours::WorkingHours, id::UserId};
 use bulldog_model::{event::Action, id::CompanyId, refusal::Refusal, run::StopCause, text};
@@ -147,8 +148,7 @@ pub fn delete(cx: &mut Command<'_>, id: CompanyId) -> Result<()> {
     if cx.tx.running_count(id)? > 0 {
         return Err(Refusal::InUse { what: "company", holder: "live runs" }.into());
     }
-    let home = &cx.config().home;
-    cx.discard(cx.tx.run_ids(id)?.into_iter().map(|run| home.run(run).0));
-    cx.discard(cx.tx.attachment_ids(id)?.into_iter().map(|file| home.attachment(file)));
+    cx.discard(FileKind::Log, cx.tx.run_ids(id)?.into_iter().map(|run| run.0))?;
+    cx.discard(FileKind::Attachment, cx.tx.attachment_ids(id)?.into_iter().map(|file| file.0))?;
     Ok(cx.tx.delete_company(id)?)
 }

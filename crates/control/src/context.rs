@@ -1,10 +1,13 @@
 //! What commands and queries are handed: a transaction, a moment, an actor and a company.
 
-use std::{cell::RefCell, collections::BTreeSet, fs, ops::Deref, path::PathBuf, thread};
+use std::{cell::RefCell, collections::BTreeSet, ops::Deref};
 
 use crate::secret::keyring::Keyring;
+use crate::signals::Signal;
 use bulldog_model::event::{Action, EntityKind, Event};
 use bulldog_model::id::{CompanyId, IssueId};
+use bulldog_model::retention::{Discard, FileKind};
+use bulldog_model::run::Run;
 use bulldog_model::{actor::Actor, company::Company, refusal::Refusal, time::Timestamp};
 use bulldog_store::{CompanyRecord, Tx};
 use serde_json::Value;
@@ -36,6 +39,15 @@ impl<'a> Instance<'a> {
 
     pub fn config(&self) -> &Config {
         &self.shared.config
+    }
+
+    /// Has every dispatcher look again after the commit.
+    pub(crate) fn stir(&self) {
+        self.signal(Signal::Work);
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) {
+        self.aftermath.borrow_mut().signals.insert(signal);
     }
 
     pub(crate) fn locate<G: Target>(&self, target: &G) -> Result<(CompanyId, G::Id)> {
@@ -208,8 +220,10 @@ impl Command<'_> {
         let event =
             Event { company_id, seq, actor, action, entity_kind, entity_id, details, created_at };
         self.tx.insert(&event)?;
-        self.aftermath.borrow_mut().events_in.insert(company_id);
-        self.aftermath.borrow_mut().channels |= entity_kind == EntityKind::Channel;
+        self.signal(Signal::Events(company_id));
+        if entity_kind == EntityKind::Channel {
+            self.signal(Signal::Channels);
+        }
         if !matches!(
             entity_kind,
             EntityKind::Issue
@@ -232,12 +246,25 @@ impl Command<'_> {
 
     /// Has the dispatcher look again after the commit.
     pub(crate) fn stir(&self) {
-        self.aftermath.borrow_mut().work = true;
+        self.signal(Signal::Work);
     }
 
-    /// Has files or folders removed after the commit.
-    pub(crate) fn discard(&self, paths: impl IntoIterator<Item = PathBuf>) {
-        self.aftermath.borrow_mut().garbage.extend(paths);
+    fn signal(&self, signal: Signal) {
+        self.aftermath.borrow_mut().signals.insert(signal);
+    }
+
+    pub(crate) fn note_ended(&self, run: &Run) {
+        self.aftermath.borrow_mut().ended.push(run.clone());
+    }
+
+    /// Has every copy of these files removed after the commit.
+    pub(crate) fn discard(
+        &self,
+        kind: FileKind,
+        ids: impl IntoIterator<Item = Uuid>,
+    ) -> Result<()> {
+        self.signal(Signal::Discards);
+        Ok(ids.into_iter().try_for_each(|id| self.tx.discard(Discard { kind, id }))?)
     }
 
     pub(crate) fn acting_as<T>(&mut self, actor: Actor, act: impl FnOnce(&mut Self) -> T) -> T {
@@ -251,28 +278,13 @@ impl Command<'_> {
 /// What must wait until the transaction has committed.
 #[derive(Default)]
 pub(crate) struct Aftermath {
-    pub events_in: BTreeSet<CompanyId>,
-    work: bool,
-    channels: bool,
-    garbage: Vec<PathBuf>,
+    signals: BTreeSet<Signal>,
+    ended: Vec<Run>,
 }
 
 impl Aftermath {
     pub fn carry_out(self, signals: &Signals) {
-        if self.work {
-            signals.announce_work();
-        }
-        if self.channels {
-            signals.announce_channels();
-        }
-        for company in self.events_in {
-            signals.announce_events(company);
-        }
-        if !self.garbage.is_empty() {
-            // Off the store's thread. What is left behind takes only space.
-            let remove =
-                |path: PathBuf| drop(fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)));
-            drop(thread::Builder::new().spawn(move || self.garbage.into_iter().for_each(remove)));
-        }
+        self.ended.into_iter().for_each(|run| signals.announce_end(run));
+        self.signals.into_iter().for_each(|signal| signals.announce(signal));
     }
 }

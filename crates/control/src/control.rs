@@ -27,10 +27,14 @@ pub struct Config {
     pub secrets_key: Option<String>,
     /// The credentials in the server's environment, which agents inherit and must not get stored.
     pub provider_keys: Vec<String>,
+    /// Logs are copied to an object store as their runs end.
+    pub has_bucket: bool,
 }
 
 pub(crate) struct Shared {
     pub config: Config,
+    /// Other nodes may use the same records.
+    pub is_shared: bool,
     pub world: Arc<dyn World>,
     pub signals: Signals,
     pub keyring: Keyring,
@@ -47,15 +51,47 @@ pub struct Control {
 
 impl Control {
     pub fn open(location: &Location, config: Config, world: Arc<dyn World>) -> Result<Self> {
+        let store = Store::open(location, config.limits.lease.stall())?;
+        let is_shared = store.exchange().is_some();
+        Ok(Self::on(Arc::new(store), config, world, is_shared))
+    }
+
+    /// Another node on the same store, which lets a simulation have a cluster in one process.
+    pub fn beside(&self, config: Config) -> Self {
+        Self::on(Arc::clone(&self.store), config, Arc::clone(&self.shared.world), true)
+    }
+
+    fn on(store: Arc<Store>, config: Config, world: Arc<dyn World>, is_shared: bool) -> Self {
         let shared = Shared {
             keyring: Keyring::new(&config),
             hasher: Default::default(),
             config,
+            is_shared,
             world,
             signals: Signals::default(),
             repaired: 0.into(),
         };
-        Ok(Self { store: Arc::new(Store::open(location)?), shared: Arc::new(shared) })
+        Self { store, shared: Arc::new(shared) }
+    }
+
+    /// Whether other nodes may use the same records.
+    pub fn is_shared(&self) -> bool {
+        self.shared.is_shared
+    }
+
+    /// From now on, signals pass between this node and any others.
+    pub fn exchange_signals(&self) -> std::io::Result<()> {
+        let Some(exchange) = self.store.exchange() else { return Ok(()) };
+        let shared = Arc::clone(&self.shared);
+        let others = exchange.open(move |line| {
+            serde_json::from_str(line).into_iter().for_each(|signal| shared.signals.hear(signal));
+        })?;
+        self.signals().connect(move |line| drop(others.try_send(line)));
+        Ok(())
+    }
+
+    pub fn new_id(&self) -> uuid::Uuid {
+        self.shared.world.new_id()
     }
 
     pub fn config(&self) -> &Config {
@@ -188,6 +224,18 @@ impl Control {
             let Err(Undone(result)) = undone;
             drop(answer.send(result));
         });
+        Pending(pending)
+    }
+
+    /// For a lease, which must never wait behind a command. It gives no signal.
+    pub(crate) fn write_apart<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Instance<'_>) -> Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        let (answer, pending) = oneshot::channel();
+        let shared = Arc::clone(&self.shared);
+        let work = move |tx: &Tx| work(&Instance::new(tx, &shared, Credential::System)?);
+        self.store.write_apart(work, move |result| drop(answer.send(result)));
         Pending(pending)
     }
 

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bulldog_model::checkout::{self, Grip};
 use bulldog_model::id::{AgentId, CompanyId, RunId};
+use bulldog_model::node::Node;
 use bulldog_model::run::{AdapterIdentity, Run, RunStatus};
 use bulldog_model::{agent::Agent, event::Action, gate::Closed, outage::Outage, time::Timestamp};
 use bulldog_model::{budget::Budget, issue::Issue, routine::RoutineTrigger};
@@ -16,6 +17,7 @@ use serde_json::json;
 
 use crate::budget::ledger::{self, Payers};
 use crate::issue::transition;
+use crate::node::stay;
 use crate::{
     Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, routine, run,
     timer, wakeup, worktree,
@@ -30,11 +32,33 @@ pub struct Agenda {
     pub due: Vec<(CompanyId, Due)>,
     /// In the order of dispatch. The claim has the last word.
     pub startable: Vec<Startable>,
+    pub room: Room,
     /// This node's running runs that have been told to stop.
     pub stopping: Vec<RunId>,
     /// The newest callback of each of this node's running runs.
     pub called_back: Vec<(RunId, Callback)>,
     pub next_due: Option<Timestamp>,
+}
+
+/// How many more runs could start when the agenda was read.
+#[derive(Clone, Debug, Default)]
+pub struct Room {
+    node: u32,
+    agents: BTreeMap<AgentId, u32>,
+}
+
+impl Room {
+    fn admits(&self, candidate: &Startable) -> bool {
+        let for_agent = self.agents.get(&candidate.agent).is_some_and(|slots| *slots > 0);
+        self.node > 0 && (candidate.job != Job::Agent || for_agent)
+    }
+
+    fn take(&mut self, run: &Run) {
+        self.node = self.node.saturating_sub(1);
+        if let Some(slots) = self.agents.get_mut(&run.agent_id).filter(|_| run.job == Job::Agent) {
+            *slots = slots.saturating_sub(1);
+        }
+    }
 }
 
 /// What a pass leaves for the runner.
@@ -62,15 +86,27 @@ pub async fn pass(control: &Control, mut start: impl FnMut(Run)) -> Result<Pass>
     for fired in firing {
         fault = fault.and(fired.await);
     }
+    let mut room = agenda.room;
     for batch in agenda
         .startable
         .chunk_by(|a, b| a.company == b.company)
         .flat_map(|it| it.chunks(CLAIMS_MAX))
     {
-        let (company, batch) = (batch[0].company, batch.to_vec());
+        let batch: Vec<_> = batch.iter().copied().filter(|it| room.admits(it)).collect();
+        let Some(company) = batch.first().map(|first| first.company) else { continue };
         let claimed =
             control.command(Credential::System, company, move |cx, _| claim(cx, &batch)).await;
-        fault = fault.and(claimed.map(|runs| runs.into_iter().for_each(&mut start)));
+        let none = claimed.as_ref().is_ok_and(Vec::is_empty);
+        let begin = |run| {
+            room.take(&run);
+            start(run);
+        };
+        fault = fault.and(claimed.map(|runs| runs.into_iter().for_each(begin)));
+        if none && control.is_shared() {
+            // Another node may have filled the slots, and the rest of a long queue would not fare better.
+            let fresh = control.instance_query(Credential::System, |it| Ok(startable(it)?.1)).await;
+            room = fresh.unwrap_or(room);
+        }
     }
     fault.map(|()| Pass {
         stopping: agenda.stopping,
@@ -87,34 +123,37 @@ pub fn agenda(instance: &Instance<'_>) -> Result<Agenda> {
     } else {
         Vec::new()
     };
-    let has_room = tx.running_count_on(&config.node)? < config.limits.node_runs;
-    let startable = if has_room { startable(instance)? } else { Vec::new() };
+    let (startable, room) = startable(instance)?;
     let (stopping, called_back) = (tx.stopping_on(&config.node)?, tx.callbacks_on(&config.node)?);
-    Ok(Agenda { due, startable, stopping, called_back, next_due })
+    Ok(Agenda { due, startable, room, stopping, called_back, next_due })
 }
 
-/// Leaves out the queues of agents that are full, which are usually the long ones.
-fn startable(instance: &Instance<'_>) -> Result<Vec<Startable>> {
-    let tx = instance.tx;
-    let mut queue = tx.startable_runs(instance.config().limits.priority_aging)?;
-    let agents: BTreeMap<_, _> = queue.iter().map(|it| (it.agent, it.company)).collect();
-    let mut full = BTreeSet::new();
-    for (id, company) in agents {
-        let running = tx.running_count_of(company, id)?;
-        if tx
-            .find::<Agent>(id)?
-            .is_none_or(|agent| running >= agent.config.heartbeat.max_concurrent_runs)
-        {
-            full.insert(id);
+/// Leaves out what this node plainly cannot take, such as the long queues of agents that are full.
+fn startable(instance: &Instance<'_>) -> Result<(Vec<Startable>, Room)> {
+    let (tx, config) = (instance.tx, instance.config());
+    let own = tx.find::<Node>(config.node.clone())?.filter(Node::takes_runs);
+    let free = config.limits.node_runs.saturating_sub(tx.running_count_on(&config.node)?);
+    let Some(own) = own.filter(|_| free > 0) else { return Ok(Default::default()) };
+    let mut queue = tx.startable_runs(&own.name, config.limits.priority_aging)?;
+    let (mut room, mut choosy) = (Room { node: free, ..Room::default() }, BTreeSet::new());
+    for (id, company) in queue.iter().map(|it| (it.agent, it.company)).collect::<BTreeMap<_, _>>() {
+        let fits = |agent: &Agent| own.has(&agent.config.node_labels);
+        if let Some(Agent { config, .. }) = tx.find::<Agent>(id)?.filter(fits) {
+            let running = tx.running_count_of(company, id)?;
+            room.agents.insert(id, config.heartbeat.max_concurrent_runs.saturating_sub(running));
+            choosy.extend((!config.node_labels.is_empty()).then_some(id));
         }
     }
-    queue.retain(|it| it.job != Job::Agent || !full.contains(&it.agent));
-    Ok(queue)
+    // Only a label takes an issue from a node that is at work.
+    queue.retain(|it| room.admits(it) && (!it.elsewhere || choosy.contains(&it.agent)));
+    Ok((queue, room))
 }
 
-/// This node's running runs. After a restart, each is adopted, finalized or launched.
+/// This node's runs that are running, or whose logs are due. After a restart, each is adopted,
+/// finalized or launched.
 pub fn running_here(instance: &Instance<'_>) -> Result<Vec<Run>> {
-    Ok(instance.tx.running_on(&instance.config().node)?)
+    let (tx, node) = (instance.tx, &instance.config().node);
+    Ok([tx.running_on(node)?, tx.runs_with_due_logs(node)?].concat())
 }
 
 /// Does nothing if the thing is no longer due.
@@ -166,11 +205,25 @@ pub fn claim(cx: &mut Command<'_>, candidates: &[Startable]) -> Result<Vec<Run>>
         else {
             continue;
         };
-        let verdict = gate::ask(cx, &run)?;
+        let mut verdict = gate::ask(cx, &run)?;
+        // The claim before this one may have been the first in its project's folder.
+        if let Some(issue) = &verdict.issue
+            && stay::inherit(cx, issue)?
+        {
+            cx.touch([issue.id]);
+            verdict = gate::ask(cx, &run)?;
+        }
+        if let (None, true, Some(issue)) = (verdict.closed, verdict.placement.here, &verdict.issue)
+            && stay::settle_here(cx, &verdict.agent, issue)?
+        {
+            cx.touch([issue.id]);
+            verdict = gate::ask(cx, &run)?;
+        }
         match verdict.closed {
+            None if !verdict.placement.here => {}
             None => claimed.push(start(cx, run, verdict)?),
             Some(Closed::AgentFull { .. }) => drop(full.insert(run.agent_id)),
-            Some(Closed::CompanyFull { .. } | Closed::NodeFull { .. }) => break,
+            Some(Closed::CompanyFull { .. }) => break,
             Some(Closed::OffHours(opens)) => {
                 run::save(cx, &mut Run { not_before: Some(opens), ..run })?;
                 cx.stir();

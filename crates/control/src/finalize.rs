@@ -8,7 +8,7 @@ use bulldog_model::failure::{Failure, FailureKind, Recovery};
 use bulldog_model::id::{IssueId, RunId};
 use bulldog_model::issue::{Issue, IssueStatus};
 use bulldog_model::progress::{Effect, EffectKind, LastRun, RunFacts, Sequel, Verdict};
-use bulldog_model::run::{Outcome, Run, RunStatus, StopCause, Survival, final_status};
+use bulldog_model::run::{LogState, Outcome, Run, RunStatus, StopCause, Survival, final_status};
 use bulldog_model::spool::{Ending, Output, RunResult};
 use bulldog_model::wakeup::{WakeOutcome, WakeReason, Wakeup};
 use bulldog_model::{actor::Actor, event::Action, text, time::Timestamp};
@@ -18,7 +18,7 @@ use crate::{
     Command, Query, Result, comment, delivery, lifecycle, lock, outage, remote, run, session,
     wakeup, worktree,
 };
-use crate::{agent::runtime, budget::ledger, issue::transition};
+use crate::{agent::runtime, budget::ledger, issue::transition, node::stay};
 
 /// The most characters of a final message in the run's record. Its comment has it whole.
 const MESSAGE_MAX: usize = 10_000;
@@ -42,12 +42,18 @@ pub fn finalize(
     let mut run = Run {
         status,
 
+        log_state: match run.prepared_at {
+            None => LogState::Open,
+            Some(_) if cx.config().has_bucket => LogState::Due,
+            Some(_) => LogState::Kept,
+        },
         survival: survival.or(run.survival),
         exited_at: Some(result.ended_at),
         finished_at: Some(cx.now),
         ..cx.get(id)?
     };
     remote::note_end(&mut run);
+    stay::note_end(cx, &run, result.tree.as_ref(), result.changed_files)?;
     if run.job != Job::Agent {
         return delivery::finalize_job(cx, run, result);
     }

@@ -8,6 +8,7 @@ use bulldog_model::{company::CompanyStatus, issue::Issue, wakeup::Wakeup};
 use bulldog_model::{delivery::Job, id::BudgetId, refusal::Refusal, run::Run};
 
 use crate::budget::ledger::{self, Payers};
+use crate::node::stay::{self, Placement};
 use crate::place::{self, Berth};
 use crate::{Query, Result, agent::runtime, issue};
 
@@ -60,6 +61,7 @@ pub struct Verdict {
     pub issue: Option<Issue>,
     pub blocked: bool,
     pub berth: Berth,
+    pub placement: Placement,
 }
 
 pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
@@ -77,12 +79,14 @@ pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
     let spends = run.job == Job::Agent;
     let hours = q.company.working_hours.as_ref().filter(|_| spends);
     let payers = spends.then(|| Payers::of(agent.id, issue.as_ref()));
+    let placement = stay::placement(q, run, &agent, issue.as_ref())?;
     let load = Load {
         closed_until: hours.and_then(|hours| hours.closed_until(q.now)),
         promised_away: payers.map(|payers| ledger::promised_away(q, payers)).transpose()?.flatten(),
         agent: of_agent.filter(|_| run.job == Job::Agent),
         company: slots(q.tx.running_count(q.company.id)?, q.company.max_concurrent_runs),
-        node: slots(q.tx.running_count_on(&q.config().node)?, q.config().limits.node_runs),
+        unplaced: placement.unplaced,
+        node: placement.slots,
         folder_user: berth.occupant,
     };
     let facts = GateFacts { load, ..lasting_for(q, run, &agent, issue.as_ref())? };
@@ -93,6 +97,7 @@ pub fn ask(q: &Query<'_>, run: &Run) -> Result<Verdict> {
         fallback,
         issue,
         berth,
+        placement,
     })
 }
 
@@ -102,13 +107,15 @@ fn hold(q: &Query<'_>, agent: Option<&Agent>, issue: Option<&Issue>) -> Result<O
     let waiting = agent.filter(|it| it.standing == Standing::PendingApproval);
     let hire = waiting.map(|agent| q.tx.hire_approval(agent.id)).transpose()?;
     let budgets = agent.map(|agent| Payers::of(agent.id, issue).budgets(q)).transpose()?;
+    let stranded = issue.map(|issue| stay::is_stranded(q, issue.id)).transpose()?;
     Ok(tree
         .map(|it| Hold::Tree { hold: it.id, root: it.root_issue_id })
         .or(agent.filter(|it| it.standing == Standing::Paused).map(|it| Hold::AgentPaused(it.id)))
         .or((q.company.status != CompanyStatus::Active).then_some(Hold::CompanyPaused))
         .or(hire.flatten().map(|approval| Hold::Hire(approval.id)))
         .or(budgets.iter().flatten().find(|it| it.holds()).map(|it| Hold::Budget(it.id)))
-        .or(outages.first().map(|outage| Hold::Outage(outage.id))))
+        .or(outages.first().map(|outage| Hold::Outage(outage.id)))
+        .or((stranded == Some(true)).then_some(Hold::Stranded)))
 }
 
 /// The pause hold on the issue or on an ancestor.

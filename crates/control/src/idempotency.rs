@@ -1,15 +1,11 @@
 //! Idempotency keys. A key commits with the write that it guards, so a repeat never writes twice.
 
-use std::time::Duration;
-
 use bulldog_model::{actor::Actor, refusal::Refusal, text};
 use bulldog_store::{CompanyRecord, Remembered};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Command, Instance, Result};
 
-/// The least time for which a key is kept.
-pub(crate) const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 const KEY_MAX: usize = 255;
 
 /// A caller's key for a whole request.

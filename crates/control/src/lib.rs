@@ -43,6 +43,7 @@ pub mod lifecycle;
 mod lock;
 mod lookup;
 pub mod monitor;
+pub mod node;
 pub mod outage;
 pub mod package;
 pub mod people;
@@ -54,6 +55,7 @@ pub mod project;
 mod relation;
 pub mod remedy;
 pub mod remote;
+pub mod retention;
 mod review;
 pub mod routine;
 pub mod run;
@@ -67,6 +69,7 @@ mod target;
 pub mod timeline;
 mod timer;
 pub mod tree_hold;
+pub mod vitals;
 pub mod wakeup;
 pub mod why;
 pub mod work_product;
@@ -75,15 +78,16 @@ mod world;
 
 use bulldog_model::refusal::Refusal;
 pub use bulldog_store::{
-    ActivityFilter, IssueFilter, IssueGroup, IssueOrder, Location, Page, Paged, RunFilter,
+    ActivityFilter, IssueFilter, IssueGroup, IssueOrder, Location, Page, Paged, RunFilter, copy,
 };
+pub use bulldog_store::{Error as StoreError, VERSION as FORMAT};
 
 pub use self::access::{Credential, new_board_token};
 pub use self::context::{Command, Instance, Query};
 pub use self::control::{Config, Control, Pending};
 pub use self::idempotency::{Idempotency, Once};
 pub use self::lookup::Lookup;
-pub use self::signals::{OutputFrame, Signals};
+pub use self::signals::{OutputFrame, Printed, Signals};
 pub use self::target::{AgentRef, IssueRef, Me, Named, ProjectRef, Target};
 pub use self::world::{RealWorld, World};
 

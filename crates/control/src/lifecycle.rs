@@ -2,7 +2,7 @@
 //!
 //! The runner calls these with `Credential::System` and the run's id as the target.
 
-use bulldog_model::run::{Run, RunStatus, Survival};
+use bulldog_model::run::{LogState, Run, RunStatus, Survival};
 
 use bulldog_model::{adapter::Level, event::Action, id::RunId, spool::Report, text};
 
@@ -12,10 +12,14 @@ use crate::{Command, Query, Result, run, spend, worktree};
 
 /// Applies the reports that end at byte `offset` of the reports file, unless they have been already.
 pub fn report(cx: &mut Command<'_>, id: RunId, reports: Vec<Report>, offset: u64) -> Result<()> {
-    let Some(mut run) = running(cx, id)?.filter(|run| run.reports_offset < offset) else {
+    let is_open = |run: &Run| run.status == RunStatus::Running || run.log_state == LogState::Due;
+    let Some(mut run) = cx.find(id)?.filter(|run| is_open(run) && run.reports_offset < offset)
+    else {
         return Ok(());
     };
-    for report in reports {
+    let ended = run.status.is_terminal();
+    // Of a run that another node has ended, only the money still counts.
+    for report in reports.into_iter().filter(|it| !ended || matches!(it, Report::Usage(_))) {
         worktree::note(cx, &run, &report)?;
         match report {
             Report::StartCommit { commit } => run.runtime.start_commit = Some(commit),
@@ -61,6 +65,16 @@ pub fn adopt(cx: &mut Command<'_>, id: RunId, survival: Survival) -> Result<()> 
     run::save(cx, &mut run)?;
     run::announce(cx, &run, Action::RunAdopted, "The server restarted and found the run alive")
         .map(drop)
+}
+
+pub fn ending(q: &Query<'_>, id: RunId) -> Result<(RunStatus, LogState)> {
+    q.get(id).map(|run: Run| (run.status, run.log_state))
+}
+
+/// Records that the node has nothing more to do for an ended run.
+pub fn keep_log(cx: &mut Command<'_>, id: RunId) -> Result<()> {
+    let due = cx.find::<Run>(id)?.filter(|run| run.log_state == LogState::Due);
+    Ok(due.map_or(Ok(()), |run| cx.tx.update(&Run { log_state: LogState::Kept, ..run }))?)
 }
 
 pub(crate) fn running(q: &Query<'_>, id: RunId) -> Result<Option<Run>> {

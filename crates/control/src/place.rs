@@ -3,6 +3,7 @@
 use std::{fs, path::PathBuf};
 
 use bulldog_model::run::{Place, PlaceSource};
+use bulldog_model::worktree::Repository;
 use bulldog_model::{
     agent::Agent, delivery::Job, delivery::Stage, id::RunId, issue::Issue, worktree::Worktree,
 };
@@ -37,11 +38,13 @@ pub fn berth(q: &Query<'_>, agent: &Agent, issue: Option<&Issue>, job: Job) -> R
         }
         (None, None) => Some(resolved(&place.cwd)),
     };
-    let in_folder =
-        folder.as_ref().map(|folder| q.tx.folder_user(&q.config().node, folder)).transpose()?;
-    let in_repository =
-        merging.map(|(_, tree)| q.tx.merge_in(&q.config().node, &tree.repository)).transpose()?;
+    let in_folder = folder.as_ref().map(|folder| q.tx.folder_user(folder)).transpose()?;
+    let in_repository = merging.map(|(_, tree)| merge_in(q, &tree.repository)).transpose()?;
     Ok(Berth { place, folder, occupant: in_folder.flatten().or(in_repository.flatten()) })
+}
+
+fn merge_in(q: &Query<'_>, repository: &Repository) -> Result<Option<RunId>> {
+    Ok(q.tx.merges()?.into_iter().find(|(_, it)| it.is_same_as(repository)).map(|(run, _)| run))
 }
 
 /// A folder that is named but missing is not replaced.

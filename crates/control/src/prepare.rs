@@ -7,7 +7,7 @@ use bulldog_model::kit::{Kit, Policy, SkillUse};
 use bulldog_model::run::{AdapterIdentity, Place, Run};
 use bulldog_model::spool::{Ending, RunResult};
 use bulldog_model::{agent::Agent, brief::Brief, environment::Environment, id::RunId};
-use bulldog_model::{issue::Issue, project::Project, routine::Routine, text};
+use bulldog_model::{issue::Issue, node::Node, project::Project, routine::Routine, text};
 
 use crate::agent::{equipment, runtime};
 use crate::budget::ledger;
@@ -20,6 +20,8 @@ use crate::{
 /// Everything that a supervisor needs. It holds secrets, so it is not `Debug`.
 pub struct Prepared {
     pub run: Run,
+    /// The node's term. The supervisor ends the run if a later one begins.
+    pub term: u64,
     /// Its `config.adapter` is the run's own runtime, with its credentials opened.
     pub agent: Agent,
     /// If `place.source.is_managed()` the runner makes the `cwd`. If there is a `plan`, that may.
@@ -61,6 +63,10 @@ fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Box<Run
     let end = |ending| Ok(Err(Box::new(RunResult::unheard(ending, now))));
     let fail = |kind, message| end(Ending::Failed(Failure::new(kind, message)));
     let (None, Some(place)) = (run.stop, run.place.clone()) else { return end(Ending::Stopped) };
+    let name = &cx.config().node;
+    let Some(Node { term, gone: false, .. }) = cx.tx.find(name.clone())? else {
+        return end(crate::node::lease::lapsed(name));
+    };
     if run.adapter.is_none_or(|claimed| claimed.revision != agent.adapter_revision) {
         return fail(
             FailureKind::AdapterMismatch,
@@ -92,7 +98,7 @@ fn gather(cx: &mut Command<'_>, mut run: Run) -> Result<Result<Prepared, Box<Run
     run.session_before = turn.as_ref().and_then(|turn| turn.session.clone());
     (run.kit, run.prepared_at) = (Some(kit.clone()), Some(cx.now));
     run::save(cx, &mut run)?;
-    Ok(Ok(Prepared { run, agent, place, kit, env, secrets: values, plan, turn }))
+    Ok(Ok(Prepared { run, term, agent, place, kit, env, secrets: values, plan, turn }))
 }
 
 /// Also completes the agent's runtime.

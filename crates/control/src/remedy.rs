@@ -46,6 +46,7 @@ pub fn apply(cx: &mut Command<'_>, remedy: Remedy, given: Given) -> Result<()> {
         }
         Remedy::Finish(it) => issue::finish(cx, it.id, text).map(drop),
         Remedy::Merge(it) => delivery::merge(cx, it.id).map(drop),
+        Remedy::Move(it) => crate::node::stay::give_up(cx, it.id).map(drop),
         Remedy::Start(it) => edit(cx, it.id, to(IssueStatus::Todo), None),
         Remedy::Assign(it) => {
             let agent = agent.ok_or(Refusal::invalid("agent", "is required"))?;

@@ -11,7 +11,7 @@ use bulldog_model::{actor::Actor, hold::Hold, wakeup::WakeReason};
 use crate::issue::{blocker, transition};
 use crate::people::succession;
 use crate::wakeup::{self, Wake};
-use crate::{Command, Query, Result, delivery, gate, halt};
+use crate::{Command, Query, Result, delivery, gate, halt, node::stay};
 
 /// An issue that now waits on something else than before.
 struct Rewired {
@@ -72,6 +72,7 @@ fn settle_issue(cx: &mut Command<'_>, id: IssueId) -> Result<Option<Rewired>> {
     }
     wakeup::admit(cx, &issue)?;
     delivery::admit(cx, &mut issue)?;
+    stay::inherit(cx, &issue)?;
     if issue.monitor_at.is_some() {
         cx.stir();
     }

@@ -8,8 +8,9 @@ use bulldog_model::project::{Project, Workspace};
 use bulldog_model::worktree::{Repository, WorkspaceMode, Worktree, WorktreeState};
 use bulldog_model::{event::Action, id::IssueId, refusal::Refusal, run::Run, spool::Report};
 use serde_json::json;
+use uuid::Uuid;
 
-use crate::{Command, Page, Paged, Query, Result};
+use crate::{Command, Page, Paged, Query, Result, node::stay};
 
 pub fn get(q: &Query<'_>, issue: IssueId) -> Result<Worktree> {
     q.get(issue)
@@ -65,9 +66,14 @@ pub(crate) fn present(q: &Query<'_>, issue: &Issue) -> Result<Option<Worktree>> 
 /// The worktree that the issue's next run would use. One that exists wins over the policy, since the
 /// work is in it.
 pub(crate) fn planned(q: &Query<'_>, issue: &Issue) -> Result<Option<Worktree>> {
-    if let Some(tree) = present(q, issue)? {
-        return Ok(Some(tree));
+    match present(q, issue)? {
+        None => fresh(q, issue, issue.id.0),
+        present => Ok(present),
     }
+}
+
+/// A worktree on this node, with a folder that is named after `salt`.
+fn fresh(q: &Query<'_>, issue: &Issue, salt: Uuid) -> Result<Option<Worktree>> {
     let isolated = |site: &Site| {
         issue
             .workspace_mode
@@ -87,7 +93,7 @@ pub(crate) fn planned(q: &Query<'_>, issue: &Issue) -> Result<Option<Worktree>> 
         project_id: project.id,
         // A key alone could be that of a deleted company, or of another home that shares the folder.
         path: folder
-            .join(format!("{}-{:06x}", issue.key, issue.id.0.as_u128() & 0xff_ffff))
+            .join(format!("{}-{:06x}", issue.key, salt.as_u128() & 0xff_ffff))
             .to_string_lossy()
             .into_owned(),
         branch: project.policy.branch(&issue.key, &issue.title),
@@ -96,6 +102,8 @@ pub(crate) fn planned(q: &Query<'_>, issue: &Issue) -> Result<Option<Worktree>> 
         state: WorktreeState::Planned,
         fork_commit: None,
         head_commit: None,
+        pushed_commit: None,
+        moved: false,
         verified_commit: None,
         merged_commit: None,
         pull_request_url: None,
@@ -104,6 +112,22 @@ pub(crate) fn planned(q: &Query<'_>, issue: &Issue) -> Result<Option<Worktree>> 
         created_at: q.now,
         updated_at: q.now,
     }))
+}
+
+/// Plans the worktree of an issue that has come from another node. Returns the one that it had.
+pub(crate) fn transplant(cx: &Command<'_>, issue: &Issue) -> Result<Option<Worktree>> {
+    let Some(old) = present(cx, issue)? else { return Ok(None) };
+    // An earlier stay on this node may have left a folder, which is not to be touched.
+    let new = match fresh(cx, issue, cx.new_id())? {
+        None => Worktree { state: WorktreeState::Removed, ..old.clone() },
+        Some(new) if old.pushed_commit.is_none() => Worktree { moved: true, ..new },
+        Some(Worktree { path, repository, state, .. }) => {
+            let head_commit = old.pushed_commit.clone();
+            Worktree { path, repository, state, head_commit, moved: true, ..old.clone() }
+        }
+    };
+    cx.tx.update(&Worktree { updated_at: cx.now, ..new })?;
+    Ok(Some(old))
 }
 
 /// The parent's worktree, while the parent is still being worked on in the same repository.
@@ -115,10 +139,9 @@ pub(crate) fn parent(
     let at_work = |parent: &Issue| !parent.status.is_closed() && parent.active_delivery().is_none();
     let tree =
         q.get_some::<Issue>(issue.parent_id)?.filter(at_work).map(|parent| present(q, &parent));
-    Ok(tree
-        .transpose()?
-        .flatten()
-        .filter(|tree| tree.repository == *repository && tree.fork_commit.is_some()))
+    let is_usable = |tree: &Worktree| tree.repository == *repository && tree.fork_commit.is_some();
+    let Some(tree) = tree.transpose()?.flatten().filter(is_usable) else { return Ok(None) };
+    Ok(stay::are_together(q, issue.id, tree.issue_id)?.then_some(tree))
 }
 
 pub(crate) fn lineage(q: &Query<'_>, issue: &Issue, tree: &Worktree) -> Result<Lineage> {
@@ -211,7 +234,13 @@ pub(crate) fn plan(q: &Query<'_>, run: &Run, issue: &Issue) -> Result<Option<Pla
     for blocker in
         q.tx.blockers_of(issue.id)?.into_iter().filter(|it| it.status == IssueStatus::Done)
     {
-        let result = q.find::<Worktree>(blocker.id)?.filter(|tree| tree.repository == repository);
+        let result =
+            q.find::<Worktree>(blocker.id)?.filter(|it| it.repository.is_same_as(&repository));
+        // Another node's commit is here only if it has passed through origin.
+        let together = stay::are_together(q, issue.id, blocker.id)?;
+        let result = result.filter(|it| {
+            together || it.merged_commit.is_some() || it.head_commit == it.pushed_commit
+        });
         includes.extend(result.and_then(result_commit).map(|commit| (blocker.key, commit)));
     }
     Ok(Some(Plan {

@@ -8,7 +8,7 @@ use bulldog_model::worktree::{TreeState, Worktree};
 use sha2::{Digest, Sha256};
 
 use crate::status::{self, Entry, Status};
-use crate::{Git, Result, error::if_present, repository::Repo, tree::Tree};
+use crate::{Git, Result, error::if_present, repository::Repo, repository::on_origin, tree::Tree};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Larger files, and those after this many bytes in all, are judged by their size and time.
@@ -43,7 +43,9 @@ impl Survey<'_> {
         let mut state = None;
         if let Some(worktree) = self.worktree {
             let tree = Tree::whole(&Repo::open(&git, &worktree.repository)?, worktree)?;
-            state = Some(tally.add(&tree.git, tree.status()?)?);
+            let pushed = tree.git.current_branch()?.map(|it| tree.git.commit(&on_origin(&it)));
+            let pushed = pushed.transpose()?.flatten();
+            state = Some(TreeState { pushed, ..tally.add(&tree.git, tree.status()?)? });
         }
         let in_worktree = self.worktree.is_some_and(|it| cwd.starts_with(real(it.path.as_ref())));
         let mut around = cwd.ancestors().take_while(|folder| *folder != home && !in_worktree);
@@ -87,6 +89,7 @@ impl Tally {
             commit,
             uncommitted: entries.iter().take(UNCOMMITTED_MAX).map(Entry::name).collect(),
             uncommitted_count: entries.len().try_into().unwrap_or(u32::MAX),
+            pushed: None,
         })
     }
 

@@ -107,6 +107,8 @@ pub struct AgentConfig {
     pub fallbacks: Vec<AdapterConfig>,
     pub heartbeat: Heartbeat,
     pub on_success: OnSuccess,
+    /// It runs only on nodes that have all of these.
+    pub node_labels: Vec<String>,
     pub skills: Vec<SkillId>,
 
     /// The caller's own data, which Bulldog never reads.

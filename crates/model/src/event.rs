@@ -113,6 +113,8 @@ actions! {
         IssueResumed = "issue.resumed",
         PassedToOwner = "issue.passed_to_owner",
         Escalated = "issue.escalated",
+        IssueMoved = "issue.moved",
+        WorkGivenUp = "issue.work_given_up",
         DeliveryAdvanced = "issue.delivery_advanced",
         MergeRequested = "issue.merge_requested",
         CleanUpRequested = "issue.clean_up_requested",

@@ -1,7 +1,7 @@
 //! The gate: whether a queued run may start and, if not, why.
 
 use crate::id::{BudgetId, IssueId, RunId};
-use crate::{hold::Hold, time::Timestamp};
+use crate::{hold::Hold, placement::Unplaced, time::Timestamp};
 
 #[derive(Clone, Debug, Default)]
 pub struct GateFacts {
@@ -26,6 +26,8 @@ pub struct Load {
     pub promised_away: Option<BudgetId>,
     pub agent: Option<Slots>,
     pub company: Option<Slots>,
+    pub unplaced: Option<Unplaced>,
+    /// Of the node that would take the run.
     pub node: Option<Slots>,
     /// The run that is working in the folder that this one needs.
     pub folder_user: Option<RunId>,
@@ -48,6 +50,7 @@ pub enum Closed {
     BudgetReserved(BudgetId),
     AgentFull { limit: u32 },
     CompanyFull { limit: u32 },
+    Unplaced(Unplaced),
     NodeFull { limit: u32 },
     FolderBusy(RunId),
 }
@@ -61,6 +64,7 @@ pub fn gate(facts: &GateFacts) -> Option<Closed> {
         .or(facts.hold.map(Closed::Held))
         .or(load.closed_until.map(Closed::OffHours))
         .or(facts.not_before.map(Closed::BackOff))
+        .or(load.unplaced.map(Closed::Unplaced))
         .or(full(load.agent).map(|limit| Closed::AgentFull { limit }))
         .or(full(load.company).map(|limit| Closed::CompanyFull { limit }))
         .or(full(load.node).map(|limit| Closed::NodeFull { limit }))

@@ -24,6 +24,8 @@ pub enum Hold {
     Budget(BudgetId),
     /// The agent is not hired until this is approved.
     Hire(ApprovalId),
+    /// The issue has work on a node that takes no runs.
+    Stranded,
 }
 
 words! {

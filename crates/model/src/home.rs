@@ -65,8 +65,26 @@ impl Home {
         self.0.join("repositories").join(id.to_string())
     }
 
+    pub fn runs(&self) -> PathBuf {
+        self.0.join("runs")
+    }
+
     pub fn run(&self, id: RunId) -> RunDir {
-        RunDir(self.0.join("runs").join(id.to_string()))
+        RunDir(self.runs().join(id.to_string()))
+    }
+
+    /// Copies of the output of runs that were elsewhere.
+    pub fn mirrors(&self) -> PathBuf {
+        self.0.join("mirrors")
+    }
+
+    pub fn mirror(&self, id: RunId) -> RunDir {
+        RunDir(self.mirrors().join(id.to_string()))
+    }
+
+    /// Tells this node's supervisors how long their agents may go on.
+    pub fn lease(&self) -> PathBuf {
+        self.0.join("lease.json")
     }
 }
 

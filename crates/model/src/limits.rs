@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::node::Lease;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
     /// The owner's runs in a row without progress.
@@ -23,6 +25,7 @@ pub struct Limits {
     pub resume_gap: Duration,
     /// Runs at once on this node.
     pub node_runs: u32,
+    pub lease: Lease,
 }
 
 impl Default for Limits {
@@ -38,6 +41,7 @@ impl Default for Limits {
             priority_aging: Duration::from_secs(600),
             resume_gap: Duration::from_secs(5),
             node_runs: 1_000,
+            lease: Lease::default(),
         }
     }
 }

@@ -96,6 +96,10 @@ pub enum Refusal {
     HireNeedsApproval,
     #[error("the document has changed since the revision that this edit is based on")]
     StaleRevision { current: Option<RevisionId> },
+    #[error("another home is running as the node {0}")]
+    NodeNameTaken(String),
+    #[error("the node {0} still holds its lease")]
+    NodeStillUp(String),
     #[error("{0} is already taken")]
     NameTaken(String),
     #[error("this {what} cannot be deleted while it has {holder}")]
@@ -202,6 +206,8 @@ impl Refusal {
             | StaleRevision { .. }
             | NameTaken(_)
             | InUse { .. }
+            | NodeNameTaken(_)
+            | NodeStillUp(_)
             | MasterKeyUnusable(_)
             | NothingToDo(_) => Class::Conflict,
             RunMismatch
@@ -336,6 +342,8 @@ impl Refusal {
                 "read it again, and base the edit on its latest revision".into()
             }
             SkillInUse(_) => "take it from them first, with `bulldog skill unassign`".into(),
+            NodeNameTaken(_) => "give this one another `--node-name`".into(),
+            NodeStillUp(_) => "drain it, stop it, and wait for its lease to end".into(),
             MasterKeyUnusable(_) => {
                 "restore `secrets.key` in the home, or set BULLDOG_SECRETS_KEY".into()
             }

@@ -24,6 +24,8 @@ pub enum Remedy {
     /// Closes the issue as done.
     Finish(Target),
     Merge(Target),
+    /// Gives up the work that another node has, so that the issue can start on any.
+    Move(Target),
     /// Moves the issue out of the backlog.
     Start(Target),
     /// Needs the person's choice of agent.
@@ -98,6 +100,7 @@ impl Remedy {
             | Reply(issue)
             | Finish(issue)
             | Merge(issue)
+            | Move(issue)
             | Start(issue)
             | Assign(issue)
             | ApproveWork(issue)
@@ -136,6 +139,7 @@ impl Remedy {
             Self::Reply(_) => "Reply",
             Self::Finish(_) => "Mark done",
             Self::Merge(_) => "Merge",
+            Self::Move(_) => "Move to another node",
             Self::Start(_) => "Start",
             Self::Assign(_) => "Assign",
             Self::DropBlocker { .. } => "Drop the blocker",
@@ -161,6 +165,7 @@ impl Remedy {
             Self::Reply(issue) => format!("Reply on {}", issue.key),
             Self::Finish(issue) => format!("Mark {} done", issue.key),
             Self::Merge(issue) => format!("Merge {}", issue.key),
+            Self::Move(issue) => format!("Move {}, and leave behind what is there", issue.key),
             Self::Start(issue) => format!("Start {}", issue.key),
             Self::Assign(issue) => format!("Assign {}", issue.key),
             Self::DropBlocker { issue, blocker } => {
@@ -194,6 +199,7 @@ impl Remedy {
             Self::Reply(issue) => format!("bulldog issue comment {} TEXT", issue.key),
             Self::Finish(issue) => format!("bulldog issue done {}", issue.key),
             Self::Merge(issue) => format!("bulldog merge {}", issue.key),
+            Self::Move(issue) => format!("bulldog issue move {}", issue.key),
             Self::Start(issue) => format!("bulldog issue edit {} --status todo", issue.key),
             Self::Assign(issue) => format!("bulldog issue assign {} AGENT", issue.key),
             Self::DropBlocker { issue, blocker } => {

@@ -55,6 +55,7 @@ pub struct Run {
     pub session_after: Option<String>,
     /// How many bytes of the supervisor's reports have been applied.
     pub reports_offset: u64,
+    pub log_state: LogState,
     /// Set once the run has been told to stop.
     pub stop: Option<StopCause>,
     /// The newest word from a remote agent, for its adapter.
@@ -77,6 +78,33 @@ pub struct Run {
 }
 
 impl Run {
+    /// The phases that an ended run went through, each with its start and its end.
+    pub fn phases(&self) -> Vec<(Phase, Timestamp, Timestamp)> {
+        let starts = [
+            (Phase::Queue, Some(self.created_at)),
+            (Phase::Prepare, self.claimed_at),
+            (Phase::Launch, self.prepared_at.filter(|_| self.job == Job::Agent)),
+            (
+                Phase::Invoke,
+                if self.job == Job::Agent { self.invoked_at } else { self.prepared_at },
+            ),
+            (Phase::Finalize, self.exited_at),
+        ];
+        let starts: Vec<_> =
+            starts.iter().filter_map(|(phase, at)| Some((*phase, (*at)?))).collect();
+        let ends = starts.iter().skip(1).map(|(_, at)| *at).chain(self.finished_at);
+        starts
+            .iter()
+            .zip(ends)
+            .map(|((phase, start), end)| (*phase, *start, end.max(*start)))
+            .collect()
+    }
+
+    /// Since when its log has been kept, until that expires.
+    pub fn log_kept_since(&self) -> Option<Timestamp> {
+        self.finished_at.filter(|_| matches!(self.log_state, LogState::Due | LogState::Kept))
+    }
+
     /// Whether the run has lost its issue, and with it the right to write.
     pub fn is_fenced(&self) -> bool {
         self.stop.is_some_and(StopCause::fences)
@@ -108,6 +136,21 @@ impl Run {
             .map(|failure| failure.message.as_str())
             .or(cancelled.map(StopCause::in_words))
     }
+}
+
+words! {
+    pub enum LogState {
+        /// The run has not ended, or never had a log.
+        Open,
+        /// Its node has yet to copy it to the bucket, or to clear up after a run that it lost.
+        Due,
+        Kept,
+        Expired,
+    }
+}
+
+words! {
+    pub enum Phase { Queue, Prepare, Launch, Invoke, Finalize }
 }
 
 /// The adapter as it was when the run was claimed.

@@ -1,6 +1,6 @@
 //! Moments, kept to the millisecond so that both databases and the API agree on them.
 
-use std::{fmt, ops::Add, str::FromStr, time::Duration, time::SystemTime};
+use std::{fmt, ops::Add, ops::Sub, str::FromStr, time::Duration, time::SystemTime};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use utoipa::ToSchema;
@@ -57,11 +57,25 @@ impl From<SystemTime> for Timestamp {
     }
 }
 
+impl From<Timestamp> for SystemTime {
+    fn from(moment: Timestamp) -> Self {
+        Self::UNIX_EPOCH + moment.since(Timestamp(0))
+    }
+}
+
 impl Add<Duration> for Timestamp {
     type Output = Self;
 
     fn add(self, span: Duration) -> Self {
         Self::from_millis(self.0.saturating_add(span.as_millis().try_into().unwrap_or(i64::MAX)))
+    }
+}
+
+impl Sub<Duration> for Timestamp {
+    type Output = Self;
+
+    fn sub(self, span: Duration) -> Self {
+        Self::from_millis(self.0.saturating_sub(span.as_millis().try_into().unwrap_or(i64::MAX)))
     }
 }
 

@@ -42,6 +42,7 @@ impl Wait {
             Path::Held(Hold::Outage(_)) => "for a quota, a sign-in or a repair",
             Path::Held(Hold::Budget(_)) => "because a budget was spent",
             Path::Held(Hold::Hire(_)) => "for its agent to be hired",
+            Path::Held(Hold::Stranded) => "for the node that has its work",
             Path::WithPerson { .. } => "for a person",
             Path::Escalated => "for a person, after its agent got stuck",
         })

@@ -131,6 +131,13 @@ pub struct Repository {
     pub remote: Option<String>,
 }
 
+impl Repository {
+    /// Each node has its own clone of a URL.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.remote == other.remote && (self.remote.is_some() || self.path == other.path)
+    }
+}
+
 words! {
     pub enum WorktreeState {
         /// The next run makes and provisions it, or finishes doing so.
@@ -159,9 +166,13 @@ pub struct Worktree {
     pub fork_commit: Option<String>,
     /// Where the branch was at the end of the last run.
     pub head_commit: Option<String>,
+    /// Where the branch was on `origin` then.
+    pub pushed_commit: Option<String>,
     pub verified_commit: Option<String>,
     pub merged_commit: Option<String>,
     pub pull_request_url: Option<String>,
+    /// It takes the place of one on another node.
+    pub moved: bool,
     pub clean_up_due: bool,
     /// Why the last clean-up left it alone.
     pub kept_because: Option<String>,
@@ -178,6 +189,8 @@ pub struct TreeState {
     /// The first of the paths that differ from it, untracked ones included.
     pub uncommitted: Vec<String>,
     pub uncommitted_count: u32,
+    /// Where a worktree's branch is on `origin`, as far as its repository knows.
+    pub pushed: Option<String>,
 }
 
 #[cfg(test)]

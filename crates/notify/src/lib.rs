@@ -29,11 +29,8 @@ pub struct Notifier {
 }
 
 impl Notifier {
-    /// Links lead to `own_url`, unless the server has a public one.
+    /// Links lead to `own_url`, unless the server has a public one. rustls must have its provider.
     pub fn start(control: Control, own_url: &str) -> Self {
-        // This fails only if there is a provider already.
-        #[expect(deprecated, reason = "the post-quantum provider takes minutes more to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let base_url = control.config().public_url.as_deref().unwrap_or(own_url).to_owned();
         let post = Post { control, base_url, web: web::Clients::default() };
         let mut loops = JoinSet::new();

@@ -49,6 +49,7 @@ parts! {
         pub entry_file: Option<String>,
         #[serde(deserialize_with = "crate::yaml::word")]
         pub on_success: Option<OnSuccess>,
+        pub node_labels: Vec<String>,
         pub budgets: Vec<Budget>,
         /// A remote agent's `authToken`, `password`, `signingSecret` and `headers.NAME`.
         pub credentials: Variables,

@@ -3,6 +3,7 @@
 //! Two kinds of process run this code: the server (`node`), and a detached supervisor for each run
 //! (`supervisor`). The server sends `orders` once. After that they meet only in the run's `mailbox`.
 
+mod deadline;
 mod lineage;
 mod mailbox;
 mod node;

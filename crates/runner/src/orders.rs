@@ -19,6 +19,8 @@ pub struct Orders {
     /// Values to mask, beyond those that the agent's environment shows to be secret.
     pub secrets: Vec<String>,
     pub project: Option<Project>,
+    /// The node's term, past which the run must not go on.
+    pub term: u64,
     /// The server's home, whose files are not the agent's work.
     pub home: PathBuf,
     /// The user's limit on open files, which the server has raised for itself.

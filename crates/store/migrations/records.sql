@@ -1,6 +1,7 @@
 -- One text for both databases. Times are Unix milliseconds, money is micro-dollars, booleans are
 -- 0 and 1, and structured values are JSON in TEXT. Long text comes last in a row, because SQLite
--- reads a row from its start.
+-- reads a row from its start. A table that refers to itself does so deferrably, so that it can be
+-- copied in any order.
 
 CREATE TABLE companies (
     id UUID NOT NULL PRIMARY KEY,
@@ -31,6 +32,37 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_entity ON events (entity_id, seq);
 CREATE INDEX events_by_topic ON events (company_id, topic, seq) WHERE topic IS NOT NULL;
+
+-- How far retention has gone through a company's events, and how many of them it has removed.
+CREATE TABLE event_horizons (
+    company_id UUID NOT NULL PRIMARY KEY REFERENCES companies ON DELETE CASCADE,
+    through BIGINT NOT NULL,
+    removed BIGINT NOT NULL
+);
+
+CREATE TABLE nodes (
+    name TEXT NOT NULL PRIMARY KEY,
+    role TEXT NOT NULL,
+    labels TEXT NOT NULL,
+    capacity BIGINT NOT NULL,
+    url TEXT NOT NULL,
+    version TEXT NOT NULL,
+    key_hash TEXT NOT NULL,
+    draining BIGINT NOT NULL,
+    term BIGINT NOT NULL,
+    bound BIGINT NOT NULL,
+    gone BIGINT NOT NULL,
+    renewed_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+-- No foreign key, which would make a deletion wait for a node's row, or its renewal for a deletion.
+CREATE TABLE discards (
+    node TEXT NOT NULL,
+    id UUID NOT NULL,
+    kind TEXT NOT NULL,
+    PRIMARY KEY (node, id)
+);
 
 CREATE TABLE channels (
     id UUID NOT NULL PRIMARY KEY,
@@ -134,7 +166,7 @@ CREATE TABLE agents (
     id UUID NOT NULL PRIMARY KEY,
     company_id UUID NOT NULL REFERENCES companies,
     url_key TEXT NOT NULL,
-    reports_to UUID REFERENCES agents,
+    reports_to UUID REFERENCES agents DEFERRABLE,
     adapter_revision BIGINT NOT NULL,
     permissions TEXT NOT NULL,
     standing TEXT NOT NULL,
@@ -179,7 +211,7 @@ CREATE TABLE goals (
     title TEXT NOT NULL,
     level TEXT NOT NULL,
     status TEXT NOT NULL,
-    parent_id UUID REFERENCES goals,
+    parent_id UUID REFERENCES goals DEFERRABLE,
     owner_agent_id UUID REFERENCES agents ON DELETE SET NULL,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
@@ -230,7 +262,7 @@ CREATE TABLE issues (
     assignee_user_id TEXT,
     project_id UUID REFERENCES projects,
     goal_id UUID REFERENCES goals ON DELETE SET NULL,
-    parent_id UUID REFERENCES issues,
+    parent_id UUID REFERENCES issues DEFERRABLE,
     routine_id UUID,
     monitor_at BIGINT,
     monitor_attempts BIGINT NOT NULL,
@@ -415,6 +447,8 @@ CREATE TABLE runs (
     token_hash TEXT,
     stop TEXT,
     reports_offset BIGINT NOT NULL,
+    log_state TEXT NOT NULL,
+    log_kept_since BIGINT,
     waiting_since BIGINT NOT NULL,
     not_before BIGINT,
     fruitless BIGINT NOT NULL,
@@ -446,12 +480,14 @@ CREATE INDEX running_runs_by_node ON runs (node, stop) WHERE status = 'running';
 CREATE INDEX queued_runs ON runs (company_id, agent_id) WHERE status = 'queued';
 CREATE INDEX staggered_runs ON runs (not_before) WHERE status = 'queued' AND not_before IS NOT NULL;
 CREATE INDEX called_back_runs ON runs (node) WHERE callback IS NOT NULL;
+CREATE INDEX due_logs ON runs (node) WHERE log_state = 'due';
+CREATE INDEX kept_logs ON runs (company_id, log_kept_since) WHERE log_kept_since IS NOT NULL;
 CREATE UNIQUE INDEX runs_by_token ON runs (token_hash) WHERE token_hash IS NOT NULL;
 CREATE UNIQUE INDEX one_queued_run ON runs (issue_id, agent_id, job) WHERE status = 'queued';
 CREATE UNIQUE INDEX one_queued_run_without_issue ON runs (agent_id)
     WHERE status = 'queued' AND issue_id IS NULL;
 CREATE UNIQUE INDEX one_running_run_per_issue ON runs (issue_id) WHERE status = 'running';
-CREATE UNIQUE INDEX one_running_run_per_folder ON runs (node, locked_folder)
+CREATE UNIQUE INDEX one_running_run_per_folder ON runs (locked_folder)
     WHERE status = 'running' AND locked_folder IS NOT NULL;
 
 CREATE TABLE run_briefs (
@@ -475,6 +511,17 @@ CREATE TABLE issue_locks (
     taken_at BIGINT NOT NULL
 );
 CREATE INDEX issue_locks_by_run ON issue_locks (run_id);
+
+CREATE TABLE stays (
+    issue_id UUID NOT NULL PRIMARY KEY REFERENCES issues ON DELETE CASCADE,
+    company_id UUID NOT NULL,
+    node TEXT NOT NULL,
+    unsaved BIGINT NOT NULL,
+    away BIGINT NOT NULL,
+    folder TEXT
+);
+CREATE INDEX stays_by_node ON stays (node, away, company_id);
+CREATE INDEX stays_by_folder ON stays (company_id, folder, away, issue_id) WHERE folder IS NOT NULL;
 
 CREATE TABLE wakeups (
     id UUID NOT NULL PRIMARY KEY,
@@ -661,9 +708,11 @@ CREATE TABLE worktrees (
     state TEXT NOT NULL,
     fork_commit TEXT,
     head_commit TEXT,
+    pushed_commit TEXT,
     verified_commit TEXT,
     merged_commit TEXT,
     pull_request_url TEXT,
+    moved BIGINT NOT NULL,
     clean_up_due BIGINT NOT NULL,
     kept_because TEXT,
     created_at BIGINT NOT NULL,

@@ -13,17 +13,28 @@ use bulldog_model::{approval, budget, hours, interaction, review};
 use bulldog_model::{
     bundle, callback, delivery, environment, kit, plugin, price, session, worktree,
 };
-use bulldog_model::{channel, notice};
+use bulldog_model::{channel, node, notice, retention};
 use uuid::Uuid;
 
 use crate::{Error, Result};
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub enum Value<'a> {
     Null,
     Int(i64),
     Text(Cow<'a, str>),
     Uuid(Uuid),
+}
+
+impl Value<'_> {
+    pub(crate) fn into_owned(self) -> Value<'static> {
+        match self {
+            Self::Null => Value::Null,
+            Self::Int(number) => Value::Int(number),
+            Self::Text(text) => Value::Text(text.into_owned().into()),
+            Self::Uuid(id) => Value::Uuid(id),
+        }
+    }
 }
 
 pub trait Param {
@@ -118,7 +129,7 @@ columns!(
 columns!(
     adapter::AdapterKind, agent::Standing, checkout::Grip, company::CompanyStatus, event::Action,
     event::EntityKind, goal::GoalLevel, goal::GoalStatus, hold::TreeHoldMode, issue::IssueStatus,
-    channel::ChannelKind, notice::Topic,
+    channel::ChannelKind, notice::Topic, node::NodeRole, retention::FileKind, run::LogState,
     person::MemberRole, person::TokenPurpose,
     outage::OutageCause, path::PathKind, project::ProjectStatus, run::RunStatus, run::StopCause,
     wakeup::Trigger, wakeup::WakeOutcome, wakeup::WakeReason, wakeup::WakeSource,
@@ -135,7 +146,7 @@ columns!(
 
 columns!(
     actor::Actor, environment::Environment, agent::AgentConfig, agent::Permissions, brief::Brief,
-    channel::Claim, channel::Envelope, Vec<notice::Topic>,
+    channel::Claim, channel::Envelope, Vec<notice::Topic>, Vec<String>,
     issue::Halt, issue::Monitor, issue::Unblock, outage::OutageScope, path::Path, progress::Tally,
     run::AdapterIdentity, run::Outcome, run::Place, run::Runtime, run::Survival, wakeup::Cause,
     serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<hold::Cancelled>, bundle::Files,

@@ -42,8 +42,12 @@ where
 
     fn finish(self: Box<Self>, ended: Result<()>) {
         let Self { done, outcome, .. } = *self;
-        let outcome = ended.and(outcome.ok_or(Error::Panicked));
-        done(outcome.unwrap_or_else(|error| Err(error.into())));
+        done(match (outcome, ended) {
+            // A full disk ends the whole transaction, and only the work's own error says why.
+            (Some(Err(own)), _) => Err(own),
+            (_, Err(error)) => Err(error.into()),
+            (outcome, Ok(())) => outcome.unwrap_or_else(|| Err(Error::Panicked.into())),
+        });
     }
 }
 

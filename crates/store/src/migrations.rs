@@ -1,24 +1,48 @@
 //! The schema's versions. A released migration is never edited: add another.
 
-use refinery::{Migration, Runner};
+use bulldog_model::text;
+use refinery::{Migration, Runner, Target};
 
-use crate::{Error, Result, tx::Dialect};
+use crate::{Error, Result, Tx, tx::Dialect};
 
-/// Applies what is missing, all or nothing, and refuses a database from a newer Bulldog.
-pub fn runner(dialect: Dialect) -> Result<Runner> {
+/// The version that this binary writes.
+pub const VERSION: u32 = 2;
+
+/// Applies what is missing up to `version`, all or nothing.
+pub fn runner(dialect: Dialect, version: u32) -> Result<Runner> {
     let search = match dialect {
         Dialect::Sqlite => include_str!("../migrations/search.sqlite.sql"),
         Dialect::Postgres => include_str!("../migrations/search.postgres.sql"),
     };
-    let migrations = [
+    let migrations: [_; VERSION as usize] = [
         Migration::unapplied("V1__records", include_str!("../migrations/records.sql"))?,
         Migration::unapplied("V2__search", search)?,
     ];
-    Ok(Runner::new(&migrations).set_grouped(true).set_abort_missing(true))
+    let target = Target::Version(version.cast_signed());
+    Ok(Runner::new(&migrations).set_grouped(true).set_abort_missing(true).set_target(target))
+}
+
+impl Tx {
+    /// Zero for an empty database. It fails for one that a newer Bulldog has migrated.
+    pub fn version(&self) -> Result<u32> {
+        let history = match self.dialect() {
+            Dialect::Sqlite => "sqlite_master WHERE name = 'refinery_schema_history'",
+            Dialect::Postgres => "to_regclass('refinery_schema_history') t WHERE t IS NOT NULL",
+        };
+        let sql = "SELECT CAST(MAX(version) AS BIGINT) FROM refinery_schema_history";
+        match self.exists(history, &[])?.then(|| self.value(sql, &[])).transpose()?.flatten() {
+            Some(newer) if newer > VERSION => Err(Error::Newer(newer)),
+            version => Ok(version.unwrap_or(0)),
+        }
+    }
 }
 
 impl From<refinery::Error> for Error {
     fn from(error: refinery::Error) -> Self {
-        Self::Migration(error.to_string())
+        let first: &dyn std::error::Error = &error;
+        let causes = std::iter::successors(first.source(), |cause| cause.source());
+        // A cause may quote the whole migration.
+        let said: Vec<_> = causes.map(|cause| text::gist(&cause.to_string(), 200)).collect();
+        Self::Migration(if said.is_empty() { first.to_string() } else { said.join(": ") })
     }
 }

@@ -20,6 +20,7 @@ use bulldog_model::{budget::Budget, budget::Reservation, interaction::Interactio
 use bulldog_model::{
     bundle::Bundle, secret::SealedValue, secret::Secret, skill::Skill, worktree::Worktree,
 };
+use bulldog_model::{node::Node, placement::Stay};
 
 use crate::column::{Param, Value};
 use crate::{Result, tx::Row};
@@ -95,7 +96,7 @@ macro_rules! record {
 
             fn values(&self) -> Vec<Value<'_>> {
                 $(let $own = self;)?
-                vec![$(self.$field.to_value()),* $($(, owned($value.to_value()))*)?]
+                vec![$(self.$field.to_value()),* $($(, $value.to_value().into_owned())*)?]
             }
         }
 
@@ -107,15 +108,6 @@ macro_rules! record {
             }
         })?
     };
-}
-
-fn owned(value: Value<'_>) -> Value<'static> {
-    match value {
-        Value::Null => Value::Null,
-        Value::Int(number) => Value::Int(number),
-        Value::Text(text) => Value::Text(text.into_owned().into()),
-        Value::Uuid(id) => Value::Uuid(id),
-    }
 }
 
 record!(Company, in companies by CompanyId {
@@ -199,10 +191,17 @@ record!(TreeHold, "hold", in tree_holds by HoldId {
 record!(Run, "run", in runs by RunId {
     id, company_id, agent_id, issue_id, seq, status, job, reason, source, trigger_detail, responsible,
     retry_of, node, adapter, place, locked_folder, token_hash, runtime, kit, session_before,
-    session_after, reports_offset, stop, callback, effects, survival, outcome, created_at,
+    session_after, reports_offset, log_state, stop, callback, effects, survival, outcome, created_at,
     waiting_since, not_before, claimed_at,
     prepared_at, invoked_at, exited_at, finished_at, updated_at,
-} and |run| { fruitless: run.is_fruitless() });
+} and |run| { fruitless: run.is_fruitless(), log_kept_since: run.log_kept_since() });
+record!(Node, in nodes by String {
+    name, role, labels, capacity, url, version, key_hash, draining, term, bound, gone, renewed_at,
+    expires_at,
+});
+record!(Stay, in stays by IssueId {
+    issue_id, company_id, node, folder, unsaved, away,
+});
 record!(Lock, in issue_locks by IssueId {
     issue_id, company_id, run_id, grip, taken_at,
 });
@@ -224,8 +223,8 @@ record!(Spend, in spend by SpendId {
 });
 record!(Worktree, "worktree", in worktrees by IssueId {
     issue_id, company_id, project_id, repository, path, branch, base, state, fork_commit, head_commit,
-    verified_commit, merged_commit, pull_request_url, clean_up_due, kept_because, created_at,
-    updated_at,
+    pushed_commit, verified_commit, merged_commit, pull_request_url, moved, clean_up_due,
+    kept_because, created_at, updated_at,
 });
 record!(Secret, "secret", in secrets by SecretId {
     id, company_id, name, key, description, latest_version, created_at, updated_at,

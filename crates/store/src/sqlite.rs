@@ -4,7 +4,7 @@ use std::{borrow::Cow, path::Path, time::Duration};
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, OpenFlags, ToSql, params_from_iter};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 use uuid::Uuid;
 
 use crate::column::Value;
@@ -26,8 +26,17 @@ pub fn writer(path: Option<&Path>) -> Result<Workers> {
     // On macOS a plain fsync does not reach the disk.
     connection.pragma_update(None, "fullfsync", true)?;
     connection.pragma_update(None, "foreign_keys", true)?;
-    migrations::runner(Dialect::Sqlite)?.run(&mut connection)?;
+    migrations::runner(Dialect::Sqlite, migrations::VERSION)?.run(&mut connection)?;
     Workers::spawn("store-writer", [connection], write)
+}
+
+pub fn connect(path: Option<&Path>) -> Result<Tx> {
+    let connection = path.map_or_else(Connection::open_in_memory, Connection::open)?;
+    tune(&connection).map(|()| Tx::new(connection))
+}
+
+pub fn migrate(path: &Path, version: u32) -> Result<()> {
+    Ok(migrations::runner(Dialect::Sqlite, version)?.run(&mut Connection::open(path)?).map(drop)?)
 }
 
 pub fn readers(path: &Path) -> Result<Workers> {
@@ -140,6 +149,9 @@ impl ToSql for Value<'_> {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Database(error.to_string())
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => Self::Full,
+            _ => Self::Database(error.to_string()),
+        }
     }
 }

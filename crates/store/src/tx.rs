@@ -19,6 +19,11 @@ pub trait Backend: Send {
         params: &[Value<'_>],
         each: &mut dyn FnMut(&dyn Cells) -> Result<()>,
     ) -> Result<()>;
+
+    /// As [`Self::run`], for more rows than fit in memory.
+    fn stream(&self, sql: &str, each: &mut dyn FnMut(&dyn Cells) -> Result<()>) -> Result<()> {
+        self.run(sql, &[], each)
+    }
 }
 
 pub trait Cells {
@@ -33,8 +38,12 @@ pub struct Row<'a> {
 
 impl Row<'_> {
     pub fn take<T: Column>(&mut self) -> Result<T> {
+        T::from_value(self.cell()?)
+    }
+
+    pub(crate) fn cell(&mut self) -> Result<Value<'_>> {
         self.position += 1;
-        T::from_value(self.cells.cell(self.position - 1)?)
+        self.cells.cell(self.position - 1)
     }
 }
 
@@ -93,11 +102,11 @@ impl Tx {
     }
 
     pub fn insert<R: Record>(&self, record: &R) -> Result<()> {
-        self.0.run(&R::sql().insert, &record.values(), &mut |_| Ok(()))
+        self.execute_with(&R::sql().insert, &record.values())
     }
 
     pub fn update<R: Record>(&self, record: &R) -> Result<()> {
-        self.0.run(&R::sql().update, &record.values(), &mut |_| Ok(()))
+        self.execute_with(&R::sql().update, &record.values())
     }
 
     pub fn delete<R: Record>(&self, id: R::Id) -> Result<()> {
@@ -106,6 +115,26 @@ impl Tx {
 
     pub(crate) fn dialect(&self) -> Dialect {
         self.0.dialect()
+    }
+
+    /// SQLite has only one writer, and so no row locks.
+    pub(crate) fn locking(&self, rest: &str, lock: &str) -> String {
+        match self.dialect() {
+            Dialect::Sqlite => rest.to_owned(),
+            Dialect::Postgres => format!("{rest} {lock}"),
+        }
+    }
+
+    pub(crate) fn stream(
+        &self,
+        sql: &str,
+        mut each: impl FnMut(&mut Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.0.stream(sql, &mut |cells| each(&mut Row { cells, position: 0 }))
+    }
+
+    pub(crate) fn execute_with(&self, sql: &str, values: &[Value<'_>]) -> Result<()> {
+        self.0.run(sql, values, &mut |_| Ok(()))
     }
 
     pub(crate) fn execute(&self, sql: &str, params: Params<'_>) -> Result<()> {

@@ -47,6 +47,9 @@ pub struct Details {
     /// What exit 0 means for its issue, for a script that never says
     #[arg(long, value_parser = input::one_of::<OnSuccess>())]
     on_success: Option<OnSuccess>,
+    /// Run it only on nodes with all of these labels; '' is any node
+    #[arg(long, value_name = "LABEL", value_delimiter = ',')]
+    node_labels: Vec<String>,
 }
 
 fn cents(typed: &str) -> Result<u32, Refusal> {
@@ -89,6 +92,7 @@ impl Details {
             runtime_config: Some(wire::RuntimeConfig {
                 heartbeat: Some(heartbeat),
                 on_success: self.on_success,
+                node_labels: input::new_list(&self.node_labels),
             }),
             ..self.runtime.fields(client, company, old)?
         })

@@ -4,17 +4,17 @@ mod machine;
 
 use bulldog_adapters::{Check, CheckStatus};
 use bulldog_api::wire;
-use bulldog_control::{Credential, audit};
-use bulldog_model::{agent::AgentStatus, home::Home, limits::Limits, text};
+use bulldog_control::{Credential, FORMAT, audit};
+use bulldog_model::node::{NodeRole, NodeStatus};
+use bulldog_model::{agent::AgentStatus, home::Home, text};
 use clap::Args;
 
 use self::machine::Needs;
 use super::Session;
 use crate::client::Client;
 use crate::error::{Error, Explain, Result};
-use crate::server::presence::{self, Announcement};
-use crate::server::{records, settings::Database};
-use crate::view;
+use crate::server::{presence, records::Records, settings::Database};
+use crate::{backup, view};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -37,6 +37,9 @@ impl Doctor {
         // What another machine has installed cannot be seen from this one.
         checks.extend(home.into_iter().flat_map(|home| machine::checks(home, &needs)));
 
+        let mend = "mend that, then run `bulldog backup`";
+        checks.extend(home.and_then(backup::trouble).map(|why| Check::fail("backups", why, mend)));
+
         session.format.show(&checks, |checks| checks.iter().try_for_each(view::check::print))?;
         let breached = checks.iter().any(|check| check.status == CheckStatus::Fail);
         if breached { Err(Error::Unsuccessful) } else { Ok(()) }
@@ -44,16 +47,16 @@ impl Doctor {
 
     fn without_server(&self, home: &Home) -> Result<Vec<Check>> {
         let server = Check::pass("server", format!("none is running on {}", home.root().display()));
-        if self.database.postgres_url().is_none() {
-            if Announcement::last(home).is_some_and(|last| last.postgres) {
-                return Err(records::elsewhere());
-            }
-            if !home.database().exists() {
-                return Ok(vec![server, Check::pass("invariants", "there are no records yet")]);
-            }
+        let records = Records::as_last_served(home, &self.database)?;
+        let unopened = match records.format()? {
+            0 => Some("there are no records yet"),
+            FORMAT => None,
+            _ => Some("not checked, since the next start upgrades the records"),
+        };
+        if let Some(why) = unopened {
+            return Ok(vec![server, Check::pass("invariants", why)]);
         }
-        presence::create(home)?;
-        let control = records::open(home, &self.database, Limits::default(), None)?;
+        let control = records.open(records.config())?;
         let audit = control.instance_query(Credential::Operator, audit::run).wait();
         let audit = audit.explain("the audit failed", "check the database")?;
         Ok([server].into_iter().chain(invariants(&audit.into())).collect())
@@ -67,7 +70,24 @@ fn finding(status: CheckStatus, name: &str, detail: impl ToString, hint: impl To
 fn with_server(client: &Client) -> Result<Vec<Check>> {
     let audit = client.get("/audit")?;
     let server = Check::pass("server", format!("answers at {}", client.endpoint().url()?));
-    Ok([vec![server], invariants(&audit), outages(client)?, channels(client)?].concat())
+    Ok([vec![server], invariants(&audit), outages(client)?, channels(client)?, nodes(client)?]
+        .concat())
+}
+
+fn nodes(client: &Client) -> Result<Vec<Check>> {
+    let nodes = client.all::<wire::Node>("/nodes", &[])?;
+    let is_absent = |it: &&wire::Node| matches!(it.status, NodeStatus::Silent | NodeStatus::Gone);
+    let absent = |wire::Node { name, status, .. }: &wire::Node| {
+        let hint =
+            format!("start it again, or if it is off for good run `bulldog node forget {name}`");
+        finding(CheckStatus::Warn, "nodes", format!("{name} is {status}"), hint)
+    };
+    let mut checks: Vec<_> = nodes.iter().filter(is_absent).map(absent).collect();
+    if !nodes.iter().any(|it| it.status == NodeStatus::Up && it.role != NodeRole::Api) {
+        let hint = "start a worker, or run `bulldog node resume NAME`";
+        checks.push(Check::fail("nodes", "none takes runs", hint));
+    }
+    Ok(checks)
 }
 
 fn channels(client: &Client) -> Result<Vec<Check>> {

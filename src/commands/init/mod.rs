@@ -221,7 +221,10 @@ fn hire(client: &Client, company: CompanyId, tool: &Tool, sandbox: bool) -> Resu
         role: Some(Role::Engineer),
         adapter_type: Some(tool.kind().to_string()),
         adapter_config: Some([("sandbox".to_owned(), sandbox.into())].into_iter().collect()),
-        runtime_config: Some(wire::RuntimeConfig { heartbeat: Some(heartbeat), on_success: None }),
+        runtime_config: Some(wire::RuntimeConfig {
+            heartbeat: Some(heartbeat),
+            ..Default::default()
+        }),
         ..Default::default()
     };
     client.post(&format!("/companies/{company}/agents"), &new)

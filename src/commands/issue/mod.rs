@@ -52,6 +52,8 @@ pub enum Command {
     Hold(change::Hold),
     /// Release the hold on an issue
     Unhold(change::Unhold),
+    /// Let an issue that waits for a node start on another, without its unpushed work
+    Move(Key),
 }
 
 impl Command {
@@ -75,6 +77,7 @@ impl Command {
             Self::Cancel(cancel) => cancel.run(session),
             Self::Hold(hold) => hold.run(session),
             Self::Unhold(unhold) => unhold.run(session),
+            Self::Move(key) => super::steer::move_on(session, &key.issue()?),
         }
     }
 }

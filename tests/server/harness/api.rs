@@ -90,6 +90,14 @@ impl Api {
         self.send_bytes("POST", path, "multipart/form-data; boundary=edge", form.into())
     }
 
+    /// A path outside `/api`.
+    #[track_caller]
+    pub fn page(&self, path: &str) -> Reply {
+        let request = self.client.get(format!("{}{path}", self.url));
+        Reply::to(self.token.iter().fold(request, RequestBuilder::bearer_auth), "GET", path)
+            .unwrap()
+    }
+
     /// Every page of a list.
     #[track_caller]
     pub fn get_all(&self, path: &str) -> Value {

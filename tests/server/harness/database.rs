@@ -22,6 +22,10 @@ impl Database {
         url.into()
     }
 
+    pub fn connect(&self) -> Client {
+        Client::connect(&self.url(), NoTls).unwrap()
+    }
+
     fn admin(&self, statement: &str) -> Result<(), postgres::Error> {
         Client::connect(&self.admin_url, NoTls)?.batch_execute(statement)
     }

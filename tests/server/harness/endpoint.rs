@@ -20,6 +20,7 @@ pub struct Request {
     /// By their names in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: Value,
+    pub bytes: Vec<u8>,
     connection: TcpStream,
 }
 
@@ -45,6 +46,7 @@ impl Endpoint {
             line,
             headers,
             body: serde_json::from_slice(&body).unwrap_or_default(),
+            bytes: body,
             connection,
         }
     }

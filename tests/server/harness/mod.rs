@@ -2,7 +2,9 @@
 
 mod agent;
 mod api;
+mod bucket;
 mod cli;
+mod cluster;
 mod company;
 mod database;
 mod endpoint;
@@ -12,10 +14,13 @@ mod model;
 mod openclaw;
 mod paperclip;
 mod person;
+mod port;
+mod postgres;
 mod process;
 mod project;
 mod real_tool;
 mod receivers;
+mod relay;
 mod remote;
 mod routes;
 mod run;
@@ -38,12 +43,14 @@ pub use self::paperclip::{Paperclip, StockCli, StockMcp};
 pub use self::person::PASSWORD;
 pub use self::project::{Checkout, Project};
 pub use self::real_tool::{RealTool, Team, pinned};
-pub use self::receivers::Receivers;
+pub use self::receivers::{Receivers, certify};
 pub use self::remote::{RemoteAgent, Service};
 pub use self::routes::{Furnished, Route};
 pub use self::stand_in::{Pause, StandIn};
 pub use self::{agent::Agent, api::Api, api::Reply, company::Company, issue::Issue};
+pub use self::{bucket::Bucket, cluster::Cluster, port::Port};
 pub use self::{cli::Cli, process::Process, run::Run, server::Server, stream::EventStream};
+pub use self::{postgres::Postgres, relay::Relay};
 pub use self::{world::Scratch, world::World};
 
 /// How long anything may take before a test gives up. It is generous because it measures nothing.
@@ -66,6 +73,20 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
+}
+
+/// For long work. It gives up only once `progress` has stood still for as long as any other wait.
+#[track_caller]
+pub fn wait_while_moving<P: PartialEq>(
+    what: &str,
+    progress: impl Fn() -> P,
+    done: impl Fn() -> bool,
+) {
+    while !done() {
+        let last = progress();
+        wait_until(what, || done() || progress() != last);
+        std::thread::sleep(Duration::from_millis(200));
+    }
 }
 
 /// Calls `act` with each of `0..count`, all at the same moment.

@@ -54,6 +54,14 @@ impl Process {
         line.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024
     }
 
+    pub fn megabytes_read(&self) -> u64 {
+        let counts = self.read("io");
+        counts
+            .lines()
+            .find_map(|it| it.strip_prefix("rchar: "))
+            .map_or(0, |it| it.parse::<u64>().unwrap() >> 20)
+    }
+
     pub fn kill(&self) {
         self.signal(Signal::KILL);
     }

@@ -25,6 +25,8 @@ pub struct RealTool {
     pub plugin: Option<PathBuf>,
     pub cost_basis: &'static str,
     pub has_usage_when_stopped: bool,
+    /// More input for its shell tool, so that it waits for a command that takes long.
+    pub long_command: Value,
 }
 
 impl RealTool {
@@ -40,6 +42,7 @@ impl RealTool {
             plugin: None,
             cost_basis: "reported",
             has_usage_when_stopped: true,
+            long_command: json!({}),
         }
     }
 
@@ -120,7 +123,11 @@ impl Team {
     /// Gives an issue whose run waits for a process. Once that is killed, the model goes on `then`.
     pub fn in_mid_command(&self, then: Value) -> (Issue, Process) {
         let watch = "tail -f README.md & echo $! > pid.tmp; mv pid.tmp pid; wait";
-        self.model.will([&[json!({"shell": watch})], then.items()].concat().into());
+        self.model.will(
+            [&[json!({"shell": watch, "input": self.tool.long_command})], then.items()]
+                .concat()
+                .into(),
+        );
         let issue = self.assign("Watch the file", json!({}));
         let pid = wait_for("the command", || fs::read_to_string(self.repository.join("pid")).ok());
         (issue, Process::of(pid.trim().parse().unwrap()).unwrap())

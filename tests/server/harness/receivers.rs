@@ -55,3 +55,17 @@ impl Drop for Receivers {
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
+
+/// Writes `server.pem` and `server.key` for loopback, and `client.pem`, by which to trust them.
+pub fn certify(folder: std::path::PathBuf) -> std::path::PathBuf {
+    let mut trustme = Command::new(pinned("receivers").join("python"));
+    assert!(
+        trustme
+            .args(["-m", "trustme", "--quiet", "--dir"])
+            .arg(&folder)
+            .status()
+            .unwrap()
+            .success()
+    );
+    folder
+}

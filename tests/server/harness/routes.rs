@@ -204,6 +204,7 @@ impl Furnished {
             ("skills", skill),
             ("prices", name.to_owned()),
             ("adapters", name.to_owned()),
+            ("nodes", name.to_owned()),
         ]);
     }
 

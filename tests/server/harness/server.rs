@@ -7,9 +7,8 @@ use std::sync::Mutex;
 
 use rustix::process::Signal;
 use serde_json::Value;
-use tokio::net::TcpSocket;
 
-use super::{Cli, Process, database::Database, wait_for};
+use super::{Cli, Port, Process, database::Database, wait_for};
 
 pub struct Server {
     pub home: PathBuf,
@@ -19,47 +18,37 @@ pub struct Server {
     flags: Vec<String>,
     log: PathBuf,
     child: Mutex<Option<Child>>,
-    /// Bound but not listening. The server can share the port, and the kernel gives it to nobody
-    /// else while the server is down.
-    _reservation: TcpSocket,
-    _database: Option<Database>,
+    _port: Port,
+    database: Option<Database>,
 }
 
 impl Server {
+    /// A setting that keeps it on SQLite, whichever database the other tests use.
+    pub const SQLITE: &str = "sqlite";
+
     /// Each setting is `NAME=value` for the environment, or a `--flag` of `serve`.
     pub fn prepare(scratch: &Path, settings: &[&str]) -> Self {
-        let reservation = TcpSocket::new_v4().unwrap();
-        reservation.set_reuseaddr(true).unwrap();
-        reservation.bind(([127, 0, 0, 1], 0).into()).unwrap();
-        let address = reservation.local_addr().unwrap().to_string();
+        let port = Port::reserve();
+        let address = port.address();
 
         // The space in its name keeps every test honest about quoting.
         let home = scratch.join("bulldog home");
         let mut cli = Cli::new(scratch)
             .env("BULLDOG_HOME", home.to_str().unwrap())
             .env("BULLDOG_LISTEN", &address);
-        let database = Database::from_environment();
+        let database = Database::from_environment().filter(|_| !settings.contains(&Self::SQLITE));
         if let Some(database) = &database {
             cli = cli.env("BULLDOG_DATABASE_URL", &database.url());
         }
         let mut flags = Vec::new();
-        for setting in settings {
+        for setting in settings.iter().filter(|it| **it != Self::SQLITE) {
             match setting.split_once('=').filter(|_| !setting.starts_with("--")) {
                 Some((name, value)) => cli = cli.env(name, value),
                 None => flags.push((*setting).to_owned()),
             }
         }
         let (log, child) = (scratch.join("server.log"), Mutex::default());
-        Self {
-            home,
-            address,
-            cli,
-            flags,
-            log,
-            child,
-            _reservation: reservation,
-            _database: database,
-        }
+        Self { home, address, cli, flags, log, child, _port: port, database }
     }
 
     /// Starts its process, and does not wait for it to listen.
@@ -79,6 +68,39 @@ impl Server {
             let found = self.announcement().filter(|found| found["pid"] == self.process().pid)?;
             found["url"].as_str().map(str::to_owned)
         })
+    }
+
+    /// Runs SQL on its database, as only a test may.
+    #[track_caller]
+    pub fn tamper(&self, sql: &str) {
+        match &self.database {
+            Some(database) => database.connect().batch_execute(sql).unwrap(),
+            None => {
+                let file = rusqlite::Connection::open(self.home.join("bulldog.db"));
+                file.unwrap().execute_batch(sql).unwrap();
+            }
+        }
+    }
+
+    /// The one number that a query of its database gives.
+    #[track_caller]
+    pub fn count(&self, sql: &str) -> i64 {
+        match &self.database {
+            Some(database) => database.connect().query_one(sql, &[]).unwrap().get(0),
+            None => {
+                let file = rusqlite::Connection::open(self.home.join("bulldog.db"));
+                file.unwrap().query_row(sql, [], |row| row.get(0)).unwrap()
+            }
+        }
+    }
+
+    pub fn database(&self) -> Option<&Database> {
+        self.database.as_ref()
+    }
+
+    /// The API of a server that has been started, as its board.
+    pub fn board(&self) -> super::Api {
+        super::Api::new(&format!("http://{}", self.address)).with_token(&self.board_token())
     }
 
     /// What the latest server wrote about itself.

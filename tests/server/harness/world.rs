@@ -70,7 +70,8 @@ impl World {
         self.board.get("/audit").assert_has(json!({"findings": [], "repaired": 0}));
     }
 
-    fn check_the_ending(&self) {
+    /// Pauses every company, and waits for its runs to end.
+    pub fn wind_down(&self) {
         if !self.server.is_running() {
             self.server.start();
         }
@@ -84,6 +85,10 @@ impl World {
             });
         }
         self.audit();
+    }
+
+    fn check_the_ending(&self) {
+        self.wind_down();
         self.server.stop();
         wait_until("every process to end", || Process::under(self.scratch.path()).is_empty());
 

@@ -10,6 +10,9 @@ fn bridge(model: &str) -> RealTool {
         files: vec![super::codex::config(model)],
         sessions: &[".codex/sessions"],
         cost_basis: "estimated",
+        // Codex counts a reply once its command returns, which may be after the bridge has answered.
+        has_usage_when_stopped: false,
+        long_command: super::codex::long_command(),
         ..RealTool::new("acp", "acp")
     }
 }

@@ -25,12 +25,18 @@ stream_max_retries = 1
     (".codex/config.toml", config)
 }
 
+/// Codex goes back to its model after ten seconds, unless it is told to wait. This is its longest.
+pub fn long_command() -> Value {
+    json!({"yield_time_ms": 30_000})
+}
+
 fn codex(model: &str) -> RealTool {
     RealTool {
         env: vec!["OPENAI_API_KEY=sk-made-up".to_owned()],
         files: vec![config(model)],
         sessions: &[".codex/sessions"],
         cost_basis: "estimated",
+        long_command: long_command(),
         ..RealTool::new("codex", "codex_local")
     }
 }
@@ -90,18 +96,18 @@ fn a_killed_run_and_the_next_are_each_billed_for_their_own_replies() {
     let team = Team::start(codex);
     let (issue, command) =
         team.in_mid_command(json!([{"shell": "bulldog issue done Watched."}, {"say": "Done."}]));
-    let has_stored = |words: &str| {
-        let files = walkdir::WalkDir::new(team.home.join(".codex")).into_iter().flatten();
+    let has_stored = |folder: &str, words: &str| {
+        let files = walkdir::WalkDir::new(team.home.join(folder)).into_iter().flatten();
         let mut texts = files.filter_map(|file| fs::read_to_string(file.path()).ok());
         texts.any(|text| text.contains(words))
     };
-    wait_until("Codex to record its reply", || has_stored("token_usage_record"));
+    wait_until("Codex to record its reply", || has_stored(".codex/sessions", "token_usage_record"));
 
     command.parent().parent().kill();
 
     let killed = team.ended(0);
     killed.assert_has(json!({"failureKind": "crash", "usageJson": usage_of(1)}));
-    assert!(!has_stored("PAPERCLIP_API_KEY="), "the run's variables were left on disk");
+    assert!(!has_stored(".codex", "PAPERCLIP_API_KEY="), "the run's variables were left on disk");
     issue.comment("Carry on.");
     let thread = killed["sessionIdAfter"].text();
     team.ended(1).assert_has(json!({"sessionIdBefore": thread, "usageJson": usage_of(2)}));

@@ -162,7 +162,7 @@ fn it_is_cancelled_mid_command_with_no_process_left(row: Row) {
 
     let stopped = team.ended(0);
     stopped.assert_has(json!({"status": "cancelled"}));
-    if team.tool.has_usage_when_stopped {
+    if team.tool.has_usage_when_stopped || !stopped["usageJson"].is_null() {
         stopped.assert_has(json!({"usageJson": usage_of(1)}));
     }
     assert!(command.is_gone());

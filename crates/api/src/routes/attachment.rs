@@ -13,9 +13,7 @@ use utoipa::{IntoParams, IntoResponses, ToSchema};
 
 use super::prelude::*;
 use crate::wire::{Acknowledged, Attachment};
-use crate::{
-    call::blocking, error::ApiError, intake::BODY_MAX, reply::Documented, warning::Ignored,
-};
+use crate::{error::ApiError, intake::BODY_MAX, reply::Documented, warning::Ignored};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -63,8 +61,7 @@ async fn upload_attachment(
     }
     let Upload { file, filename, content_type } =
         read_form(form.map_err(bad_form)?, &call.ignored).await?;
-    let control = call.control.clone();
-    let staged = blocking(move || Ok(attachment::stage(&control, &file)?)).await?;
+    let staged = call.files.stage(file).await?;
     if let Some(idempotency) = &mut call.idempotency {
         // A client picks a new boundary for each try, so the body itself differs.
         idempotency.fingerprint = text::digest(format!("{issue} {} {filename}", staged.sha256));
@@ -113,7 +110,7 @@ async fn download_attachment(
 ) -> Result<Download> {
     let file = call.read(id, attachment::get).await?;
     Ok(Download {
-        bytes: tokio::fs::read(call.control.config().home.attachment(id)).await?,
+        bytes: call.files.attachment(id).await?.into(),
         filename: file.filename,
         content_type: file.content_type,
         save: matches!(wanted.download.as_deref(), Some("1" | "true")),

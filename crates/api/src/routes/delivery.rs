@@ -1,13 +1,12 @@
 //! Issues' worktrees, and reviewing and merging what is in them.
 
-use bulldog_control::secret;
 use bulldog_control::{IssueRef, delivery, worktree};
 use bulldog_model::id::{CompanyId, IssueId};
 
 use super::prelude::*;
 use crate::wire::{Diff, Issue, Review};
 use crate::wire::{ExecutionWorkspace, ExecutionWorkspacePatch, ExecutionWorkspaceStatus};
-use crate::{call::blocking, error::ApiError, reply::Reply};
+use crate::{error::ApiError, reply::Reply};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -55,13 +54,8 @@ async fn update_execution_workspace(
 /// Read what an issue has changed in its worktree, committed or not.
 #[utoipa::path(get, path = "/issues/{issue}/diff")]
 async fn get_diff(call: Call, At(issue): At<IssueRef>) -> Answer<One<Diff>> {
-    let (tree, mask) =
-        call.read(issue, |q, id| Ok((worktree::get(q, id)?, secret::mask_for(q, id)?))).await?;
-    let diff = move || {
-        let diff = bulldog_git::diff(&tree).map_err(|why| ApiError::NoDiff(why.to_string()))?;
-        Ok(Diff { patch: mask(diff.patch), ..diff })
-    };
-    blocking(diff).await.map(Reply::of)
+    let tree = call.read(issue, worktree::get).await?;
+    Ok(Reply::of(call.files.diff(tree.issue_id).await?))
 }
 
 /// Send an issue's work back to its agent, with comments on lines. For people.

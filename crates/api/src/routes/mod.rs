@@ -26,6 +26,7 @@ mod interaction;
 mod issue;
 mod key;
 mod label;
+mod node;
 mod package;
 mod people;
 mod price;
@@ -80,6 +81,7 @@ pub fn guarded() -> Routes {
         issue::routes(),
         key::routes(),
         label::routes(),
+        node::routes(),
         people::routes(),
         package::routes(),
         price::routes(),

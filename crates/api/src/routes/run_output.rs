@@ -64,7 +64,7 @@ async fn read_log(
     Query(wanted): Query<RangeQuery>,
 ) -> Answer<One<Log>> {
     let range = wanted.range()?;
-    let path = call.read(run_id, |q, id| Ok(q.config().home.run(id).log())).await?;
+    let path = call.files.output(&call.read(run_id, run::get).await?.run).await?.log();
     let piece = blocking(move || output::log(&path, range)).await?;
     Ok(Reply::of(Log {
         run_id,
@@ -82,8 +82,8 @@ async fn read_transcript(
 ) -> Answer<One<Transcript>> {
     let range = wanted.range()?;
     // The status is read first: a run that had ended by then will write no more.
-    let ended = call.read(run_id, run::get).await?.run.status.is_terminal();
-    let path = call.control.config().home.run(run_id).transcript();
+    let run = call.read(run_id, run::get).await?.run;
+    let (ended, path) = (run.status.is_terminal(), call.files.output(&run).await?.transcript());
     let output::Piece { content, end, more } =
         blocking(move || output::transcript(&path, range)).await?;
     Ok(Reply::of(Transcript {

@@ -172,6 +172,7 @@ impl From<agent::AgentConfig> for AgentConfig {
             runtime_config: RuntimeConfig {
                 heartbeat: Some(heartbeat),
                 on_success: Some(config.on_success),
+                node_labels: Some(config.node_labels),
             },
             skill_ids: config.skills,
             metadata: config.metadata,

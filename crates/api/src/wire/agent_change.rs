@@ -43,6 +43,8 @@ requests! {
         pub heartbeat: Option<Heartbeat>,
         /// What a run that exits 0 means for its issue.
         pub on_success: Option<OnSuccess>,
+        /// It runs only on nodes that have all of these labels.
+        pub node_labels: Option<Vec<String>>,
     }
 
     pub struct Heartbeat {
@@ -74,7 +76,8 @@ requests! {
 
 impl AgentFields {
     pub(crate) fn into_change(self) -> Result<AgentChange> {
-        let RuntimeConfig { heartbeat, on_success } = self.runtime_config.unwrap_or_default();
+        let RuntimeConfig { heartbeat, on_success, node_labels } =
+            self.runtime_config.unwrap_or_default();
         let heartbeat = heartbeat.unwrap_or_default();
         Ok(AgentChange {
             name: self.name,
@@ -96,6 +99,7 @@ impl AgentFields {
             max_concurrent_runs: heartbeat.max_concurrent_runs,
             skip_idle_timer: heartbeat.skip_timer_when_no_actionable_work,
             on_success,
+            node_labels,
             monthly_budget: self.budget_monthly_cents.map(Micros::from_cents),
             daily_budget: heartbeat
                 .max_daily_cost_cents

@@ -69,6 +69,7 @@ mod issue_search;
 mod label;
 mod live;
 mod next_path;
+mod node;
 mod outage;
 mod package;
 mod package_import;
@@ -107,7 +108,7 @@ pub use self::{
     people::*, price::*, project::*, routine::*, routine_trigger::*, run::*, run_output::*,
     secret::*, session::*, skill::*, tree_hold::*, wakeup::*, work_policy::*, work_product::*,
 };
-pub use self::{approval::*, decision::*, interaction::*, review::*};
+pub use self::{approval::*, decision::*, interaction::*, node::*, review::*};
 use crate::error::{ApiError, Result};
 
 objects! {

@@ -192,6 +192,7 @@ fn request(company: CompanyId, remedy: &remedy::Remedy) -> (&'static str, String
         Resume(issue) | ConfirmStop(issue) => post(format!("/issues/{}/resume", issue.id)),
         Retry(issue) => post(format!("/issues/{}/retry", issue.id)),
         Merge(issue) => post(format!("/issues/{}/merge", issue.id)),
+        Move(issue) => post(format!("/issues/{}/move", issue.id)),
         Reply(issue) => post(format!("/issues/{}/comments", issue.id)),
         Finish(issue) => post(format!("/issues/{}/done", issue.id)),
         Prioritize(issue) => edit(issue, json!({"priority": "critical"})),

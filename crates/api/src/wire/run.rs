@@ -76,6 +76,8 @@ objects! {
         pub runtime: Runtime,
         /// The log's path in the home directory of `runtime.node`.
         pub log_ref: Option<String>,
+        /// Its log, transcript and briefing have been removed for their age.
+        pub log_expired: bool,
         pub started_at: Option<Timestamp>,
         pub finished_at: Option<Timestamp>,
         pub created_at: Timestamp,
@@ -175,7 +177,8 @@ impl Run {
     pub(crate) fn new(q: &Query<'_>, view: RunView) -> Self {
         let RunView { run, agent_name, issue, spend, gate_reason, .. } = view;
         let home = &q.config().home;
-        let log = run.prepared_at.map(|_| home.run(run.id).log());
+        let log_expired = run.log_state == bulldog_model::run::LogState::Expired;
+        let log = run.prepared_at.filter(|_| !log_expired).map(|_| home.run(run.id).log());
         let written = log.as_ref().and_then(|log| fs::metadata(log).ok()).filter(|it| it.len() > 0);
         let (outcome, failure_kind) = (run.outcome.as_ref(), run.failure().map(|it| it.kind));
         Self {
@@ -224,6 +227,7 @@ impl Run {
             runtime: (&run).into(),
             log_ref: log
                 .and_then(|log| Some(log.strip_prefix(home.root()).ok()?.display().to_string())),
+            log_expired,
             kit: run.kit,
             responsible_user_id: run.responsible,
             session_id_before: run.session_before,
@@ -262,7 +266,7 @@ impl RunGit {
         let start_commit = run.runtime.start_commit.clone();
         let end = run.outcome.as_ref().and_then(|outcome| outcome.tree.clone());
         (start_commit.is_some() || end.is_some()).then(|| {
-            let TreeState { commit, uncommitted, uncommitted_count } = end.unwrap_or_default();
+            let TreeState { commit, uncommitted, uncommitted_count, .. } = end.unwrap_or_default();
             Self { start_commit, end_commit: commit, uncommitted, uncommitted_count }
         })
     }

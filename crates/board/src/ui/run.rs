@@ -78,7 +78,7 @@ impl Scene {
 
     /// The last lines of a running run's transcript, oldest first.
     pub fn glimpse(&self, run: &Run, count: usize) -> Vec<String> {
-        let spool = Spool::new(&self.control().config().home.run(run.id), false);
+        let spool = Spool::new(&self.person.browser.files().at_hand(run), false);
         let window = (run.status == RunStatus::Running).then(|| spool.tail(GLIMPSE).ok());
         let mut lines = Vec::new();
         for (_, line) in window.flatten().unwrap_or_default().lines.iter().rev() {
@@ -102,7 +102,7 @@ impl Scene {
     }
 
     pub fn last_output(&self, run: &Run) -> Option<Timestamp> {
-        let dir = self.control().config().home.run(run.id);
+        let dir = self.person.browser.files().at_hand(run);
         let written = |path: std::path::PathBuf| {
             path.metadata().ok().filter(|it| it.len() > 0)?.modified().ok().map(Timestamp::from)
         };

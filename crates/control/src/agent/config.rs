@@ -39,6 +39,7 @@ pub struct AgentChange {
     pub max_concurrent_runs: Option<u32>,
     pub skip_idle_timer: Clearable<bool>,
     pub on_success: Option<OnSuccess>,
+    pub node_labels: Option<Vec<String>>,
     /// Zero is no limit, here and in the next two.
     pub monthly_budget: Option<Micros>,
     pub daily_budget: Option<Micros>,
@@ -251,6 +252,9 @@ fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()
         if let Some(setting) = config.adapter.board_only_change(&old.adapter) {
             q.require_owner(format!("set an adapter's `{setting}`"))?;
         }
+        if config.node_labels != old.node_labels {
+            q.require_owner("choose the nodes on which an agent runs")?;
+        }
         if config.fallbacks != old.fallbacks {
             q.require_owner("set an agent's fallback runtimes")?;
         }
@@ -311,6 +315,9 @@ fn changed(
         text::optional_prose("capabilities", it)
     })?;
     set(&mut config.on_success, change.on_success);
+    set_checked(&mut config.node_labels, change.node_labels, |typed| {
+        bulldog_model::node::labels("runtime_config.node_labels", &typed)
+    })?;
 
     set(&mut config.metadata, change.metadata);
     let heartbeat = &mut config.heartbeat;

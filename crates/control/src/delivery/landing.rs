@@ -7,12 +7,14 @@ use bulldog_model::progress::{EscalationCause, Verdict};
 use bulldog_model::run::{Outcome, Run, StopCause};
 use bulldog_model::spool::{Ending, RunResult};
 use bulldog_model::work_product::{WorkProductKind, WorkProductStatus};
-use bulldog_model::{event::Action, text, wakeup::WakeReason, worktree::WorktreeState};
+use bulldog_model::{
+    event::Action, text, wakeup::WakeReason, worktree::Worktree, worktree::WorktreeState,
+};
 use serde_json::json;
 
-use crate::issue::transition;
 use crate::work_product::{self, WorkProductChange};
 use crate::{Command, Page, Result, comment, halt, lock, run, wakeup, worktree};
+use crate::{issue::transition, node::stay};
 
 /// `run` has its final status, and is not saved yet.
 pub(crate) fn finalize_job(cx: &mut Command<'_>, mut run: Run, result: RunResult) -> Result<()> {
@@ -96,6 +98,9 @@ fn keep_facts(
             _ => {}
         }
     })?;
+    if matches!(landing, Some(Landing::Merged { .. } | Landing::Removed)) {
+        stay::set_unsaved(cx, issue.id, false)?;
+    }
     match (landing, issue.parent_id) {
         (Some(Landing::Published { url }), _) => {
             record_pull_request(cx, issue, url, WorkProductStatus::ReadyForReview)
@@ -106,12 +111,12 @@ fn keep_facts(
                 record_pull_request(cx, issue, &url, WorkProductStatus::Merged)
             })
         }
-        (Some(Landing::Merged { into, commit }), Some(parent)) => {
-            worktree::change(cx, parent, |tree| {
-                if tree.branch == *into {
-                    tree.head_commit = Some(commit.clone());
-                }
-            })
+        (Some(Landing::Merged { into, commit }), Some(parent))
+            if cx.find::<Worktree>(parent)?.is_some_and(|tree| tree.branch == *into) =>
+        {
+            stay::set_unsaved(cx, parent, true)?;
+            cx.touch([parent]);
+            worktree::change(cx, parent, |tree| tree.head_commit = Some(commit.clone()))
         }
         _ => Ok(()),
     }

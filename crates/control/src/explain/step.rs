@@ -5,8 +5,10 @@ use bulldog_model::delivery::{Impediment, Job};
 use bulldog_model::id::{AgentId, RunId, UserId};
 use bulldog_model::issue::Party;
 use bulldog_model::issue::{Halt, Issue, Priority};
+use bulldog_model::node::{Node, NodeRole};
 use bulldog_model::outage::{Outage, OutageCause, OutageScope};
 use bulldog_model::path::{Ask, Path, Rest, Schedule};
+use bulldog_model::placement::{Stay, Unplaced};
 use bulldog_model::progress::{Escalation, EscalationCause};
 use bulldog_model::remedy::Remedy::{self, *};
 use bulldog_model::text::{count, gist};
@@ -49,6 +51,13 @@ impl Explainer<'_> {
             }
             Path::Deciding(pending) => self.pending(*pending),
             Path::Held(Hold::Stopped) => stopped(self.q, issue),
+            Path::Held(Hold::Stranded) => {
+                let stay = self.q.tx.find::<Stay>(issue.id)?.ok_or(Refusal::NotFound("node"))?;
+                let node = self.absent_node(&stay.node)?;
+                let what = if stay.unsaved { "unpushed work" } else { "its project's folder" };
+                let clause = format!("{} is held because it has {what} on {node}", issue.key);
+                Ok(for_person(issue.responsible(), clause, vec![Move(target(issue))]))
+            }
             Path::Held(hold) => {
                 let mut step = self.hold(*hold)?;
                 step.clause = format!("{} is held because {}", issue.key, step.clause);
@@ -94,7 +103,7 @@ impl Explainer<'_> {
 
     /// Why a queued run has not started, in the words of the gate that will start it.
     pub fn queued_run(&mut self, run: &Run) -> Result<Step> {
-        let gate::Verdict { closed, issue, .. } = gate::ask(self.q, run)?;
+        let gate::Verdict { closed, issue, agent, placement, .. } = gate::ask(self.q, run)?;
         let for_issue = |remedy: fn(_) -> Remedy| issue.as_ref().map(|issue| remedy(target(issue)));
         let urgent = issue.as_ref().is_some_and(|issue| issue.priority == Priority::Critical);
         let in_line: Vec<_> = for_issue(Prioritize).filter(|_| !urgent).into_iter().collect();
@@ -109,6 +118,22 @@ impl Explainer<'_> {
             Some(Closed::Blocker(blocker)) => {
                 (format!("when {} is done", self.target(blocker)?.key), Vec::new())
             }
+            Some(Closed::Held(Hold::Stranded) | Closed::Unplaced(Unplaced::Tied))
+                if let Some(tie) = &placement.tie =>
+            {
+                let node = self.absent_node(&tie.node)?;
+                let remedy = for_issue(Move).filter(|_| run.job != Job::CleanUp);
+                (
+                    format!("later, because its work or its folder is on {node}"),
+                    Vec::from_iter(remedy),
+                )
+            }
+            Some(Closed::Unplaced(_)) => match &agent.config.node_labels[..] {
+                [] => ("when a node takes runs".to_owned(), Vec::new()),
+                labels => {
+                    (format!("when a node with {} takes runs", labels.join(" and ")), Vec::new())
+                }
+            },
             Some(Closed::Held(hold)) => {
                 self.hold(hold).map(|it| (format!("later, because {}", it.clause), it.remedies))?
             }
@@ -128,7 +153,7 @@ impl Explainer<'_> {
             }
             Some(Closed::AgentFull { limit: most }) => (limit("its", most), in_line),
             Some(Closed::CompanyFull { limit: most }) => (limit("the company's", most), in_line),
-            Some(Closed::NodeFull { limit: most }) => (limit("this server's", most), in_line),
+            Some(Closed::NodeFull { limit: most }) => (limit("the node's", most), in_line),
             Some(Closed::FolderBusy(other)) => {
                 (format!("when {} has left the folder", self.other_run(other)?), in_line)
             }
@@ -148,6 +173,16 @@ impl Explainer<'_> {
             },
             ..step
         })
+    }
+
+    fn absent_node(&self, name: &str) -> Result<String> {
+        let why = match self.q.tx.find::<Node>(name.to_owned())? {
+            None | Some(Node { gone: true, .. }) => "is gone",
+            Some(Node { draining: true, .. }) => "is draining",
+            Some(Node { role: NodeRole::Api, .. }) => "runs no agents",
+            Some(_) => "lacks a label that the agent needs",
+        };
+        Ok(format!("the node {name}, which {why}"))
     }
 
     /// A folder can be shared with another company, of which nothing is told.
@@ -197,6 +232,7 @@ impl Explainer<'_> {
         let operator = |clause, remedy| for_person(owner.clone(), clause, vec![remedy]);
         Ok(match hold {
             Hold::Stopped => for_person(owner, "the issue is stopped".to_owned(), Vec::new()),
+            Hold::Stranded => for_person(owner, "its node takes no runs".to_owned(), Vec::new()),
             Hold::Budget(id) => self.spent_budget(id)?,
             Hold::Hire(id) => self.pending(Pending::Approval(id))?,
             Hold::CompanyPaused => {

@@ -68,8 +68,7 @@ pub fn save(cx: &mut Command<'_>, issue: &mut Issue) -> Result<()> {
 }
 
 pub fn index(cx: &Command<'_>, issue: &Issue) -> Result<()> {
-    let text = format!("{} {}", issue.title, issue.description.as_deref().unwrap_or(""));
-    Ok(cx.tx.index_text(issue.id.0, issue.id, &text)?)
+    Ok(cx.tx.index_issue(issue.id, &issue.title, issue.description.as_deref())?)
 }
 
 fn hand_over(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Editing, finishing and deleting an issue.
 
 use bulldog_model::issue::{Issue, IssueStatus};
+use bulldog_model::retention::FileKind;
 use bulldog_model::{
     budget::BudgetScope, comment::Comment, event::Action, id::IssueId, refusal::Refusal,
 };
@@ -146,7 +147,7 @@ pub fn delete(cx: &mut Command<'_>, id: IssueId) -> Result<IssueView> {
         }
     }
     let files = cx.tx.attachments(id, Page::ALL)?.items;
-    cx.discard(files.iter().map(|file| cx.config().home.attachment(file.id)));
+    cx.discard(FileKind::Attachment, files.iter().map(|file| file.id.0))?;
     budget::forget(cx, id.0)?;
     cx.tx.delete::<Issue>(id)?;
     cx.record(Action::IssueDeleted, id.0, json!({"identifier": issue.key, "title": issue.title}))?;

@@ -83,7 +83,7 @@ pub(super) fn revoke_all(
 /// A live stream checks its token whenever it looks for events.
 fn recheck_streams(instance: &Instance<'_>, user: &UserId) -> Result<()> {
     for company in crate::company::of(instance, user, Page::ALL)?.items {
-        instance.aftermath.borrow_mut().events_in.insert(company.id);
+        instance.signal(crate::signals::Signal::Events(company.id));
     }
     Ok(())
 }

@@ -31,6 +31,9 @@ pub(crate) fn announce(
         "failureKind": run.failure().map(|failure| failure.kind),
         "stopCause": run.stop,
     });
+    if action == Action::RunFinished {
+        cx.note_ended(run);
+    }
     cx.record(action, run.id.0, details)
 }
 

@@ -1,7 +1,7 @@
 //! Putting a run in the queue, and taking it out unstarted.
 
 use bulldog_model::id::{AgentId, IssueId, RunId, UserId};
-use bulldog_model::run::{Run, RunStatus, Runtime, StopCause};
+use bulldog_model::run::{LogState, Run, RunStatus, Runtime, StopCause};
 use bulldog_model::wakeup::{Trigger, WakeReason, Wakeup};
 use bulldog_model::{delivery::Job, event::Action, issue::Issue};
 
@@ -97,6 +97,7 @@ fn blank(
         session_before: None,
         session_after: None,
         reports_offset: 0,
+        log_state: LogState::Open,
         stop: None,
         callback: None,
         effects: Vec::new(),

@@ -71,6 +71,10 @@ impl Keyring {
         Ok(())
     }
 
+    pub fn ids(&self) -> Result<Vec<String>, Refusal> {
+        Ok(self.change(|_| false)?.iter().map(id).collect())
+    }
+
     pub fn current_id(&self, world: &dyn World) -> Result<String, Refusal> {
         self.current(world).map(|key| id(&key))
     }

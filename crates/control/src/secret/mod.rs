@@ -157,12 +157,22 @@ pub fn bindings(q: &Query<'_>, id: SecretId) -> Result<Vec<Binding>> {
     Ok(found)
 }
 
+/// The ids of the master keys that stored values need, and that this node does not have.
+pub fn missing_keys(instance: &crate::Instance<'_>) -> Result<Vec<String>> {
+    let present = instance.shared.keyring.ids()?;
+    Ok(instance.tx.key_ids()?.into_iter().filter(|id| !present.contains(id)).collect())
+}
+
 /// Seals every value again under a new master key, and returns how many that was. The old keys go
 /// last, so a crash on the way loses nothing.
 pub async fn rotate_master_key(control: &Control, credential: Credential) -> Result<usize> {
     let begin = control.write(credential.clone(), |instance| {
         instance.require_operator("rotate the master key")?;
         let (keyring, world) = (&instance.shared.keyring, instance.shared.world.as_ref());
+        if instance.config().secrets_key.is_none() && instance.tx.nodes()?.len() > 1 {
+            let why = "a new key in one node's file would not reach the others; give all of them BULLDOG_SECRETS_KEY";
+            return Err(Refusal::MasterKeyUnusable(why.to_owned()).into());
+        }
         keyring.check_present(instance.tx.has_sealed_values()?)?;
         keyring.add_key(world)?;
         Ok((keyring.current_id(world)?, company::list(instance, Page::ALL)?.items))

@@ -8,6 +8,7 @@ use bulldog_model::checkout::{Grip, Lock};
 use bulldog_model::event::{Action, Event};
 use bulldog_model::id::{IssueId, RunId};
 use bulldog_model::issue::{Halt, Issue, IssueStatus};
+use bulldog_model::node::Lease;
 use bulldog_model::run::{Run, RunStatus};
 use bulldog_model::{id::UserId, path::StoredPath, spool::Ending, time::Timestamp, wakeup::Wakeup};
 use bulldog_store::{Result, Store, Tx};
@@ -17,7 +18,7 @@ use crate::rig::{Rig, bearer};
 
 fn tamper(rig: &Rig, damage: impl FnOnce(&Tx) -> Result<()> + Send + 'static) {
     let (done, finished) = mpsc::channel();
-    let store = Store::open(&rig.database.location).unwrap();
+    let store = Store::open(&rig.database.location, Lease::default().stall()).unwrap();
     store.write(damage, move |result| done.send(result).unwrap());
     finished.recv().unwrap().unwrap();
 }

@@ -6,6 +6,7 @@ use std::{cell::Cell, env, time::Duration};
 use bulldog_control::agent::config::{self, AgentChange};
 use bulldog_control::company::{self, CompanyChange};
 use bulldog_control::issue::{self, IssueChange, IssueView};
+use bulldog_control::node::lease::{self, Profile};
 use bulldog_control::{
     Command, Config, Control, Credential, Error, Instance, Location, Query, World,
 };
@@ -108,13 +109,33 @@ impl Rig {
             public_url: None,
             secrets_key: None,
             provider_keys: Vec::new(),
+            has_bucket: false,
         };
         let control = Control::open(&database.location, config, world.clone()).unwrap();
+        lease::join(&control, Profile::default()).wait().unwrap();
         let acme = CompanyChange { name: Some("Acme".to_owned()), ..CompanyChange::default() };
         let found = move |it: &Instance<'_>| company::create(it, acme).map(|view| view.company.id);
         let company =
             control.instance_command(Credential::Operator, None, found).wait().unwrap().value;
         Self { control, world, company, database, written: Cell::new(true) }
+    }
+
+    /// Another node on the same records, which has joined them.
+    pub fn beside(&self, name: &str) -> Control {
+        let node =
+            self.control.beside(Config { node: name.to_owned(), ..self.control.config().clone() });
+        lease::join(&node, Profile::default()).wait().unwrap();
+        node
+    }
+
+    /// Runs a command as that node.
+    pub fn on_node<T: Send + 'static>(
+        &self,
+        node: &Control,
+        command: impl FnOnce(&mut Command<'_>) -> Result<T, Error> + Send + 'static,
+    ) -> T {
+        self.written.set(true);
+        node.command(Credential::System, self.company, |cx, _| command(cx)).wait().unwrap()
     }
 
     /// A refusal is an answer. Any other error fails the test.
@@ -194,4 +215,8 @@ impl Rig {
 
 pub fn bearer(token: &str) -> Credential {
     Credential::Bearer { token: token.to_owned(), run: None }
+}
+
+pub fn block_on<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(work)
 }

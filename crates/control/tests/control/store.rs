@@ -4,6 +4,7 @@ use std::sync::mpsc;
 
 use bulldog_control::issue::{self, IssueChange};
 use bulldog_control::{Credential, Error, IssueFilter, Page, company, label};
+use bulldog_model::node::Lease;
 use bulldog_model::refusal::Refusal;
 use bulldog_store::{Location, Store};
 
@@ -81,7 +82,7 @@ fn a_company_with_a_history_can_be_deleted_whole() {
 #[test]
 fn a_database_from_a_newer_version_is_refused() {
     let database = Database::new(true);
-    drop(Store::open(&database.location).unwrap());
+    drop(Store::open(&database.location, Lease::default().stall()).unwrap());
     let newer =
         "INSERT INTO refinery_schema_history VALUES (999, 'later', '2030-01-01T00:00:00Z', '1')";
     match &database.location {
@@ -93,5 +94,8 @@ fn a_database_from_a_newer_version_is_refused() {
         }
         Location::Memory => unreachable!("it was asked for on disk"),
     }
-    assert!(matches!(Store::open(&database.location), Err(bulldog_store::Error::Migration(_))));
+    assert!(matches!(
+        Store::open(&database.location, Lease::default().stall()),
+        Err(bulldog_store::Error::Newer(999))
+    ));
 }

@@ -3,7 +3,7 @@
 use std::{fs, io, path::Path, path::PathBuf};
 
 use bulldog_model::worktree::{Worktree, WorktreeState};
-use bulldog_model::{delivery::Job, spool::Report};
+use bulldog_model::{delivery::Job, spool::Report, text};
 
 use super::{Site, branch::Branch, branch::Target};
 use crate::leftovers::MERGE;
@@ -56,6 +56,10 @@ impl Site<'_> {
     /// Sees to it that the branch exists. One that has no work on it starts from its target's tip.
     fn cut_branch(&self, repo: &Repo, target: &Target, worktree: &mut Worktree) -> Result<()> {
         let _lock = repo.lock()?;
+        if worktree.moved && worktree.state == WorktreeState::Planned && take_over(repo, worktree)?
+        {
+            return Ok(());
+        }
         if worktree.fork_commit.is_none() {
             worktree.branch = free_name(repo, worktree)?;
         }
@@ -197,6 +201,34 @@ pub(super) fn check_out_submodules(tree: &Tree) -> Result<()> {
 
 pub(super) const SUBMODULE_UPDATE: [&str; 6] =
     ["submodule", "--quiet", "update", "--init", "--recursive", "--checkout"];
+
+/// For an issue that comes from another node. True if its branch has been made from the pushed one.
+/// What an earlier stay on this node left is kept, on a branch of another name.
+fn take_over(repo: &Repo, worktree: &Worktree) -> Result<bool> {
+    let branch = &worktree.branch;
+    let fetch = |_| {
+        repo.git.run(&["fetch", "--quiet", "origin"])?;
+        let gone = || unfit(worktree, &format!("cannot be made: origin no longer has {branch}"));
+        repo.git.commit(&on_origin(branch))?.ok_or_else(gone)
+    };
+    let pushed = worktree.pushed_commit.as_ref().map(fetch).transpose()?;
+    if let Some(old) = repo.git.commit(&local(branch))?
+        && reflog(repo, branch)?.lines().any(|line| line == mark(worktree))
+        && (Some(&old) != pushed.as_ref() || repo.checkout_of(branch)?.is_some())
+    {
+        let aside =
+            format!("{branch}-left-{:.8}", text::digest(format!("{} {old}", worktree.path)));
+        repo.git.run(&["branch", "--move", "--force", "--", branch, &aside])?;
+    }
+    let Some(pushed) = pushed else { return Ok(false) };
+    if repo.git.commit(&local(branch))?.as_ref() != Some(&pushed) {
+        let (mark, name) = (mark(worktree), local(branch));
+        let made =
+            repo.git.run(&["update-ref", "--create-reflog", "-m", &mark, &name, &pushed, ""]);
+        made.map_err(|error| unfit(worktree, &format!("cannot be made: {error}")))?;
+    }
+    Ok(true)
+}
 
 /// Goes in the branch's reflog as the branch is made, so that a crash cannot disown it.
 fn mark(worktree: &Worktree) -> String {

@@ -73,6 +73,8 @@ impl Bench {
             state: WorktreeState::Planned,
             fork_commit: None,
             head_commit: None,
+            pushed_commit: None,
+            moved: false,
             verified_commit: None,
             merged_commit: None,
             pull_request_url: None,

@@ -5,9 +5,11 @@
 
 use std::{io, sync::Arc, time::Duration};
 
-use bulldog_control::{Command, Credential, Error, OutputFrame, Result, Target, lifecycle};
+use bulldog_control::{
+    Command, Credential, Error, OutputFrame, Printed, Result, Target, lifecycle,
+};
 use bulldog_model::failure::{Failure, FailureKind};
-use bulldog_model::run::{Fate, Run, Survival};
+use bulldog_model::run::{Fate, LogState, Run, Survival};
 use bulldog_model::spool::{Ending, Report, RunResult};
 use bulldog_model::{id::RunId, refusal::Refusal};
 use tokio::time::sleep;
@@ -15,7 +17,7 @@ use tokio::time::sleep;
 use super::launch::{Launched, cannot_start, launch};
 use super::retry::{Pauses, persist};
 use super::tail::{BATCH_MAX, Tail};
-use super::{Node, blocking, relay::Relay, survival};
+use super::{Node, blocking, lease, relay::Relay, survival};
 use crate::mailbox::{Chime, Mailbox};
 
 /// A chatty agent's rings are answered this many at a time, with a pause in between.
@@ -30,6 +32,7 @@ pub struct Attendant {
 }
 
 /// How a run ended, and what survived if that was ever in doubt.
+#[derive(Clone)]
 struct End {
     result: RunResult,
     survival: Option<Survival>,
@@ -57,9 +60,15 @@ impl Attendant {
         if let Err(error) = blocking(move || mailbox.close()).await {
             tracing::warn!("cannot remove the run's scratch files: {error}");
         }
-        if let Some(End { result, survival }) = end {
-            self.command("finalize", move |cx, id| lifecycle::finalize(cx, id, result, survival))
-                .await;
+        let finalize = move |cx: &mut Command<'_>, id| {
+            end.map(|end| lifecycle::finalize(cx, id, end.result, end.survival)).transpose()?;
+            lifecycle::ending(cx, id)
+        };
+        let Some((status, log)) = self.command("finalize", finalize).await else { return };
+        tracing::info!(%status, "the run has ended");
+        if log == LogState::Due {
+            persist("copy the log to the bucket", || self.node.files.archive(self.run.id)).await;
+            self.command("record that the log is kept", lifecycle::keep_log).await;
         }
     }
 
@@ -72,6 +81,8 @@ impl Attendant {
         }
         let prepared = self.command("prepare", lifecycle::prepare).await.flatten()?;
         self.run = prepared.run.clone();
+        lease::held(&self.node.lease, prepared.term).await;
+        tracing::info!(agent = prepared.agent.name(), "the run starts");
         let node = Arc::clone(&self.node);
         let launched = self.with_mailbox(move |mailbox| Ok(launch(&node, mailbox, prepared))).await;
         let launched = launched.unwrap_or_else(|error| Err(cannot_start(&error)));
@@ -155,6 +166,9 @@ impl Attendant {
     /// The live stream skips what it cannot keep up with. The log has all of it.
     async fn publish_output(&mut self) {
         let (signals, run) = (self.node.control.signals(), &self.run);
+        if self.log.unread() > 0 {
+            signals.announce_printed(Printed { company: run.company_id, run: run.id });
+        }
         self.log.skip_to_last(if signals.wants_output(run.company_id) { BATCH_MAX } else { 0 });
         let log = self.log.clone();
         if log.unread() > 0

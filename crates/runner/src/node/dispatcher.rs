@@ -60,7 +60,7 @@ impl Dispatcher {
                     wait
                 }
                 Err(error) => {
-                    tracing::warn!("cannot dispatch, and will try again: {error}");
+                    pauses.complain("dispatch", &error);
                     Some(pauses.longer())
                 }
             };
@@ -89,7 +89,10 @@ impl Dispatcher {
                 live.relay.call_back(callback);
             }
         }
-        Ok(pass.next_due.map(|due| due.since(control.now()).min(LONGEST_WAIT)))
+        let due = pass.next_due.map(|due| due.since(control.now()).min(LONGEST_WAIT));
+        // Another node's signal may be lost.
+        let recheck = control.is_shared().then(|| control.config().limits.lease.renewal());
+        Ok(due.into_iter().chain(recheck).min())
     }
 
     /// Fails if an attendant has panicked.
@@ -124,8 +127,10 @@ impl Dispatcher {
         let (id, stopping) = (run.id, run.stop.is_some());
         self.live.entry(id).or_insert_with(|| {
             let relay = Relay::default();
+            let issue_id = run.issue_id.map(tracing::field::display);
+            let span = tracing::error_span!("run", run_id = %id, issue_id);
             let work = Attendant::new(Arc::clone(&self.node), run).attend(relay.clone());
-            let task = self.attendants.spawn(work.instrument(tracing::info_span!("run", %id)));
+            let task = self.attendants.spawn(work.instrument(span));
             Live { attendant: task.id(), relay }
         });
         if stopping {

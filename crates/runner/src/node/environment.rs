@@ -6,6 +6,7 @@ use bulldog_adapters::KitFiles;
 use bulldog_adapters::variables::{self, EVENTS_FILE, SANDBOXED, SESSION_ID, Variables};
 use bulldog_control::lifecycle::{Prepared, Turn};
 use bulldog_model::adapter::AdapterKind;
+use bulldog_model::trace;
 use bulldog_model::wake_payload::{WORK_MODE, WakeDecisions, WakePayload};
 
 use super::Node;
@@ -39,7 +40,7 @@ pub fn build(
     ]);
     own.extend(about_the_wakeup(turn, scratch)?);
     own.extend(about_the_kit(kit));
-    own.extend(for_any_program(prepared, scratch));
+    own.extend(for_any_program(node, prepared, scratch));
     own.extend([
         variable("PAPERCLIP_API_URL", &node.api_url),
         variable("PAPERCLIP_API_KEY", &turn.token),
@@ -55,14 +56,18 @@ pub fn build(
 
 /// For the project's commands, which get no token and none of the server's provider keys.
 pub fn for_commands(node: &Node, prepared: &Prepared, scratch: &Path) -> io::Result<Variables> {
-    with_bulldog(node, variables::for_command(&node.variables, for_any_program(prepared, scratch)))
+    with_bulldog(
+        node,
+        variables::for_command(&node.variables, for_any_program(node, prepared, scratch)),
+    )
 }
 
-fn for_any_program(prepared: &Prepared, scratch: &Path) -> Variables {
+fn for_any_program(node: &Node, prepared: &Prepared, scratch: &Path) -> Variables {
     let Prepared { run, env, kit, .. } = prepared;
     let mut own = about_the_workspace(prepared);
     own.extend(SCRATCH_NAMES.map(|name| variable(name, scratch.display())));
     own.extend(run.issue_id.map(|id| variable("PAPERCLIP_TASK_ID", id)));
+    own.extend(node.traces.then(|| variable("TRACEPARENT", trace::parent_of_agent(run.id))));
     own.extend(env.iter().map(|(name, value)| variable(name, value)));
     own.extend(kit.policy.sandbox.then(|| variable(SANDBOXED, 1)));
     own.extend([

@@ -91,6 +91,7 @@ fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Ord
         sandbox: None,
         secrets: prepared.secrets.iter().chain(tokens).cloned().collect(),
         project,
+        term: prepared.term,
         home: node.home().root().to_owned(),
         open_files: node.open_files,
         context: RunContext {

@@ -6,15 +6,17 @@ mod dispatcher;
 mod environment;
 mod kit;
 mod launch;
+mod lease;
 mod relay;
 mod retry;
 mod survival;
 mod tail;
 
-use std::{io, sync::Arc};
+use std::{io, path::PathBuf, sync::Arc};
 
 use bulldog_adapters::variables::{self, Variables};
 use bulldog_control::Control;
+use bulldog_files::Files;
 use bulldog_model::home::Home;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::task::JoinSet;
@@ -22,14 +24,19 @@ use tokio::task::JoinSet;
 use crate::os;
 use binary::Binary;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct RunnerConfig {
     /// The origin at which agents reach this server.
     pub api_url: String,
+    pub files: Files,
+    /// Runs are traced, so agents are told their place in the trace.
+    pub traces: bool,
 }
 
 /// Dispatches runs until it is dropped. Agents then run on, for the next server to adopt.
 pub struct Runner {
+    node: Arc<Node>,
+    lease: JoinSet<bulldog_control::Error>,
     _tasks: JoinSet<()>,
 }
 
@@ -41,15 +48,41 @@ impl Runner {
             variables: variables::current(),
             open_files: raise_open_files(),
             api_url: config.api_url,
+            files: config.files,
+            traces: config.traces,
+            lease: lease::Standing::default(),
             control,
         });
-        Ok(Self { _tasks: dispatcher::start(node) })
+        let mut tasks = dispatcher::start(Arc::clone(&node));
+        tasks.spawn(lease::look_around(Arc::clone(&node)));
+        Ok(Self {
+            lease: JoinSet::from_iter([lease::keep(Arc::clone(&node))]),
+            node,
+            _tasks: tasks,
+        })
+    }
+
+    /// Resolves if this node may no longer use the database, and says why.
+    pub async fn ousted(&mut self) -> bulldog_control::Error {
+        match self.lease.join_next().await {
+            Some(Ok(why)) => why,
+            Some(Err(_)) | None => bulldog_control::StoreError::Panicked.into(),
+        }
+    }
+
+    /// Gives the path of a copy of this program that an upgrade cannot change. The call blocks.
+    pub fn program(&self) -> impl Fn() -> io::Result<PathBuf> + Send + Sync + use<> {
+        let node = Arc::clone(&self.node);
+        move || node.binary.install()
     }
 }
 
 /// What all of this server's runs share.
 struct Node {
     control: Control,
+    files: Files,
+    lease: lease::Standing,
+    traces: bool,
     api_url: String,
     binary: Binary,
     /// The server's whole environment.

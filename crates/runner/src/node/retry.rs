@@ -7,12 +7,23 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 /// Ever longer pauses.
 #[derive(Default)]
-pub struct Pauses(Duration);
+pub struct Pauses {
+    pause: Duration,
+    failures: u64,
+}
 
 impl Pauses {
     pub fn longer(&mut self) -> Duration {
-        self.0 = (self.0 * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-        self.0
+        self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+        self.pause
+    }
+
+    /// Logs ever fewer of a series of failures. `what` follows "cannot".
+    pub fn complain(&mut self, what: &str, error: &dyn Display) {
+        self.failures += 1;
+        if self.failures.is_power_of_two() {
+            tracing::warn!(failures = self.failures, "cannot {what}, and will try again: {error}");
+        }
     }
 
     pub async fn wait(&mut self) {
@@ -29,7 +40,7 @@ pub async fn persist<T, E: Display, F: Future<Output = Result<T, E>>>(
     loop {
         match attempt().await {
             Ok(value) => return value,
-            Err(error) => tracing::warn!("cannot {what}, and will try again: {error}"),
+            Err(error) => pauses.complain(what, &error),
         }
         pauses.wait().await;
     }

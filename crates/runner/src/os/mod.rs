@@ -13,6 +13,16 @@ pub use linux::*;
 pub use macos::*;
 use serde::{Deserialize, Serialize};
 
+/// The time since the machine started. Unlike a timer it counts on through sleep, and nobody sets it.
+pub fn uptime() -> std::time::Duration {
+    use rustix::time::{ClockId, clock_gettime};
+    #[cfg(target_os = "linux")]
+    let clock = ClockId::Boottime;
+    #[cfg(not(target_os = "linux"))]
+    let clock = ClockId::Monotonic;
+    clock_gettime(clock).try_into().unwrap_or_default()
+}
+
 /// Names one process for ever, which a pid alone does not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {

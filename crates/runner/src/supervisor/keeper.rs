@@ -149,7 +149,7 @@ impl<'a> Keeper<'a> {
     }
 
     /// Returns the pids that it signalled.
-    fn signal_members(&self, signal: Signal, spared_group: Option<Pid>) -> Vec<i32> {
+    pub fn signal_members(&self, signal: Signal, spared_group: Option<Pid>) -> Vec<i32> {
         let mut members = self.lineage.borrow_mut().members().unwrap_or_default();
         members.retain(|member| Some(member.group) != spared_group.map(Pid::as_raw_pid));
         members.iter().for_each(|member| lineage::signal(member, signal));

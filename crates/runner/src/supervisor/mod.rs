@@ -9,20 +9,25 @@ mod shift;
 mod spool;
 mod stop;
 
-use std::{io, path::Path, process::ExitCode, time::SystemTime};
+use std::time::{Duration, SystemTime};
+use std::{convert::Infallible, io, path::Path, process::ExitCode};
 
 use bulldog_adapters::{Conclusion, RunContext};
 use bulldog_git::{Snapshot, Survey};
 use bulldog_model::delivery::{Job, Landing};
+use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::spool::{Ending, Report, RunResult, VERSION};
-use bulldog_model::{home::RunDir, time::Timestamp, worktree::TreeState};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
+use bulldog_model::{home::Home, home::RunDir, time::Timestamp, worktree::TreeState};
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit, setsid};
 
-use crate::{mailbox::Mailbox, orders::Orders, orders::Project};
+use crate::{deadline, mailbox::Mailbox, orders::Orders, orders::Project};
 use keeper::Keeper;
 use post::Post;
 use spool::Spool;
 use stop::{Stop, Watch};
+
+/// Also lets the adapter hear of the stop before its program dies of it.
+const KILL_GAP: Duration = Duration::from_millis(20);
 
 /// The body of `bulldog supervise`, which only the server starts.
 pub fn supervise(run_dir: &Path) -> ExitCode {
@@ -81,11 +86,12 @@ async fn run(mailbox: &Mailbox, orders: &Orders) -> io::Result<RunResult> {
     };
     let first_cause = watch.first_cause(&supervisor.post);
     let Outcome { conclusion, ended_at, changed_files, tree, landing } = tokio::select! {
-        biased;
-        never = supervisor.post.listen(knocker) => match never {},
-        never = supervisor.stop.begin_on(first_cause, &supervisor.spool) => match never {},
-        outcome = supervisor.work() => outcome,
-    };
+            biased;
+            never = supervisor.keep_to_the_lease() => match never {},
+    never = supervisor.post.listen(knocker) => match never {},
+            never = supervisor.stop.begin_on(first_cause, &supervisor.spool) => match never {},
+            outcome = supervisor.work() => outcome,
+        };
     let Supervisor { spool, stop, .. } = supervisor;
     let Conclusion { ending, exit, briefed, final_message, permission_denials } = conclusion;
     Ok(RunResult {
@@ -102,6 +108,20 @@ async fn run(mailbox: &Mailbox, orders: &Orders) -> io::Result<RunResult> {
 }
 
 impl Supervisor<'_> {
+    /// Another node may take the issue once the lease ends, so the grace period cannot reach past it.
+    async fn keep_to_the_lease(&self) -> Infallible {
+        let (file, term) = (Home::new(self.orders.home.clone()).lease(), self.orders.term);
+        deadline::reached(&file, term, |it| it.stop_at).await;
+        let why = "The run was stopped because its node could not renew its lease";
+        self.spool.notice(why.to_owned());
+        self.stop.begin(Some(Failure::new(FailureKind::Lost, why)));
+        loop {
+            tokio::time::sleep(KILL_GAP).await;
+            deadline::reached(&file, term, |it| it.kill_at).await;
+            self.keeper.signal_members(Signal::KILL, None);
+        }
+    }
+
     async fn work(&self) -> Outcome {
         match &self.orders.project {
             None => self.turn(&self.orders.context).await,

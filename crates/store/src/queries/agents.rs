@@ -40,6 +40,12 @@ impl Tx {
         self.page("WHERE agent_id = ?1 ORDER BY updated_at DESC, issue_id", &[&agent], page)
     }
 
+    /// Says whether there were any.
+    pub fn delete_sessions_on(&self, issue: IssueId) -> Result<bool> {
+        let sql = "DELETE FROM sessions WHERE issue_id = ?1 RETURNING agent_id";
+        Ok(!self.column::<AgentId>(sql, &[&issue])?.is_empty())
+    }
+
     pub fn delete_session(&self, agent: AgentId, issue: IssueId) -> Result<()> {
         self.execute(
             "DELETE FROM sessions WHERE agent_id = ?1 AND issue_id = ?2",

@@ -7,11 +7,7 @@ use crate::{CompanyRecord, Page, Paged, Result, Tx, tx::Dialect};
 impl Tx {
     /// Reads the company, and keeps other commands on it waiting until this transaction ends.
     pub fn lock_company(&self, id: CompanyId) -> Result<Option<Company>> {
-        match self.dialect() {
-            // There is only one writer.
-            Dialect::Sqlite => self.find(id),
-            Dialect::Postgres => Ok(self.select("WHERE id = ?1 FOR UPDATE", &[&id])?.pop()),
-        }
+        Ok(self.select(&self.locking("WHERE id = ?1", "FOR UPDATE"), &[&id])?.pop())
     }
 
     /// Serializes the commands that belong to no company yet.

@@ -1,6 +1,9 @@
 //! Secrets, skills and bundles.
 
+use std::collections::BTreeSet;
+
 use bulldog_model::id::{CompanyId, SecretId};
+use bulldog_model::routine::Seal;
 use bulldog_model::secret::{SealedValue, Secret};
 use bulldog_model::{bundle::Bundle, skill::Skill};
 use uuid::Uuid;
@@ -28,6 +31,14 @@ impl Tx {
         Ok(self.exists("secret_values", &[])?
             || self.exists("channels", &[])?
             || self.exists("routine_triggers WHERE seal IS NOT NULL", &[])?)
+    }
+
+    /// The master keys that the stored values need.
+    pub fn key_ids(&self) -> Result<BTreeSet<String>> {
+        let sql = "SELECT key_id FROM secret_values UNION SELECT key_id FROM channels";
+        let seals = self.column("SELECT seal FROM routine_triggers WHERE seal IS NOT NULL", &[])?;
+        let of_triggers = seals.into_iter().map(|seal: Seal| seal.key_id);
+        Ok(self.column(sql, &[])?.into_iter().chain(of_triggers).collect())
     }
 
     pub fn reseal(&self, value: &SealedValue) -> Result<()> {

@@ -35,6 +35,8 @@ pub struct Startable {
     pub company: CompanyId,
     pub agent: AgentId,
     pub job: Job,
+    /// Its issue stays on another node, which takes runs.
+    pub elsewhere: bool,
 }
 
 impl Tx {
@@ -112,10 +114,11 @@ impl Tx {
     }
 
     /// In the order of dispatch: by age, with each lower priority counted as `aging` younger.
-    pub fn startable_runs(&self, aging: Duration) -> Result<Vec<Startable>> {
+    pub fn startable_runs(&self, node: &str, aging: Duration) -> Result<Vec<Startable>> {
         let aging = u32::try_from(aging.as_millis()).unwrap_or(u32::MAX);
         self.rows(
-            "SELECT r.id, r.company_id, r.agent_id, r.job FROM runs r
+            "SELECT r.id, r.company_id, r.agent_id, r.job, s.node FROM runs r
+             LEFT JOIN stays s ON s.issue_id = r.issue_id AND s.away = 0
              LEFT JOIN issues i ON i.id = r.issue_id
              LEFT JOIN issue_paths p ON p.issue_id = r.issue_id
              WHERE r.status = 'queued' AND r.not_before IS NULL AND (p.kind IS NULL OR p.kind = 'queued')
@@ -127,6 +130,7 @@ impl Tx {
                     company: row.take()?,
                     agent: row.take()?,
                     job: row.take()?,
+elsewhere: row.take::<Option<String>>()?.is_some_and(|own| own != node),
                 })
             },
         )
@@ -189,19 +193,26 @@ impl Tx {
         self.rows(sql, &[&node], |row| Ok((row.take()?, row.take()?)))
     }
 
-    pub fn folder_user(&self, node: &str, folder: &str) -> Result<Option<RunId>> {
-        let sql =
-            "SELECT id FROM runs WHERE node = ?1 AND locked_folder = ?2 AND status = 'running'";
-        self.value(sql, &[&node, &folder])
+    /// On any node, since nodes may share a disk.
+    pub fn folder_user(&self, folder: &str) -> Result<Option<RunId>> {
+        self.value(
+            "SELECT id FROM runs WHERE locked_folder = ?1 AND status = 'running'",
+            &[&folder],
+        )
     }
 
-    pub fn merge_in(&self, node: &str, repository: &Repository) -> Result<Option<RunId>> {
-        self.value(
-            "SELECT r.id FROM runs r JOIN worktrees w ON w.issue_id = r.issue_id
-             WHERE r.node = ?1 AND r.status = 'running' AND r.job IN ('merge', 'publish')
-               AND w.repository = ?2",
-            &[&node, repository],
-        )
+    /// The running jobs that advance a branch, each with its repository.
+    pub fn merges(&self) -> Result<Vec<(RunId, Repository)>> {
+        let sql =
+            "SELECT r.id, w.repository FROM runs r JOIN worktrees w ON w.issue_id = r.issue_id
+                   WHERE r.status = 'running' AND r.job IN ('merge', 'publish')";
+        self.rows(sql, &[], |row| Ok((row.take()?, row.take()?)))
+    }
+
+    /// When the run that has waited longest for nothing but a slot began to.
+    pub fn queue_start(&self, company: CompanyId) -> Result<Option<Timestamp>> {
+        let sql = "SELECT MIN(since) FROM issue_paths WHERE company_id = ?1 AND kind = 'queued'";
+        self.value(sql, &[&company])
     }
 
     pub fn run_status(&self, run: RunId) -> Result<Option<RunStatus>> {

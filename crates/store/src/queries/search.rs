@@ -46,6 +46,27 @@ pub fn condition(dialect: Dialect) -> &'static str {
 }
 
 impl Tx {
+    pub fn index_issue(
+        &self,
+        issue: IssueId,
+        title: &str,
+        description: Option<&str>,
+    ) -> Result<()> {
+        self.index_text(issue.0, issue, &format!("{title} {}", description.unwrap_or("")))
+    }
+
+    /// Indexes all the issues and comments that were copied from `source`.
+    pub(crate) fn index_copy_of(&self, source: &Tx) -> Result<()> {
+        source.stream("SELECT id, title, description FROM issues", |row| {
+            let (id, title, description): (_, String, Option<String>) =
+                (row.take()?, row.take()?, row.take()?);
+            self.index_issue(id, &title, description.as_deref())
+        })?;
+        source.stream("SELECT id, issue_id, body FROM comments", |row| {
+            self.index_text(row.take()?, row.take()?, &row.take::<String>()?)
+        })
+    }
+
     /// Makes `issue` findable by the text of `source`, which is the issue itself or a comment.
     pub fn index_text(&self, source: Uuid, issue: IssueId, text: &str) -> Result<()> {
         let mut room = INDEXED_MAX;

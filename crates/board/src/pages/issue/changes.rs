@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bulldog_control::delivery::{self, LineComment};
 use bulldog_control::issue::{self, IssueDetail};
-use bulldog_control::{RunFilter, run, secret, worktree};
+use bulldog_control::{RunFilter, run, worktree};
 use bulldog_git::{Diff, FileChange, FileStatus};
 use bulldog_model::delivery::{Job, Landing};
 use bulldog_model::{id::IssueId, phrase, remedy::Remedy, text, worktree::Worktree};
@@ -39,25 +39,20 @@ struct Reading {
 }
 
 async fn show(visit: Visit, id: Ref<IssueId>, Params(reading): Params<Reading>) -> Result {
-    let found = visit.read(move |v| {
-        let id = id.find(v.q)?;
-        Ok((worktree::get(v.q, id)?, secret::mask_for(v.q, id)?))
-    });
-    let (tree, mask) = match found.await {
+    let tree = match visit.read(move |v| worktree::get(v.q, id.find(v.q)?)).await {
         Err(Failure::Refused(why)) => {
             return visit.page(Section::Issues, |_| Err(why.into())).await;
         }
         found => found?,
     };
     let scene = visit.clone();
-    let (tree, files) = blocking(move || {
-        let files = match bulldog_git::diff(&tree) {
-            Ok(diff) => files(&scene, &Diff { patch: mask(diff.patch), ..diff }, &reading),
-            Err(why) => ui::empty(&format!("The changes cannot be read: {why}."), html! {}),
-        };
-        Ok((tree, files))
-    })
-    .await?;
+    let files = match visit.person.browser.files().diff(tree.issue_id).await {
+        Ok(diff) => blocking(move || Ok(files(&scene, &diff, &reading))).await?,
+        Err(why @ (bulldog_files::Error::NoDiff(_) | bulldog_files::Error::Unreachable(_))) => {
+            ui::empty(&format!("The changes cannot be read: {why}."), html! {})
+        }
+        Err(fault) => return Err(fault.into()),
+    };
     let screen = move |v: &View<'_>| {
         let detail = issue::detail(v.q, tree.issue_id)?;
         let body = html! {

@@ -6,7 +6,7 @@ use bulldog_model::attachment::BYTES_MAX;
 use bulldog_model::id::{AttachmentId, IssueId};
 
 use crate::pages::prelude::*;
-use crate::{download::download, input, visit::blocking};
+use crate::{download::download, input};
 
 /// Room for the form around a file.
 const WRAPPING: usize = 64 << 10;
@@ -95,8 +95,7 @@ async fn attach(visit: Visit, id: Ref<IssueId>, form: Multipart) -> Result {
     if bytes.len() > BYTES_MAX {
         return Err(input::too_large(BYTES_MAX));
     }
-    let control = visit.control().clone();
-    let staged = blocking(move || Ok(attachment::stage(&control, &bytes)?)).await?;
+    let staged = visit.person.browser.files().stage(bytes).await?;
     visit
         .act(move |cx, _| attachment::add(cx, id, staged, name, kind).map(|_| Done::default()))
         .await
@@ -104,7 +103,7 @@ async fn attach(visit: Visit, id: Ref<IssueId>, form: Multipart) -> Result {
 
 async fn fetch(visit: Visit, id: Ref<AttachmentId>) -> Result {
     let file = visit.read(move |v| attachment::get(v.q, id.find(v.q)?)).await?;
-    let bytes = tokio::fs::read(visit.control().config().home.attachment(file.id)).await?;
+    let bytes = visit.person.browser.files().attachment(file.id).await?;
     Ok(download(&file.filename, bytes))
 }
 

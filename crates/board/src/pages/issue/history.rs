@@ -149,6 +149,7 @@ fn deed(v: &View<'_>, event: &Event) -> control::Result<Option<String>> {
         Action::ChildCreated => format!("added the child {}", detail("identifier")),
         Action::IssueStopped => "stopped it".to_owned(),
         Action::IssueResumed => "resumed it".to_owned(),
+        Action::WorkGivenUp => "gave up its work on another node".to_owned(),
         Action::Escalated => "gave it up to a person".to_owned(),
         Action::MergeRequested => "asked for it to be merged".to_owned(),
         Action::HoldCreated => "put it on hold".to_owned(),

@@ -23,8 +23,8 @@ async fn show(visit: Visit, id: Ref<RunId>, Params(place): Params<Place>) -> Res
     let own = id.clone();
     let output = match visit.read(move |v| run::get(v.q, own.find(v.q)?)).await {
         Ok(view) => {
-            let scene = visit.clone();
-            blocking(move || transcript::section(&scene, &view.run, &place)).await?
+            let (scene, lack) = (visit.clone(), transcript::fetch(&visit, &view.run).await);
+            blocking(move || transcript::section(&scene, &view.run, &place, lack)).await?
         }
         Err(_) => html! {},
     };

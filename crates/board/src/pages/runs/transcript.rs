@@ -3,7 +3,7 @@
 use axum::response::IntoResponse;
 use bulldog_control::run;
 use bulldog_model::spool::{Stream, TranscriptEntry, TranscriptLine};
-use bulldog_model::{id::RunId, run::Run, text};
+use bulldog_model::{id::RunId, run::LogState, run::Run, text};
 
 use crate::pages::prelude::*;
 use crate::spool::{self, Spool, WINDOW, Window};
@@ -30,15 +30,23 @@ pub struct Place {
     find: String,
 }
 
-fn spool_of(v: &Scene, run: RunId, raw: bool) -> Spool {
-    Spool::new(&v.control().config().home.run(run), raw)
+fn spool_of(v: &Scene, run: &Run, raw: bool) -> Spool {
+    Spool::new(&v.person.browser.files().at_hand(run), raw)
 }
 
-pub fn section(v: &Scene, run: &Run, place: &Place) -> Result<Markup> {
+/// Brings the run's output to this node. Says why, if some of it is missing.
+pub async fn fetch(v: &Scene, run: &Run) -> Option<String> {
+    match v.person.browser.files().output(run).await {
+        Ok(_) if run.log_state == LogState::Expired => Some("The output has expired.".to_owned()),
+        fetched => fetched.err().map(|why| Failure::from(why).in_words()),
+    }
+}
+
+pub fn section(v: &Scene, run: &Run, place: &Place, lack: Option<String>) -> Result<Markup> {
     let (address, needle) = (v.links.run(run.id), text::head(place.find.trim(), NEEDLE_MAX));
     let at = |raw: &str, from: &str| v.with(&[("raw", raw), ("from", from), ("find", "")]);
     let raw = if place.raw { "true" } else { "" };
-    let spool = spool_of(v, run.id, place.raw);
+    let spool = spool_of(v, run, place.raw);
     let body = if !needle.is_empty() {
         found(run, needle, &spool.find(needle, FOUND_MAX)?, |offset| {
             format!("{}#at-{offset}", at(raw, &offset.to_string()))
@@ -61,7 +69,11 @@ pub fn section(v: &Scene, run: &Run, place: &Place) -> Result<Markup> {
                     }
                 }
                 (entries(v, run, &window))
-                @if window.lines.is_empty() && !follows { p.muted { "The run printed nothing." } }
+                @if let Some(why) = lack {
+                    p.muted { (why) }
+                } @else if window.lines.is_empty() && !follows {
+                    p.muted { "The run printed nothing." }
+                }
                 @if window.more {
                     nav.cluster aria-label="Later output" {
                         a.button href=(at(raw, &window.end.to_string())) { "Later" }
@@ -264,8 +276,9 @@ fn effect(entry: &TranscriptEntry) -> Markup {
 /// What has come since `from`, for a page that follows the run.
 async fn more(visit: Visit, id: Ref<RunId>, Params(place): Params<Place>) -> Result {
     let run = visit.read(move |v| run::get(v.q, id.find(v.q)?)).await?.run;
+    fetch(&visit, &run).await;
     let news = blocking(move || {
-        let (spool, from) = (spool_of(&visit, run.id, place.raw), place.from.unwrap_or(0));
+        let (spool, from) = (spool_of(&visit, &run, place.raw), place.from.unwrap_or(0));
         let skips = spool.length().saturating_sub(from) > BEHIND_MAX;
         let window = if skips { spool.tail(WINDOW) } else { spool.window(from, WINDOW) }?;
         Ok(html! {
@@ -278,7 +291,8 @@ async fn more(visit: Visit, id: Ref<RunId>, Params(place): Params<Place>) -> Res
 }
 
 async fn save(visit: Visit, id: Ref<RunId>) -> Result {
-    let id = visit.read(move |v| id.find(v.q)).await?;
-    let whole = blocking(move || Ok(spool_of(&visit, id, true).whole()?)).await?;
+    let run = visit.read(move |v| run::get(v.q, id.find(v.q)?)).await?.run;
+    let (id, folder) = (run.id, visit.person.browser.files().output(&run).await?);
+    let whole = blocking(move || Ok(Spool::new(&folder, true).whole()?)).await?;
     Ok(download(&format!("run-{}.log", id.short()), whole))
 }

@@ -139,7 +139,8 @@ struct Typed {
 
 async fn add(visit: Visit, Form(typed): Form<Typed>) -> Result {
     let kind = typed.kind.ok_or(Failure::bad("Choose a kind of channel."))?;
-    let signing = (kind == ChannelKind::Webhook).then(|| signature::secret(&RealWorld.random()));
+    let signing =
+        (kind == ChannelKind::Webhook).then(|| signature::secret(&RealWorld::default().random()));
     let new = NewChannel {
         kind,
         name: None,

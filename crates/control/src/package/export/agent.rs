@@ -55,6 +55,7 @@ impl Exporter<'_, '_> {
                 paused: standing == Standing::Paused,
                 entry_file: entry_file.filter(|it| it != INSTRUCTIONS_FILE),
                 on_success: Some(config.on_success).filter(|it| *it != OnSuccess::default()),
+                node_labels: config.node_labels,
                 budgets,
                 credentials,
                 fallbacks: config.fallbacks.iter().map(|it| self.runtime(&holder, it)).collect(),

@@ -59,6 +59,7 @@ impl Importer<'_, '_> {
             adapter_settings: own.settings,
             fallbacks: Some(fallbacks),
             on_success: extra.on_success,
+            node_labels: Some(extra.node_labels),
             desired_skills: Some(self.skills_of(place, &card.skills)),
             instructions: Some(instructions).filter(|it| !it.files.is_empty()),
             ..plain_settings(setup)

@@ -18,6 +18,9 @@ pub struct Process {
     pub run: RunId,
     pub agent: AgentId,
     pub job: Job,
+    /// Its node, and the term in which that prepared it.
+    pub node: usize,
+    pub term: u64,
     /// A job has no token, and is told nothing.
     pub token: String,
     pub brief: Option<Brief>,

@@ -3,13 +3,14 @@
 //! Each seed lives through a day, a night and a morning. By day everyone acts at random. At night
 //! the people are gone, and automation must come to rest by itself. In the morning a person applies
 //! the remedies on offer and the agents behave, and every issue must close. The audit and the
-//! [`oracle`] run after every step.
+//! [`oracle`] run after every step. Every other seed has several [`nodes`], which lose their leases.
 //!
 //! `BULLDOG_SEEDS=7` replays one seed, and `BULLDOG_SEEDS=0..10000` runs a range.
 
 mod agents;
 mod governance;
 mod jobs;
+mod nodes;
 mod oracle;
 mod people;
 mod routines;
@@ -24,7 +25,7 @@ use bulldog_model::id::{AgentId, IssueId};
 use bulldog_model::{limits::Limits, refusal::Refusal};
 use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 
-use self::{oracle::Oracle, runner::FakeRunner};
+use self::{nodes::Node, oracle::Oracle, runner::FakeRunner};
 use crate::rig::{Database, Dice, Rig};
 
 const DAY_STEPS: Range<usize> = 20..100;
@@ -46,6 +47,7 @@ struct Simulation {
     agents: Vec<AgentId>,
     /// Every issue, as of the end of the last step.
     issues: Vec<IssueView>,
+    nodes: Vec<Node>,
     runner: FakeRunner,
     oracle: Oracle,
     story: Vec<String>,
@@ -63,8 +65,11 @@ impl Simulation {
             node_runs: dice.random_range(2..6),
             ..Limits::default()
         };
+        let rig = Rig::on(Database::new(false), seed, limits);
+        let nodes = Node::some(&rig, if seed % 2 == 0 { 1 } else { dice.random_range(2..4) });
         Self {
-            rig: Rig::on(Database::new(false), seed, limits),
+            rig,
+            nodes,
             dice,
             phase: Phase::Day,
             agents: Vec::new(),
@@ -79,6 +84,7 @@ impl Simulation {
         self.found_company();
         for _ in 0..self.dice.random_range(DAY_STEPS) {
             match self.dice.random_range(0..100) {
+                0..6 if self.nodes.len() > 1 => self.a_node_changes(),
                 0..76 if self.machinery_moves() => {}
                 0..92 => self.person_acts(),
                 92..95 => self.zombie_writes(),
@@ -91,6 +97,7 @@ impl Simulation {
         self.begin(Phase::Night);
         self.stop_timers();
         self.stop_routines();
+        self.leave_one_node_at_work();
         self.come_to_rest();
         self.expect_everything_accounted_for();
 
@@ -110,7 +117,7 @@ impl Simulation {
             if self.phase == Phase::Night && self.one_in(60) {
                 self.server_restarts();
             } else if !self.machinery_moves() {
-                match self.runner.alarm {
+                match self.next_alarm() {
                     Some(due) => self.time_passes(due.since(self.rig.control.now())),
                     None => return,
                 }
@@ -128,6 +135,7 @@ impl Simulation {
     fn time_passes(&mut self, by: Duration) {
         self.rig.world.advance(by);
         self.story.push(format!("{by:?} pass"));
+        self.leases_run_on();
     }
 
     /// Adds a deed and its answer to the story.

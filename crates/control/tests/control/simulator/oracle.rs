@@ -111,6 +111,7 @@ impl Oracle {
             }
             _ => {}
         }
+        self.reached.extend((event.action == Action::IssueMoved).then(|| "moved".to_owned()));
         let request = id("interactionId").unwrap_or(event.entity_id);
         match (event.action, event.actor.agent()) {
             (Action::ApprovalCreated | Action::InteractionCreated, Some(agent)) => {
@@ -193,6 +194,10 @@ impl Simulation {
 
         for view in &self.issues {
             self.oracle.reached.extend(view.next_path.iter().map(|path| path.kind.to_string()));
+            let mut remedies = view.next_path.iter().flat_map(|path| &path.remedies);
+            self.oracle
+                .reached
+                .extend(remedies.any(|it| it.action() == "move").then(|| "stranded".to_owned()));
             self.oracle
                 .reached
                 .extend(view.issue.escalation().map(|it| <&str>::from(&it.cause).to_owned()));

@@ -49,6 +49,7 @@ pub enum Deed {
     Resume(IssueId),
     Retry(IssueId),
     Merge(IssueId),
+    LeaveNode(IssueId),
     RequestChanges(IssueId),
     CleanUp(IssueId),
     Cancel(RunId),
@@ -149,6 +150,7 @@ impl Deed {
             Resume(it) => halt::resume(cx, it).map(drop),
             Retry(it) => halt::retry(cx, it).map(drop),
             Merge(it) => delivery::merge(cx, it).map(drop),
+            LeaveNode(it) => bulldog_control::node::stay::give_up(cx, it).map(drop),
             RequestChanges(it) => {
                 delivery::request_changes(cx, it, Some("Again".to_owned()), Vec::new()).map(drop)
             }
@@ -225,10 +227,13 @@ fn file(
 impl Simulation {
     /// The first agent is never terminated, so that the morning has someone to give work to.
     pub(super) fn found_company(&mut self) {
-        let folder = WorkspaceChange {
-            cwd: Some(Some("/nonexistent/shared".to_owned())),
-            ..Default::default()
+        // Nothing touches the folder, but a node takes a first run at once only if it has it.
+        let (cwd, repo_url) = match self.one_in(2) {
+            true => (Some("/usr".to_owned()), None),
+            false => (None, Some("https://example.test/shared.git".to_owned())),
         };
+        let folder =
+            WorkspaceChange { cwd: Some(cwd), repo_url: Some(repo_url), ..Default::default() };
         let named = ProjectChange {
             name: Some("Shared".to_owned()),
             policy: Some(self.any_policy()),
@@ -369,6 +374,7 @@ impl Simulation {
             }
             Remedy::Finish(it) => Deed::Finish(it.id),
             Remedy::Merge(it) => Deed::Merge(it.id),
+            Remedy::Move(it) => Deed::LeaveNode(it.id),
             Remedy::Start(it) => Deed::Move(it.id, IssueStatus::Todo),
             Remedy::Assign(it) if self.view(it.id).issue.is_under_review() => {
                 Deed::Assign(it.id, Some(Party::Person(UserId::operator())))

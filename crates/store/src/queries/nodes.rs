@@ -1,0 +1,85 @@
+//! Nodes, and the issues that stay on them.
+
+use bulldog_model::id::CompanyId;
+use bulldog_model::{node::Node, placement::Stay, run::Run, time::Timestamp};
+
+use crate::{Result, Tx, tx::Dialect};
+
+impl Tx {
+    /// The time on the database's own machine, if it has one.
+    pub fn clock(&self) -> Result<Option<Timestamp>> {
+        let sql = "SELECT CAST(FLOOR(EXTRACT(EPOCH FROM clock_timestamp()) * 1000) AS BIGINT)";
+        match self.dialect() {
+            Dialect::Sqlite => Ok(None),
+            Dialect::Postgres => self.value(sql, &[]),
+        }
+    }
+
+    pub fn nodes(&self) -> Result<Vec<Node>> {
+        self.select("ORDER BY name", &[])
+    }
+
+    pub fn lock_node(&self, name: &str) -> Result<Option<Node>> {
+        Ok(self.select(&self.locking("WHERE name = ?1", "FOR UPDATE"), &[&name])?.pop())
+    }
+
+    /// Leaves out any that is renewing its lease at this moment, or that another node has found.
+    pub fn lock_expired_nodes(&self, now: Timestamp) -> Result<Vec<Node>> {
+        let expired = "WHERE bound = 1 AND gone = 0 AND expires_at < ?1";
+        self.select(&self.locking(expired, "FOR UPDATE SKIP LOCKED"), &[&now])
+    }
+
+    pub fn delete_node(&self, name: &str) -> Result<()> {
+        self.execute("DELETE FROM board_tokens WHERE node = ?1", &[&name])?;
+        self.execute("DELETE FROM discards WHERE node = ?1", &[&name])?;
+        self.delete::<Node>(name.to_owned())
+    }
+
+    /// Makes a copy of the records those of the node `new`, which takes the place of `old`.
+    /// The other nodes have never heard of the copy, so they are gone from it.
+    pub(crate) fn hand_over(&self, old: &str, new: &str) -> Result<()> {
+        if old != new {
+            self.delete_node(new)?;
+        }
+        self.execute("UPDATE nodes SET gone = 1, expires_at = 0 WHERE name <> ?1", &[&old])?;
+        let own =
+            "UPDATE nodes SET name = ?2, bound = 0, draining = 0, expires_at = 0 WHERE name = ?1";
+        self.execute(own, &[&old, &new])?;
+        for table in ["runs", "stays", "discards", "board_tokens"] {
+            self.execute(&format!("UPDATE {table} SET node = ?2 WHERE node = ?1"), &[&old, &new])?;
+        }
+        Ok(())
+    }
+
+    /// The companies whose records do not yet agree with what has become of the node.
+    pub fn companies_behind(&self, node: &Node) -> Result<Vec<CompanyId>> {
+        let stale = "SELECT DISTINCT company_id FROM stays WHERE node = ?1 AND away = ?2";
+        let lost = " UNION SELECT company_id FROM runs WHERE node = ?1 AND status = 'running'";
+        let sql = format!("{stale}{} ORDER BY 1", if node.gone { lost } else { "" });
+        self.column(&sql, &[&node.name, &node.takes_runs()])
+    }
+
+    pub fn set_away(&self, company: CompanyId, node: &str, away: bool) -> Result<()> {
+        let sql = "UPDATE stays SET away = ?3 WHERE node = ?2 AND away = ?4 AND company_id = ?1";
+        self.execute(sql, &[&company, &node, &away, &!away])
+    }
+
+    /// The newest stay in a project's folder, on a node that takes runs if there is one.
+    pub fn stay_in(&self, company: CompanyId, folder: &str) -> Result<Option<Stay>> {
+        let rest = "WHERE company_id = ?1 AND folder = ?2 AND away = ?3 ORDER BY issue_id DESC";
+        match self.first(rest, &[&company, &folder, &false])? {
+            None => self.first(rest, &[&company, &folder, &true]),
+            present => Ok(present),
+        }
+    }
+
+    /// The open issues that cannot leave the node.
+    pub fn tied_count_on(&self, node: &str) -> Result<u32> {
+        let from = "issue_paths p JOIN stays s ON s.issue_id = p.issue_id WHERE s.node = ?1 AND (s.unsaved = 1 OR s.folder IS NOT NULL)";
+        self.count(from, &[&node])
+    }
+
+    pub fn runs_with_due_logs(&self, node: &str) -> Result<Vec<Run>> {
+        self.select("WHERE node = ?1 AND log_state = 'due'", &[&node])
+    }
+}

@@ -1,0 +1,61 @@
+//! What a home keeps so that its node is the same one after a restart.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use bulldog_control::new_board_token;
+use bulldog_model::{home::Home, node, text};
+use uuid::Uuid;
+
+use super::presence::{self, CHECK_THE_HOME};
+use crate::error::{Error, Explain, Result};
+
+/// The name of the one node that a SQLite database has.
+pub const ALONE: &str = "local";
+
+/// The home's name on PostgreSQL. `wanted` counts the first time, and must agree afterwards.
+pub fn name(home: &Home, wanted: Option<&str>) -> Result<String> {
+    let kept = read_or_make(&name_file(home), || wanted.map_or_else(made_up, str::to_owned))?;
+    match wanted {
+        Some(wanted) if wanted != kept => Err(Error::new(
+            format!("this home is the node {kept}, and its work is known by that name"),
+            format!("leave `--node-name` out, or give {wanted} a home of its own"),
+        )),
+        _ => Ok(kept),
+    }
+}
+
+fn name_file(home: &Home) -> PathBuf {
+    home.root().join("node")
+}
+
+/// Other homes may be on the same machine.
+fn made_up() -> String {
+    let host = text::slug(&rustix::system::uname().nodename().to_string_lossy());
+    let host = node::name("node_name", text::head(&host, 40)).unwrap_or_else(|_| "node".to_owned());
+    format!("{host}-{:.4}", Uuid::new_v4().to_string())
+}
+
+/// The key by which other nodes know this one.
+pub fn key(home: &Home) -> Result<String> {
+    read_or_make(&home.root().join("node.key"), || Uuid::new_v4().simple().to_string())
+}
+
+pub fn board_token(home: &Home) -> Result<String> {
+    read_or_make(&home.board_token(), new_board_token)
+}
+
+/// A blank file, which a crash can leave, counts as missing.
+fn read_or_make(path: &Path, make: impl FnOnce() -> String) -> Result<String> {
+    let failure = format!("cannot use {}", path.display());
+    let kept = match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        read => read.explain(&failure, CHECK_THE_HOME)?,
+    };
+    if !kept.trim().is_empty() {
+        return Ok(kept.trim().to_owned());
+    }
+    let made = make();
+    presence::replace(path, format!("{made}\n").as_bytes()).explain(failure, CHECK_THE_HOME)?;
+    Ok(made)
+}
