@@ -131,8 +131,8 @@ impl Serve {
         let router = self.router(&control, &files, &shutdown).merge(telemetry.router());
         let notifier = Notifier::start(control.clone(), &url);
         let mut loops = files.keep_up((&self.keeping).into());
-        let config =
-            RunnerConfig { api_url: url.clone(), files, traces: telemetry.traces.is_some() };
+        let api_url = self.cluster.agent_url.as_ref().unwrap_or(&url).clone();
+        let config = RunnerConfig { api_url, files, traces: telemetry.traces.is_some() };
         let mut runner = Runner::start(control.clone(), config)
             .explain("cannot start the runner", CHECK_THE_MACHINE)?;
         loops.spawn(self.backups.keep(&records, runner.program(), telemetry.metrics.clone()));
@@ -170,7 +170,7 @@ impl Serve {
 
     /// Opens the records, and enters this node in them. It blocks.
     fn join(&self, records: &Records, url: &str) -> Result<(Control, Files)> {
-        let (Cluster { role, labels, node_url, bucket }, home) = (&self.cluster, &records.home);
+        let (Cluster { role, labels, node_url, bucket, .. }, home) = (&self.cluster, &records.home);
         let labels =
             node::labels("labels", labels).explain("cannot start", "correct `--labels`")?;
         let bucket = bucket.as_ref().map(|url| Bucket::open(url, home.clone())).transpose();

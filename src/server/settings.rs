@@ -48,6 +48,10 @@ pub struct Cluster {
     #[arg(long, env = "BULLDOG_NODE_URL", value_name = "URL", value_parser = address::public)]
     pub node_url: Option<String>,
 
+    /// The address at which this node's agents call the API [default: where it listens]
+    #[arg(long, env = "BULLDOG_AGENT_URL", value_name = "URL", value_parser = address::public)]
+    pub agent_url: Option<String>,
+
     /// Keep logs and attachments in s3://BUCKET/PREFIX, as the AWS_* variables describe it
     #[arg(long, env = "BULLDOG_BUCKET", value_name = "URL", value_parser = bucket)]
     pub bucket: Option<String>,

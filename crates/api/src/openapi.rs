@@ -22,7 +22,7 @@ use crate::{access, extract::CompanyQuery, intake};
         Acknowledged, ActiveRun, Activity, Adapter, Agent, AgentSkills, AgentTest, ModelPrice, Attachment, Attention, Audit,
         Briefing, BundleFile, BundleVersion, Comment, Company, ConfigRevision, CreatedKey, Dashboard,
         Diff, Document, DocumentRevision, Error, ExecutionWorkspace, FiledIssue, ForceReleased,
-        Frame, Goal, Health, HeartbeatContext, InboxEntry, InstructionsBundle, Issue, IssueDetail,
+        Frame, Goal, Health, Node, HeartbeatContext, InboxEntry, InstructionsBundle, Issue, IssueDetail,
         IssueRun, Key, Label, Log, MasterKeyRotated, Me, MinimalUpdate, OrgNode, Outage, Patched,
         Project, Run, RunEvent, RunIssue, RuntimeState, Secret, SecretDetail, SessionsReset, Skill,
         Takeover, TaskSession, Transcript, TreeHeld, TreeHold, TreePreview, TreeState, UpdatedIssue,

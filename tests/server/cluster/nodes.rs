@@ -28,7 +28,8 @@ fn an_api_node_follows_and_steers_runs_that_workers_take_by_their_labels() {
         .ok();
     assert_eq!(cluster.board.get(&format!("/attachments/{}/content", file["id"].text())), "Notes");
     let theirs = format!("/node/c/runs/{}/log/0", run.id);
-    assert_eq!([c.board().page(&theirs).status, run.api.page(&theirs).status], [401; 2]);
+    let as_run = c.board().with_token(run.ask("echo $PAPERCLIP_API_KEY").trim());
+    assert_eq!([c.board(), as_run].map(|it| it.page(&theirs).status), [401; 2]);
     assert_eq!([&cluster.server, b].map(|it| it.board().page("/sign-in").status), [200, 404]);
     json!(cluster.cli().run(&["node", "list"]).ok()).assert_says("eu,gpu").assert_says("1/1000");
     assert_eq!(cluster.board.get_all("/nodes?limit=1").each("name"), ["a", "b", "c"]);
