@@ -135,7 +135,7 @@ pub fn resolve(cx: &mut Command<'_>, id: InteractionId, response: Response) -> R
         }
         Response::Cancel => (InteractionStatus::Cancelled, Answer::default()),
     };
-    let agreed = matches!(status, InteractionStatus::Accepted | InteractionStatus::Answered);
+    let agreed = status.is_agreed();
     answer = scrub_json(cx, answer)?;
     answer.created_tasks = match &interaction.inquiry {
         Inquiry::SuggestTasks { tasks } if agreed => {

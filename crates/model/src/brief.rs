@@ -44,9 +44,9 @@ pub struct Brief {
 }
 
 impl Brief {
-    /// The newest first.
+    /// Oldest first.
     pub fn decisions(&self) -> impl Iterator<Item = &Decision> {
-        self.wakes.iter().rev().filter_map(|wake| wake.decision.as_ref())
+        self.wakes.iter().filter_map(|wake| wake.decision.as_ref())
     }
 
     /// Every unread comment, oldest first, including those whose text was left out.

@@ -3,7 +3,7 @@
 use crate::brief::{self, Background, Brief, Colleague, Excerpt, Note, Outcome, Previous, Task};
 use crate::decision::{Decided, Decision};
 use crate::run::{Fate, RunStatus, Survival};
-use crate::{approval::ApprovalStatus, progress::Verdict, text};
+use crate::{approval::ApprovalStatus, issue::IssueSummary, progress::Verdict, text};
 
 /// The part that is the same for every agent. A session sees it once.
 pub const RULES: &str = include_str!("briefing_rules.md");
@@ -37,10 +37,7 @@ pub fn render(brief: &Brief) -> String {
         parts.extend(issue(task, brief.resumed));
     }
     parts.extend(section("Why you were woken", reasons(brief)));
-    parts.extend(section(
-        "Decisions",
-        brief.wakes.iter().flat_map(|wake| &wake.decision).map(decision),
-    ));
+    parts.extend(section("Decisions", brief.decisions().map(decision)));
     match &brief.task {
         Some(task) => parts.extend(news(brief, task)),
         None => parts.push(NO_TASK.to_owned()),
@@ -67,10 +64,7 @@ fn job(agent: &Colleague) -> String {
 
 fn colleague(agent: &Colleague) -> String {
     let skills = agent.capabilities.as_ref().map(|skills| format!(": {}", text::gist(skills, 200)));
-    let work = agent
-        .issues
-        .iter()
-        .map(|it| format!("\n  - {} ({}): {}", it.key, it.status, text::gist(&it.title, 100)));
+    let work = agent.issues.iter().map(|it| format!("\n  {}", listed(it, 100)));
     format!(
         "- {} ({}){}{}",
         agent.url_key,
@@ -165,9 +159,7 @@ fn reasons(brief: &Brief) -> Vec<String> {
 /// What the agent has not seen, whether or not its session is new.
 fn news(brief: &Brief, task: &Task) -> Vec<String> {
     let key = &task.issue.key;
-    let blockers = task.unresolved_blockers.iter().map(|blocker| {
-        format!("- {} ({}): {}", blocker.key, blocker.status, text::gist(&blocker.title, 200))
-    });
+    let blockers = task.unresolved_blockers.iter().map(|blocker| listed(blocker, 200));
     let waiting = task.waiting_for.iter().map(|what| format!("- {}", text::gist(what, 1_000)));
     let left_out = brief.comment_ids().len().saturating_sub(task.unread_comments.len());
     let left_out = (left_out > 0)
@@ -257,8 +249,11 @@ fn survival(survival: Survival) -> String {
 
 fn outcome(item: &Outcome) -> String {
     let said = item.last_comment.as_ref().map(|last| format!(". Last comment: {}", one_line(last)));
-    let (issue, said) = (&item.issue, said.unwrap_or_default());
-    format!("- {} ({}): {}{said}", issue.key, issue.status, text::gist(&issue.title, 200))
+    listed(&item.issue, 200) + &said.unwrap_or_default()
+}
+
+fn listed(issue: &IssueSummary, title_max: usize) -> String {
+    format!("- {} ({}): {}", issue.key, issue.status, text::gist(&issue.title, title_max))
 }
 
 fn note(task: &Task, note: &Note) -> String {

@@ -187,7 +187,7 @@ impl Window {
             Self::Month => 31,
             Self::Lifetime => return None,
         };
-        Some(self.start(start + std::time::Duration::from_hours(24 * days)))
+        Some(self.start(start + crate::time::DAY * days))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{notice::Topic, refusal::Refusal, signature::SigningKey, time::Timest
 
 /// The most channels in a company, and the most recipients of one.
 pub const CHANNELS_MAX: usize = 100;
-pub const RECIPIENTS_MAX: usize = 50;
+const RECIPIENTS_MAX: usize = 50;
 /// The most bytes in a URL, a user name or a password.
 const PART_MAX: usize = 4_096;
 /// So many failed attempts in a row make a channel `failing`.

@@ -6,7 +6,7 @@ use jiff::{ToSpan, civil::Date};
 use uuid::Uuid;
 
 use crate::usage::{CostGroup, Micros, Totals};
-use crate::{refusal::Refusal, time::Timestamp};
+use crate::{refusal::Refusal, time::DAY, time::Timestamp};
 
 /// Whole days of UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,14 +23,11 @@ pub enum Period {
 impl Period {
     /// Its first moment, and the first one after it.
     pub fn bounds(self, now: Timestamp) -> (Option<Timestamp>, Option<Timestamp>) {
-        let back = |from: Timestamp, days: u16| {
-            Timestamp::from_millis(from.millis() - i64::from(days) * DAY.as_millis() as i64)
-        };
         let month = now.start_of_month();
         match self {
             Self::ThisMonth => (Some(month), None),
-            Self::LastMonth => (Some(back(month, 1).start_of_month()), Some(month)),
-            Self::Days(days) => (Some(back(now.start_of_day() + DAY, days)), None),
+            Self::LastMonth => (Some((month - DAY).start_of_month()), Some(month)),
+            Self::Days(days) => (Some(now.start_of_day() + DAY - DAY * u32::from(days)), None),
             Self::Between(from, to) => (from, to),
         }
     }
@@ -49,8 +46,6 @@ impl Period {
     }
 }
 
-const DAY: Duration = Duration::from_hours(24);
-
 /// The start and the end of a moment, a day or a month.
 fn span(text: &str) -> Option<(Timestamp, Timestamp)> {
     if let Ok(moment) = text.parse::<Timestamp>() {
@@ -60,8 +55,7 @@ fn span(text: &str) -> Option<(Timestamp, Timestamp)> {
     let month = || Some((day(&format!("{text}-01"))?, 1.month()));
     let (first, length) = day(text).map(|it| (it, 1.day())).or_else(month)?;
     let midnight = |day: Date| {
-        let moment = jiff::tz::Offset::UTC.to_timestamp(day.at(0, 0, 0, 0)).ok()?;
-        Some(Timestamp::from_millis(moment.as_millisecond()))
+        jiff::tz::Offset::UTC.to_timestamp(day.at(0, 0, 0, 0)).ok().map(Timestamp::from)
     };
     midnight(first).zip(midnight(first.checked_add(length).ok()?))
 }

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::worktree::{Repository, WorkPolicy, Worktree};
-use crate::{id::AgentId, id::IssueKey, words};
+use crate::{id::AgentId, id::IssueKey, phrase, words};
 
 words! {
     #[derive(Default)]
@@ -177,7 +177,9 @@ impl Landing {
                 format!("conflicts with {with} in {}", some_of(files))
             }
             Self::Obstructed(obstruction) => obstruction.in_words(),
-            Self::Merged { into, commit } => format!("merged into {into} as {commit:.12}"),
+            Self::Merged { into, commit } => {
+                format!("merged into {into} as {}", phrase::commit(commit))
+            }
             Self::Published { url } => format!("the pull request {url} is open"),
             Self::Removed => "removed the worktree".to_owned(),
             Self::Kept { why } => format!("kept the worktree, because {why}"),
@@ -186,6 +188,11 @@ impl Landing {
 }
 
 impl Obstruction {
+    /// One that no file is the cause of.
+    pub fn new(reason: String) -> Self {
+        Self { reason, files: Vec::new() }
+    }
+
     pub fn in_words(&self) -> String {
         match &self.files[..] {
             [] => self.reason.clone(),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 use utoipa::ToSchema;
 
-use crate::{refusal::Refusal, time::Timestamp, words};
+use crate::{refusal::Refusal, time::Timestamp, time::zone_name, words};
 
 words! {
     pub enum Day { Mon, Tue, Wed, Thu, Fri, Sat, Sun }
@@ -29,17 +29,14 @@ pub struct WorkingHours {
 
 impl WorkingHours {
     pub fn check(self) -> Result<Self, Refusal> {
-        let zone = jiff::tz::TimeZone::get(&self.timezone).ok();
-        let Some(name) = zone.as_ref().and_then(|zone| zone.iana_name()) else {
-            let problem = "is not a time zone's name, such as Europe/Oslo";
-            return Err(Refusal::invalid("working_hours.timezone", problem));
-        };
+        let timezone = zone_name(&self.timezone)
+            .map_err(|problem| Refusal::invalid("working_hours.timezone", problem))?;
         let days: Vec<_> =
             Day::VARIANTS.iter().copied().filter(|it| self.days.contains(it)).collect();
         if days.is_empty() {
             return Err(Refusal::invalid("working_hours.days", "must name at least one day"));
         }
-        Ok(Self { timezone: name.to_owned(), days, ..self })
+        Ok(Self { timezone, days, ..self })
     }
 
     /// When the next shift starts, unless one is going on.
@@ -47,7 +44,7 @@ impl WorkingHours {
         let here = now.moment().in_tz(&self.timezone).ok()?;
         let moment = |day: jiff::civil::Date, time| {
             let zoned = day.to_datetime(time).in_tz(&self.timezone).ok()?;
-            Some(Timestamp::from_millis(zoned.timestamp().as_millisecond()))
+            Some(Timestamp::from(zoned.timestamp()))
         };
         let days = here.date().yesterday().ok()?.series(jiff::Span::new().days(1)).take(9);
         let worked = |day: &jiff::civil::Date| {

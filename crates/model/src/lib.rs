@@ -61,7 +61,6 @@ pub mod spool;
 pub mod text;
 pub mod time;
 pub mod trace;
-mod typed_answer;
 pub mod usage;
 pub mod wait;
 pub mod wake_payload;

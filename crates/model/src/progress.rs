@@ -27,7 +27,7 @@ words! {
 
 impl EffectKind {
     /// Wording is never progress.
-    pub fn is_progress(self) -> bool {
+    fn is_progress(self) -> bool {
         self != Self::Commented
     }
 

@@ -5,9 +5,7 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use crate::event::{Action, EntityKind};
-use crate::words;
-
-const DAY: Duration = Duration::from_secs(24 * 3600);
+use crate::{time::DAY, words};
 
 /// `None` is for ever.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -117,9 +117,7 @@ impl Run {
     /// A tool that stops itself at its allowance has done as it was told.
     pub fn has_failed(&self) -> bool {
         self.status.is_failure()
-            && self
-                .failure()
-                .is_none_or(|it| it.kind != crate::failure::FailureKind::AllowanceSpent)
+            && self.failure().is_none_or(|it| it.kind != FailureKind::AllowanceSpent)
     }
 
     /// Whether what it cost bought nothing.

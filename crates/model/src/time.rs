@@ -5,6 +5,8 @@ use std::{fmt, ops::Add, ops::Sub, str::FromStr, time::Duration, time::SystemTim
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use utoipa::ToSchema;
 
+pub const DAY: Duration = Duration::from_hours(24);
+
 /// A moment in UTC, written as `2026-01-31T09:30:00.000Z`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
 #[schema(value_type = String, format = DateTime)]
@@ -27,13 +29,13 @@ impl Timestamp {
     }
 
     pub fn start_of_day(self) -> Self {
-        Self(self.0 - self.0.rem_euclid(24 * 3600 * 1000))
+        Self(self.0 - self.0.rem_euclid(DAY.as_millis() as i64))
     }
 
     pub fn start_of_month(self) -> Self {
         let utc = jiff::tz::Offset::UTC;
         let midnight = utc.to_datetime(self.moment()).date().first_of_month().at(0, 0, 0, 0);
-        utc.to_timestamp(midnight).map_or(self, |start| Self(start.as_millisecond()))
+        utc.to_timestamp(midnight).map_or(self, Self::from)
     }
 
     /// Its day in UTC: `2026-01-31`.
@@ -48,6 +50,12 @@ impl Timestamp {
 
     pub fn moment(self) -> jiff::Timestamp {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
+    }
+}
+
+impl From<jiff::Timestamp> for Timestamp {
+    fn from(moment: jiff::Timestamp) -> Self {
+        Self(moment.as_millisecond())
     }
 }
 
@@ -89,7 +97,7 @@ impl FromStr for Timestamp {
     type Err = jiff::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse::<jiff::Timestamp>().map(|moment| Self(moment.as_millisecond()))
+        text.parse::<jiff::Timestamp>().map(Self::from)
     }
 }
 
@@ -111,12 +119,19 @@ pub fn parse_duration(text: &str) -> Result<Duration, jiff::Error> {
     text.trim().parse::<jiff::Span>()?.to_duration(days_are_24_hours)?.try_into()
 }
 
+/// A time zone's name as IANA spells it, or what is wrong with it.
+pub(crate) fn zone_name(typed: &str) -> Result<String, &'static str> {
+    let zone = jiff::tz::TimeZone::get(typed).ok();
+    let name = zone.as_ref().and_then(|zone| zone.iana_name());
+    name.map(str::to_owned).ok_or("is not a time zone's name, such as Europe/Oslo")
+}
+
 /// HTTP's `Retry-After` is a number of seconds, or a date. More than a day counts as a day.
 pub fn retry_after(value: &str, now: SystemTime) -> Option<Duration> {
     let until =
         || Some(httpdate::parse_http_date(value).ok()?.duration_since(now).unwrap_or_default());
     let wait = value.parse().map(Duration::from_secs).ok().or_else(until)?;
-    Some(wait.min(Duration::from_secs(24 * 60 * 60)))
+    Some(wait.min(DAY))
 }
 
 #[cfg(test)]

@@ -148,10 +148,8 @@ pub(crate) fn forestall(cx: &Command<'_>, issue: &Issue, plan: &Plan) -> Result<
         return Ok(Some(RunResult::unheard(Ending::Stopped, cx.now)));
     };
     Ok(matches!(parent.halt, Some(Halt::Stopped { taken_over: true, .. })).then(|| {
-        let why = Obstruction {
-            reason: format!("a person is working in the worktree of {}", parent.key),
-            files: Vec::new(),
-        };
+        let why =
+            Obstruction::new(format!("a person is working in the worktree of {}", parent.key));
         RunResult {
             landing: Some(Landing::Obstructed(why)),
             ..RunResult::unheard(Ending::Completed, cx.now)

@@ -133,7 +133,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// The issue at the end of the chain of waits that starts at `issue`.
-    pub fn root_of(&mut self, issue: IssueId) -> Result<IssueId> {
+    fn root_of(&mut self, issue: IssueId) -> Result<IssueId> {
         if let Some(root) = self.roots.get(&issue) {
             return Ok(*root);
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{CATCH_UP_MAX, CatchUp};
-use crate::{refusal::Refusal, text, time::Timestamp};
+use crate::{refusal::Refusal, text, time::Timestamp, time::zone_name};
 
 const FIELD: &str = "cron_expression";
 /// A slot that is met no later than this was not missed, so a restart costs nothing.
@@ -41,12 +41,10 @@ pub struct Arrears {
 
 impl Schedule {
     pub fn new(cron: &str, timezone: &str, now: Timestamp) -> Result<Self, Refusal> {
-        let zone = jiff::tz::TimeZone::get(timezone.trim()).ok();
-        let timezone = zone.as_ref().and_then(|zone| zone.iana_name()).ok_or_else(|| {
-            Refusal::broken("timezone", "is not a time zone's name, such as Europe/Oslo")
-        })?;
+        let timezone =
+            zone_name(timezone.trim()).map_err(|problem| Refusal::broken("timezone", problem))?;
         let cron = text::line(FIELD, cron.split_whitespace().collect::<Vec<_>>().join(" "))?;
-        let schedule = Self { cron, timezone: timezone.to_owned() };
+        let schedule = Self { cron, timezone };
         schedule.pattern().map_err(|cause| {
             let form = "must be minute, hour, day, month and weekday, as in `30 9 * * MON-FRI`";
             Refusal::broken(FIELD, format!("{form} ({})", text::gist(&cause.to_string(), 200)))
@@ -70,7 +68,7 @@ impl Schedule {
         let start = whole_second.moment().in_tz(&self.timezone).ok();
         let slots = self.pattern().ok().zip(start).map(|(cron, start)| cron.iter_after(start));
         let slots = slots.into_iter().flatten();
-        slots.map(|slot| Timestamp::from_millis(slot.timestamp().as_millisecond()))
+        slots.map(|slot| Timestamp::from(slot.timestamp()))
     }
 
     /// What to do at `now`, when `first` is the oldest slot that has not been dealt with.

@@ -1,6 +1,6 @@
 //! Answers as people type them, read against what was asked.
 
-use crate::interaction::{Answer, Choice, Inquiry, ItemVerdict, Question, Reply, Selection};
+use super::{Answer, Choice, Inquiry, ItemVerdict, Question, Reply, Selection};
 use crate::{refusal::Refusal, text};
 
 impl Inquiry {
