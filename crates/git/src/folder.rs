@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::repository::without_password;
+use crate::repository::cannot_clone;
 use crate::status::{Entry, Status};
 use crate::{Git, Result};
 
@@ -22,14 +22,10 @@ pub fn current_branch(folder: &Path) -> Result<Option<String>> {
     Git::default().at(folder).current_branch()
 }
 
-pub fn has_commit(folder: &Path) -> Result<bool> {
-    Ok(Git::default().at(folder).commit("HEAD")?.is_some())
-}
-
 /// Why no worktree could be branched from this checkout, and what to do about that.
 pub fn unbranchable(root: &Path) -> Result<Option<(String, &'static str)>> {
     let name = root.display();
-    Ok(if !has_commit(root)? {
+    Ok(if Git::default().at(root).commit("HEAD")?.is_none() {
         let hint = "make the first one: git add --all && git commit --allow-empty -m Start";
         Some((format!("{name} has no commit for work to start from"), hint))
     } else if current_branch(root)?.is_none() {
@@ -57,7 +53,7 @@ pub fn shallow_clone(url: &str, branch: Option<&str>, into: &Path) -> Result<()>
     let mut args = vec!["clone", "--quiet", "--depth=1"];
     args.extend(branch.as_deref().into_iter().chain(["--", url, "."]));
     let cloned = Git::default().at(into).run(&args).map(drop);
-    cloned.map_err(|error| error.of_project(&format!("Cannot clone {}", without_password(url))))
+    cloned.map_err(|error| cannot_clone(url, error))
 }
 
 /// Makes the folder a repository on `main`, with its files as the first commit, whatever the

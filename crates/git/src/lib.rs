@@ -9,11 +9,13 @@ mod error;
 mod fixtures;
 pub mod folder;
 mod forge;
+mod history;
 mod leftovers;
 mod proposal;
 mod repository;
 mod site;
 mod status;
+mod submodule;
 mod survey;
 mod tree;
 

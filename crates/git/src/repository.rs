@@ -152,8 +152,12 @@ fn clone_once(git: &Git, url: &str, path: &Path) -> Result<bool> {
     let cloned = git.at(&draft).run(&["clone", "--quiet", "--origin=origin", "--", url, "."]);
     let placed = cloned.and_then(|_| Ok(fs::rename(&draft, path)?));
     fs::remove_dir_all(drafts).ok();
-    placed.map_err(|error| error.of_project(&format!("Cannot clone {}", without_password(url))))?;
+    placed.map_err(|error| cannot_clone(url, error))?;
     Ok(true)
+}
+
+pub fn cannot_clone(url: &str, error: Error) -> Error {
+    error.of_project(&format!("Cannot clone {}", without_password(url)))
 }
 
 /// Locks a folder until the file is dropped, or this process dies.
@@ -182,35 +186,6 @@ pub fn without_password(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
     let authority = rest.split('/').next().unwrap_or(rest);
     format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
-}
-
-/// Questions about history.
-impl Git {
-    pub(crate) fn commit(&self, name: &str) -> Result<Option<String>> {
-        let commit = format!("{name}^{{commit}}");
-        self.ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", &commit])
-    }
-
-    pub(crate) fn current_branch(&self) -> Result<Option<String>> {
-        let name = self.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
-        Ok(name.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())))
-    }
-
-    /// Whether `commit` is `tip` or one of its ancestors.
-    pub(crate) fn includes(&self, tip: &str, commit: &str) -> Result<bool> {
-        Ok(self.ask(&["merge-base", "--is-ancestor", "--end-of-options", commit, tip])?.is_some())
-    }
-
-    /// Commits as the user, or as Bulldog if git does not know who that is.
-    pub(crate) fn with_identity(&self) -> Result<Self> {
-        let mut git = self.clone();
-        for (key, otherwise) in [("user.name", "Bulldog"), ("user.email", "bulldog@localhost")] {
-            if self.ask(&["config", key])?.is_none_or(|value| value.is_empty()) {
-                git = git.setting(&format!("{key}={otherwise}"));
-            }
-        }
-        Ok(git)
-    }
 }
 
 #[cfg(test)]

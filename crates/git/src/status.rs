@@ -81,35 +81,6 @@ impl Entry {
     }
 }
 
-/// The submodules that are checked out directly in this work tree.
-pub fn submodules(git: &Git) -> Result<Vec<PathBuf>> {
-    if !git.folder().join(".gitmodules").exists() {
-        return Ok(Vec::new());
-    }
-    let files = git.fields(&["ls-files", "--stage", "-z"])?;
-    let links = files.iter().filter(|file| file.starts_with(b"160000 "));
-    let paths = links.filter_map(|link| link.splitn(2, |byte| *byte == b'\t').last());
-    let folders = paths.map(|path| git.folder().join(OsStr::from_bytes(path)));
-    Ok(folders.filter(|folder| !folder.is_symlink() && folder.join(".git").exists()).collect())
-}
-
-/// The first submodule, at any depth, for which `test` holds.
-pub fn find_submodule(
-    plain: &Git,
-    of: &Git,
-    test: impl Fn(&Git) -> Result<bool>,
-) -> Result<Option<PathBuf>> {
-    let mut folders = submodules(of)?;
-    while let Some(folder) = folders.pop() {
-        let git = warily(plain.at(&folder))?;
-        if test(&git)? {
-            return Ok(Some(folder));
-        }
-        folders.extend(submodules(&git)?);
-    }
-    Ok(None)
-}
-
 /// For looking at a repository whose settings an agent may have written. They could name a
 /// filter, or a remote to fetch missing objects from, and either would run a command.
 pub fn warily(git: Git) -> Result<Git> {

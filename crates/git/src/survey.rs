@@ -8,6 +8,7 @@ use bulldog_model::worktree::{TreeState, Worktree};
 use sha2::{Digest, Sha256};
 
 use crate::status::{self, Entry, Status};
+use crate::submodule;
 use crate::{Git, Result, error::if_present, repository::Repo, repository::on_origin, tree::Tree};
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -79,7 +80,7 @@ struct Tally {
 impl Tally {
     fn add(&mut self, git: &Git, Status { commit, entries }: Status) -> Result<TreeState> {
         self.digest.update(commit.as_deref().unwrap_or("no commit"));
-        self.inner.extend(status::submodules(git)?);
+        self.inner.extend(submodule::list(git)?);
         for entry in &entries {
             self.digest.update(&entry.record);
             // A file that cannot be read still counts by its name and status.

@@ -5,11 +5,10 @@ use bulldog_model::spool::Report;
 use bulldog_model::worktree::{Worktree, WorktreeState};
 
 use super::Site;
-use super::set_up::{SUBMODULE_UPDATE, check_out_submodules};
 use crate::leftovers::Conflicts;
 use crate::repository::{Repo, local};
 use crate::tree::{Tree, line_of, unfit};
-use crate::{Error, Result};
+use crate::{Error, Result, submodule};
 
 /// The branch that an issue's own starts from and is merged into.
 pub struct Target {
@@ -125,9 +124,9 @@ impl Branch<'_> {
 
     fn update_submodules(&self) -> Result<()> {
         if !self.site.foreman.confines() {
-            return check_out_submodules(&self.tree);
+            return submodule::check_out(&self.tree);
         }
-        let command = format!("git {}", SUBMODULE_UPDATE.join(" "));
+        let command = format!("git {}", submodule::UPDATE.join(" "));
         let command = self.tree.path().join(".gitmodules").exists().then_some(command.as_str());
         match self.site.run("submodule", command, self.tree.path())? {
             Some(setback) => Err(unfit(

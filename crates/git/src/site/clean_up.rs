@@ -8,7 +8,8 @@ use bulldog_model::worktree::Worktree;
 use super::{Site, branch::Target};
 use crate::forge::{Forge, State};
 use crate::repository::{Repo, local};
-use crate::status::{self, Entry, Status};
+use crate::status::{Entry, Status};
+use crate::submodule;
 use crate::{Error, Git, Result, tree::Tree};
 
 impl Site<'_> {
@@ -76,7 +77,7 @@ impl Site<'_> {
             ["rev-list", "--max-count=1", "HEAD", "--branches", "--not", "--remotes", "--tags"];
         let has_work =
             |git: &Git| Ok(!Status::of(git)?.entries.is_empty() || !git.run(&unpushed)?.is_empty());
-        let found = status::find_submodule(&self.git, &tree.git, has_work)?;
+        let found = submodule::find(&self.git, &tree.git, has_work)?;
         Ok(found.map(|it| format!("its submodule {} has work that is not pushed", it.display())))
     }
 

@@ -14,10 +14,6 @@ use crate::{Error, Git, Result};
 /// How often a merge starts over because its target moved while it was being verified.
 const ROUNDS: u32 = 5;
 
-pub fn obstruction(reason: String) -> Obstruction {
-    Obstruction { reason, files: Vec::new() }
-}
-
 impl Branch<'_> {
     pub fn merge(&mut self) -> Result<Landing> {
         if let Some(conflict) = self.commit_leftovers()? {
@@ -35,7 +31,7 @@ impl Branch<'_> {
             "{} moved each of the {ROUNDS} times that the merge was verified",
             self.target.name()
         );
-        Ok(Landing::Obstructed(obstruction(reason)))
+        Ok(Landing::Obstructed(Obstruction::new(reason)))
     }
 
     /// `None` if the target is no longer at `tip`.
@@ -106,18 +102,20 @@ impl Branch<'_> {
         if self.repo.url.is_some() && self.target.parent.is_none() {
             let pushed = self.push(commit, name);
             return refusal(pushed, |said| {
-                obstruction(format!("origin refuses the push to {name}: {}", complaint(said)))
+                Obstruction::new(format!("origin refuses the push to {name}: {}", complaint(said)))
             });
         }
         if self.is_being_rebased(name)? {
-            return Ok(Some(obstruction(format!("{name} is being rebased"))));
+            return Ok(Some(Obstruction::new(format!("{name} is being rebased"))));
         }
         if let Some(folder) = self.repo.checkout_of(name)? {
             return self.fast_forward(&folder, commit);
         }
         let message = format!("bulldog: merge {}", self.site.plan.key);
         let swapped = git.run(&["update-ref", "-m", &message, &local(name), commit, tip]);
-        refusal(swapped, |said| obstruction(format!("{name} cannot be moved: {}", complaint(said))))
+        refusal(swapped, |said| {
+            Obstruction::new(format!("{name} cannot be moved: {}", complaint(said)))
+        })
     }
 
     pub fn push(&self, commit: &str, branch: &str) -> Result<String> {
@@ -146,7 +144,9 @@ impl Branch<'_> {
             None => self.repo.git.at(folder),
             Some(tree) => {
                 if let Some(damage) = tree.damage(&self.repo)? {
-                    return Ok(Some(obstruction(format!("{place}, which is broken: {damage}"))));
+                    return Ok(Some(Obstruction::new(format!(
+                        "{place}, which is broken: {damage}"
+                    ))));
                 }
                 tree.make_way_for(commit)?;
                 tree.git

@@ -4,14 +4,16 @@
 
 mod branch;
 mod clean_up;
+mod cut;
 mod merge;
 mod publish;
 mod set_up;
+mod shared_folder;
 mod verify;
 
 use std::path::Path;
 
-use bulldog_model::delivery::{Job, Landing, Plan};
+use bulldog_model::delivery::{Job, Landing, Obstruction, Plan};
 use bulldog_model::spool::Report;
 
 use crate::{Error, Git, Result, tree::Tree};
@@ -95,7 +97,7 @@ impl Site<'_> {
         };
         match landing {
             Err(Error::Unreachable(why)) if *job != Job::Verify => {
-                Ok(Some(Landing::Obstructed(merge::obstruction(why))))
+                Ok(Some(Landing::Obstructed(Obstruction::new(why))))
             }
             landing => landing.map(Some),
         }

@@ -1,8 +1,8 @@
 //! Delivery by pull request. Each look asks the forge first, so none is opened twice.
 
-use bulldog_model::delivery::{Landing, Plan};
+use bulldog_model::delivery::{Landing, Obstruction, Plan};
 
-use super::{branch::Branch, merge::obstruction};
+use super::branch::Branch;
 use crate::forge::{Forge, PullRequest, State};
 use crate::{Error, Result, repository::on_origin};
 
@@ -14,7 +14,7 @@ impl Branch<'_> {
         match self.offer() {
             // Agents can go on working while a person signs in to gh, or the forge comes back.
             Err(error @ (Error::Call { .. } | Error::Workspace(_))) => {
-                Ok(Landing::Obstructed(obstruction(error.to_string())))
+                Ok(Landing::Obstructed(Obstruction::new(error.to_string())))
             }
             other => other,
         }
@@ -104,7 +104,7 @@ impl Branch<'_> {
     ) -> Result<Landing> {
         Ok(match state {
             State::Open => Landing::Published { url },
-            State::Closed => Landing::Obstructed(obstruction(format!(
+            State::Closed => Landing::Obstructed(Obstruction::new(format!(
                 "the pull request {url} was closed without being merged"
             ))),
             State::Merged => {

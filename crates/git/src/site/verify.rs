@@ -4,7 +4,8 @@ use bulldog_model::{delivery::Landing, spool::Report};
 
 use super::{Setback, Site, branch::Branch};
 use crate::repository::{Repo, local};
-use crate::status::{self, Change, Status};
+use crate::status::{Change, Status};
+use crate::submodule;
 use crate::{Git, Result, fixtures::Fixtures, tree::Tree};
 
 impl From<Setback> for Landing {
@@ -77,7 +78,7 @@ impl Branch<'_> {
         let is_edited = |git: &Git| {
             Ok(Status::of(git)?.entries.iter().any(|it| it.change != Change::Untracked))
         };
-        let found = status::find_submodule(&self.site.git, &self.tree.git, is_edited)?;
+        let found = submodule::find(&self.site.git, &self.tree.git, is_edited)?;
         Ok(found.map(|folder| folder.display().to_string()))
     }
 
