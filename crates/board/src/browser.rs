@@ -13,7 +13,11 @@ use maud::{Markup, html};
 use crate::{Board, frame, guard::Submitted};
 
 /// Sent by the board's own script, which deals with redirects and refusals itself.
-pub const SCRIPT_HEADER: &str = "board-script";
+const SCRIPT_HEADER: &str = "board-script";
+
+pub fn posts_by_script(headers: &HeaderMap) -> bool {
+    headers.get(SCRIPT_HEADER).is_some_and(|why| why == "form")
+}
 
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "snake_case")]
@@ -132,14 +136,10 @@ impl Browser {
         self.headers.get(SCRIPT_HEADER).is_some_and(|why| why == "refresh")
     }
 
-    fn posts_by_script(&self) -> bool {
-        self.headers.get(SCRIPT_HEADER).is_some_and(|why| why == "form")
-    }
-
     /// An answer that is shown inside its form, such as a test's result. With `spent`, the form has
     /// done its work, and is cleared.
     pub fn report(&self, title: &str, spent: bool, body: Markup) -> Response {
-        if self.posts_by_script() {
+        if posts_by_script(&self.headers) {
             return html! { .problem.report.stack role="status" data-spent[spent] { (body) } }
                 .into_response();
         }
@@ -149,7 +149,8 @@ impl Browser {
     }
 
     pub fn go_to(&self, path: &str) -> Response {
-        let status = if self.posts_by_script() { StatusCode::OK } else { StatusCode::SEE_OTHER };
+        let status =
+            if posts_by_script(&self.headers) { StatusCode::OK } else { StatusCode::SEE_OTHER };
         (status, [(header::LOCATION, local(path).unwrap_or("/"))]).into_response()
     }
 }

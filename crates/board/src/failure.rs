@@ -5,7 +5,6 @@ use std::{fmt::Display, io};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use bulldog_model::refusal::{Class, Refusal};
-use bulldog_model::text;
 use maud::{Markup, html};
 
 use crate::{frame, guard::Submitted, links, ui};
@@ -87,7 +86,7 @@ Self::Unavailable => {
                 }
                 @if let Self::Conflict(theirs) = self {
                     pre { (theirs) }
-                    input type="hidden" name="_base" value=(text::digest(theirs));
+                    (ui::base(theirs))
                 }
             }
         }
@@ -108,7 +107,7 @@ Self::Unavailable => {
                     @if is_text(name, value) {
                         (ui::field(&ui::capital(&label(name)), ui::text_area(name, value)))
                     } @else {
-                        input type="hidden" name=(name) value=(value);
+                        (ui::hidden(name, value))
                     }
                 }
                 (self.problem())

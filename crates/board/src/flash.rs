@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::browser::{self, Browser, Jar};
 use crate::failure::{Failure, Result};
-use crate::view::Scene;
+use crate::{ui, view::Scene};
 
 const LIFE: Duration = Duration::from_secs(60);
 const MESSAGE_MAX: usize = 250;
@@ -78,7 +78,7 @@ impl Done {
                 span { (scene.sentence(self.message.as_deref().unwrap_or_default())) }
                 @if let Some((action, fields)) = undo {
                     (scene.form(action).body(html! {
-                        @for (name, value) in fields { input type="hidden" name=(name) value=(value); }
+                        @for (name, value) in fields { (ui::hidden(name, value)) }
                         button.quiet.accent data-key="u" { "Undo" }
                     }))
                 }

@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use url::form_urlencoded;
 
-use crate::browser::{self, SCRIPT_HEADER};
+use crate::browser;
 use crate::failure::{Failure, Result};
 use crate::links;
 
@@ -44,7 +44,7 @@ impl Submitted {
 pub async fn around(request: Request, next: Next) -> Response {
     let (mut parts, mut body) = request.into_parts();
     let (uri, is_read) = (parts.uri.clone(), parts.method.is_safe());
-    let by_script = parts.headers.get(SCRIPT_HEADER).is_some_and(|why| why == "form");
+    let by_script = browser::posts_by_script(&parts.headers);
     let back = browser::came_from(&parts.headers);
     let (submitted, mut response) = match admit(&parts.method, &parts.headers, &mut body).await {
         Ok(submitted) => {

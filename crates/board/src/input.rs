@@ -6,7 +6,7 @@ use axum::extract::multipart::{Multipart, MultipartError};
 use axum::extract::{FromRequestParts, RawPathParams};
 use axum::{body::Bytes, http::StatusCode, http::request::Parts};
 use bulldog_control::{self as control, Lookup, Page, Query};
-use bulldog_model::{refusal::Refusal, text};
+use bulldog_model::{id::IssueId, refusal::Refusal, text};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::failure::{Failure, Result};
@@ -63,6 +63,24 @@ pub fn word<T: FromStr>(field: &'static str, typed: &str) -> Result<Option<T>, R
     let word = typed.trim().to_lowercase().replace([' ', '-'], "_");
     let unknown = |_| Refusal::invalid(field, format!("cannot be {:?}", text::gist(typed, 60)));
     (!word.is_empty()).then(|| word.parse().map_err(unknown)).transpose()
+}
+
+/// Keys as people type them.
+pub fn issues_named(
+    q: &Query<'_>,
+    field: &'static str,
+    typed: &str,
+) -> control::Result<Vec<IssueId>> {
+    let keys = typed.split([',', ';', ' ']).filter(|key| !key.is_empty());
+    let find = |key| match IssueId::look_up(q, key) {
+        Err(control::Error::Refused(_)) => Err(Refusal::invalid(
+            field,
+            format!("names {:?}, which is no issue's key", text::gist(key, 60)),
+        )
+        .into()),
+        found => found,
+    };
+    keys.map(find).collect()
 }
 
 /// The files of a form that has some, each with the name of its field.

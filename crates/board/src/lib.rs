@@ -1,6 +1,7 @@
 //! Bulldog's web pages. They hold no rule: a page shows what a query of `control` gives, and a
 //! form runs one of its commands.
 
+mod archive;
 mod assets;
 mod browser;
 mod download;

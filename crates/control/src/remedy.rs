@@ -19,7 +19,6 @@ pub struct Given {
     pub text: Option<String>,
     pub agent: Option<AgentId>,
     pub amount: Option<Quantity>,
-    pub answer: Answer,
 }
 
 pub fn apply(cx: &mut Command<'_>, remedy: Remedy, given: Given) -> Result<()> {
@@ -27,7 +26,7 @@ pub fn apply(cx: &mut Command<'_>, remedy: Remedy, given: Given) -> Result<()> {
     if let Some(target) = remedy.issue() {
         cx.get::<Issue>(target.id)?;
     }
-    let Given { text, agent, amount, answer } = given;
+    let Given { text, agent, amount } = given;
     let to = |status| IssueChange { status: Some(status), ..IssueChange::default() };
     let edit = |cx: &mut Command<'_>, id, change, comment| {
         issue::update(cx, id, IssueUpdate { change, comment, ..IssueUpdate::default() }).map(drop)
@@ -78,7 +77,7 @@ pub fn apply(cx: &mut Command<'_>, remedy: Remedy, given: Given) -> Result<()> {
         Remedy::Approve(id) => approval::decide(cx, id, Ruling::Approve, text).map(drop),
         Remedy::Reject(id) => approval::decide(cx, id, Ruling::Reject, text).map(drop),
         Remedy::Answer { interaction, .. } | Remedy::Accept { interaction, .. } => {
-            interaction::resolve(cx, interaction, Response::Give(answer)).map(drop)
+            interaction::resolve(cx, interaction, Response::Give(Answer::default())).map(drop)
         }
         Remedy::Decline { interaction, .. } => {
             interaction::resolve(cx, interaction, Response::Reject { reason: text }).map(drop)

@@ -58,7 +58,7 @@ fn below(v: &View<'_>, all: &[Goal], parent: Option<GoalId>) -> control::Result<
                         span.muted { (control::agent::name(v.q, owner)?) }
                     }
                     a.spend href=(v.links.to(format_args!("issues?status=all&goal={}", it.id))) {
-                        (done) "/" (total) " done" (ui::gauge(done.into(), total.into(), Tone::Ok))
+                        (ui::progress(done, total))
                     }
                 }
                 @if all.iter().any(|child| child.parent_id == Some(it.id)) {

@@ -1,6 +1,5 @@
 //! The form behind every remedy's button.
 
-use bulldog_control::issue::IssueView;
 use bulldog_control::remedy::{self, Given};
 use bulldog_model::{budget::Quantity, id::AgentId, remedy::Remedy};
 
@@ -28,13 +27,13 @@ async fn apply(visit: Visit, Form(chosen): Form<Chosen>) -> Result {
         _ => None,
     };
     let applied = visit.act(move |cx, links| {
-        let text = chosen.text.filter(|text| !text.trim().is_empty());
-        let given = Given { text, agent: chosen.agent.find_any(cx)?, amount, ..Given::default() };
+        let given =
+            Given { text: chosen.text.and_then(filled), agent: chosen.agent.find_any(cx)?, amount };
         remedy::apply(cx, remedy.clone(), given)?;
         let Some(target) = remedy.issue() else {
             return Ok(Done::saying(format!("{}: done.", remedy.verb())));
         };
-        let done = Done::saying(what_follows(&control::issue::get(cx, target.id)?));
+        let done = Done::saying(ui::what_follows(&control::issue::get(cx, target.id)?));
         Ok(match remedy {
             Remedy::Stop(target) => {
                 let resume = serde_json::json!(Remedy::Resume(target));
@@ -44,10 +43,4 @@ async fn apply(visit: Visit, Form(chosen): Form<Chosen>) -> Result {
         })
     });
     applied.await
-}
-
-/// The issue's next path, or how it was closed.
-pub fn what_follows(view: &IssueView) -> String {
-    let closed = || format!("{} is {}.", view.issue.key, view.issue.status);
-    view.next_path.as_ref().map_or_else(closed, |it| it.summary.clone())
 }

@@ -50,7 +50,7 @@ impl Axis {
     fn fitted(all: &Timeline, from: Timestamp, now: Timestamp) -> Self {
         let runs = all.runs.iter().map(|it| it.created_at);
         let first = runs.chain(all.waits.iter().map(|it| it.since)).min().unwrap_or(now);
-        Self { from: first.clamp(from, Timestamp::from_millis(now.millis() - 20_000)), now }
+        Self { from: first.clamp(from, now - Duration::from_secs(20)), now }
     }
 
     fn step(self) -> (i64, &'static str) {
@@ -89,9 +89,7 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
     let screen = move |v: &View<'_>| {
         let (name, _, minutes) =
             SPANS.into_iter().find(|it| it.0 == wanted.span).unwrap_or(SPANS[1]);
-        let from = Timestamp::from_millis(
-            v.now.millis() - Duration::from_mins(minutes).as_millis() as i64,
-        );
+        let from = v.now - Duration::from_mins(minutes);
         let all = timeline::since(v.q, from)?;
         let axis = Axis::fitted(&all, from, v.now);
         let (step, format) = axis.step();

@@ -5,6 +5,7 @@ pub mod budget;
 pub mod choices;
 mod decision;
 pub mod diff;
+mod field;
 mod form;
 mod icon;
 mod issue;
@@ -17,8 +18,8 @@ mod words;
 
 pub use bulldog_model::person::MemberRole::{Member, Owner};
 
-pub use self::form::*;
+pub use self::field::*;
 pub use self::icon::Icon;
 pub use self::parts::*;
 pub use self::state::{State, Tone};
-pub use self::words::{capital, cost, label_of, spoken};
+pub use self::words::{capital, cost, label_of, spoken, what_follows};

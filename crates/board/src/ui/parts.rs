@@ -72,6 +72,10 @@ pub fn gauge(part: u64, whole: u64, tone: Tone) -> Markup {
     html! { svg.gauge.(tone) aria-hidden="true" { rect width=(format!("{percent:.1}%")) height="6" {} } }
 }
 
+pub fn progress(done: u32, total: u32) -> Markup {
+    html! { (done) "/" (total) " done" (gauge(done.into(), total.into(), Tone::Ok)) }
+}
+
 impl Scene {
     /// Links to the rows before and after those of `page`.
     pub fn pager(&self, page: Page, next_offset: Option<u32>) -> Markup {

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use bulldog_control::issue::IssueView;
 use bulldog_model::{id::IssueKey, phrase, time::Timestamp, usage::Totals};
 use maud::{Markup, html};
 use regex::Regex;
@@ -45,13 +46,19 @@ pub fn cost(totals: &Totals) -> Markup {
     let (known, estimated) = (totals.cost.dollars(), totals.estimated.dollars());
     html! {
         span title=(phrase::cost(known, estimated, totals.unpriced)) {
-            @if totals.cost.0 == 0 && totals.unpriced > 0 { "unknown" } @else {
+            @if totals.known_cost().is_none() { "unknown" } @else {
                 @if totals.estimated.0 > 0 { "~" }
                 (phrase::dollars(known))
                 @if totals.unpriced > 0 { " + unknown" }
             }
         }
     }
+}
+
+/// The issue's next path, or how it was closed.
+pub fn what_follows(view: &IssueView) -> String {
+    let closed = || format!("{} is {}.", view.issue.key, view.issue.status);
+    view.next_path.as_ref().map_or_else(closed, |it| it.summary.clone())
 }
 
 impl Scene {

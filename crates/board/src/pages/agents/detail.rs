@@ -84,7 +84,7 @@ async fn overview(visit: Visit, id: Ref<AgentId>) -> Result {
                     "All " (all)
                 }
             }
-            (issues::new_button(v, &format!("?assignee={}", crate::links::escaped(&view.agent.url_key))))
+            (assign_button(v, view))
         };
         Ok(html! {
             @if let Some(hold) = &work.hold {
@@ -159,17 +159,17 @@ fn talk(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
     Ok(ui::section("ask", html! { "Ask " (name) }, aside, body))
 }
 
+fn assign_button(v: &Scene, view: &AgentView) -> Markup {
+    issues::new_button(v, &format!("?assignee={}", crate::links::escaped(&view.agent.url_key)))
+}
+
 async fn its_runs(visit: Visit, id: Ref<AgentId>, Paging(page): Paging) -> Result {
     let body = move |v: &View<'_>, view: &AgentView| {
-        let assign = issues::new_button(
-            v,
-            &format!("?assignee={}", crate::links::escaped(&view.agent.url_key)),
-        );
         runs::list(
             v,
             &RunFilter { agent: Some(view.agent.id), ..Default::default() },
             page,
-            ui::empty("It has not run yet.", assign),
+            ui::empty("It has not run yet.", assign_button(v, view)),
         )
     };
     tab(visit, id, "Runs", body).await

@@ -1,14 +1,15 @@
 //! An agent's settings: who it is, what it runs on, when it wakes, and what it may do.
 
 use bulldog_control::agent::config::{self, AgentChange, PermissionsChange};
-use bulldog_control::agent::{self, AgentView, key, runtime::Written, standing};
+use bulldog_control::agent::{self, AgentView, runtime::Written, standing};
 use bulldog_control::budget;
 use bulldog_model::adapter::{AdapterConfig, is_portable};
 use bulldog_model::agent::{CONCURRENT_RUNS_MAX, OnSuccess};
-use bulldog_model::id::{AgentId, KeyId};
+use bulldog_model::id::AgentId;
 use bulldog_model::{budget::BudgetScope, refusal::Refusal, time};
 
 use super::detail::{action, tab};
+use super::keys;
 use super::runtime::{Runtime, test_button};
 use crate::pages::prelude::*;
 
@@ -17,7 +18,6 @@ pub fn routes() -> Routes {
         .route("/c/{company}/agents/{id}/settings", get(show).post(describe))
         .route("/c/{company}/agents/{id}/runtime", post(set_runtime))
         .route("/c/{company}/agents/{id}/fallbacks", post(drop_fallback))
-        .route("/c/{company}/agents/{id}/keys", post(change_keys))
         .route("/c/{company}/agents/{id}/terminate", post(terminate))
 }
 
@@ -67,7 +67,7 @@ async fn show(visit: Visit, id: Ref<AgentId>, Params(wanted): Params<Wanted>) ->
                 "Budget",
                 v.budgets((BudgetScope::Agent, id.0), &budget::of_scope(v.q, id.0)?),
             ))
-            @if v.may(Owner) { (ui::part("keys", "API keys", keys(v, view)?)) }
+            @if v.may(Owner) { (ui::part("keys", "API keys", keys::list(v, view)?)) }
             .cluster { (terminate) }
         })
     };
@@ -133,35 +133,6 @@ fn fallbacks(v: &Scene, view: &AgentView) -> Markup {
             }
         }
     }
-}
-
-fn keys(v: &View<'_>, view: &AgentView) -> control::Result<Markup> {
-    let (mut all, form) =
-        (key::list(v.q, view.agent.id, Page::ALL)?.items, || v.form(action(v, view, "keys")));
-    all.retain(|it| it.revoked_at.is_none());
-    Ok(html! {
-        .stack {
-            p.muted { "A run needs none. A key lets a program act as this agent outside its runs." }
-            @if !all.is_empty() {
-                ul.rows {
-                    @for it in &all {
-                        li.row id={ "key-" (it.id) } {
-                            span.grow.clip { (it.name) } span.muted { (v.ago(it.created_at)) }
-                            (form().carrying("revoke", it.id).confirm(
-                                &format!("revoke-{}", it.id),
-                                "Revoke",
-                                "Whatever uses this key stops working.",
-                            ))
-                        }
-                    }
-                }
-            }
-            (form().id("new-key").body(html! {
-                input name="name" aria-label="Name of the key" placeholder="What it is for" required;
-                button { "Make a key" }
-            }))
-        }
-    })
 }
 
 #[derive(Default, Deserialize)]
@@ -257,26 +228,6 @@ async fn drop_fallback(visit: Visit, id: Ref<AgentId>, Form(gone): Form<Fallback
             .map(|_| Done::default())
     });
     dropped.await
-}
-
-#[derive(Deserialize)]
-struct KeyChange {
-    name: Option<String>,
-    revoke: Option<KeyId>,
-}
-
-async fn change_keys(visit: Visit, id: Ref<AgentId>, Form(change): Form<KeyChange>) -> Result {
-    if let Some(key) = change.revoke {
-        return visit
-            .act(move |cx, _| key::revoke(cx, id.find(cx)?, key).map(|()| Done::default()))
-            .await;
-    }
-    let (_, token) = visit.command(move |cx| key::create(cx, id.find(cx)?, change.name)).await?;
-    Ok(visit.person.browser.report(
-        "The new key",
-        true,
-        ui::shown_once("Copy the key now. It is not shown again.", &token),
-    ))
 }
 
 async fn terminate(visit: Visit, id: Ref<AgentId>) -> Result {

@@ -94,13 +94,13 @@ async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Result {
                 ))
             } @else {
                 (ui::section("daily", "Each day", ui::tabs("Grouping", groupings), html! {
-                    .stack { (days.bars(&groups, &daily, by)) (table(v, by, &groups)?) }
+                    .stack { (days.bars(&groups, &daily, by)) (table(v, by, &groups)) }
                 }))
                 (ui::part("total", "Running total", days.running_total(&daily, cap, forecast)))
                 (ui::part(
                     "costliest",
                     "Costliest issues",
-                    table(v, CostGroup::Issue, &costliest)?,
+                    table(v, CostGroup::Issue, &costliest),
                 ))
             }
             (caps::section(v)?)
@@ -127,8 +127,8 @@ fn drill(v: &View<'_>, by: CostGroup, row: &CostRow) -> Option<String> {
     Some(v.links.to(format_args!("runs?{by}={value}")))
 }
 
-fn table(v: &View<'_>, by: CostGroup, rows: &[CostRow]) -> control::Result<Markup> {
-    Ok(html! {
+fn table(v: &View<'_>, by: CostGroup, rows: &[CostRow]) -> Markup {
+    html! {
         table.costs {
             thead {
                 tr {
@@ -155,7 +155,7 @@ fn table(v: &View<'_>, by: CostGroup, rows: &[CostRow]) -> control::Result<Marku
                 }
             }
         }
-    })
+    }
 }
 
 fn thousands(count: u64) -> String {

@@ -4,7 +4,8 @@ mod changes;
 mod files;
 mod graph;
 mod history;
-pub mod properties;
+mod patch;
+mod properties;
 
 use bulldog_control::comment::{self, NewComment};
 use bulldog_control::explain::Responsible;

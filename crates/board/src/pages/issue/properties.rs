@@ -1,12 +1,13 @@
 //! The column beside an issue, which on a phone is a sheet.
 
 use bulldog_control::issue::{self, IssueChange, IssueDetail, IssueUpdate};
-use bulldog_control::{Lookup, Query, budget, costs, label};
+use bulldog_control::{budget, costs, label};
 use bulldog_model::id::{IssueId, LabelId};
 use bulldog_model::issue::{IssueStatus, IssueSummary, Priority};
-use bulldog_model::{budget::BudgetScope, refusal::Refusal, text};
+use bulldog_model::{budget::BudgetScope, text};
 
 use super::action;
+use crate::input::issues_named;
 use crate::pages::{issues::states, prelude::*};
 
 pub fn routes() -> Routes {
@@ -121,24 +122,6 @@ fn links_form(v: &View<'_>, detail: &IssueDetail) -> control::Result<Markup> {
     }))
 }
 
-/// Keys as people type them.
-pub fn issues_named(
-    q: &Query<'_>,
-    field: &'static str,
-    typed: &str,
-) -> control::Result<Vec<IssueId>> {
-    let keys = typed.split([',', ';', ' ']).filter(|key| !key.is_empty());
-    let find = |key| match IssueId::look_up(q, key) {
-        Err(control::Error::Refused(_)) => Err(Refusal::invalid(
-            field,
-            format!("names {:?}, which is no issue's key", text::gist(key, 60)),
-        )
-        .into()),
-        found => found,
-    };
-    keys.map(find).collect()
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Links {
@@ -159,7 +142,7 @@ async fn relink(visit: Visit, id: Ref<IssueId>, Form(links): Form<Links>) -> Res
         };
         let updated =
             issue::update(cx, id.find(cx)?, IssueUpdate { change, ..IssueUpdate::default() })?;
-        Ok(Done::saying(crate::pages::remedy::what_follows(&updated.issue)))
+        Ok(Done::saying(ui::what_follows(&updated.issue)))
     });
     relinked.await
 }

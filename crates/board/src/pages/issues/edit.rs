@@ -104,7 +104,7 @@ async fn edit(visit: Visit) -> Result {
                 && was.delivery.is_some() == updated.issue.issue.delivery.is_some();
             let before = field.value(cx, &roster, was)?;
             undo.extend([("issue".to_owned(), key.clone()), (field.to_string(), before)]);
-            said = crate::pages::remedy::what_follows(&updated.issue);
+            said = ui::what_follows(&updated.issue);
         }
         if keys.len() > 1 {
             said = format!("Changed the {field} of {}.", text::count(keys.len() as u64, "issue"));

@@ -5,7 +5,7 @@ use bulldog_model::id::{IssueId, ProjectId};
 use bulldog_model::issue::{IssueStatus, Priority};
 
 use super::edit::assign;
-use crate::pages::issue::properties::issues_named;
+use crate::input::issues_named;
 use crate::{links::escaped, pages::prelude::*};
 
 pub fn routes() -> Routes {
@@ -82,7 +82,7 @@ async fn create(visit: Visit, Form(new): Form<New>) -> Result {
         };
         assign(&mut change, Roster::party(cx, &new.assignee)?);
         let view = issue::create(cx, change, None)?.value;
-        let done = Done::saying(crate::pages::remedy::what_follows(&view));
+        let done = Done::saying(ui::what_follows(&view));
         let alike =
             [("assignee", &new.assignee), ("project", &new.project.0), ("parent", &new.parent.0)];
         let alike = alike.map(|(name, value)| format!("{name}={}", escaped(value))).join("&");

@@ -1,6 +1,7 @@
 //! Runs: the list, and one run with its transcript.
 
 mod detail;
+mod entries;
 mod transcript;
 
 use bulldog_control::{RunFilter, run};

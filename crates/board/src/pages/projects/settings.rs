@@ -1,158 +1,23 @@
-//! Projects. One is the view of its issues, with its goal, its repository and its budget.
+//! A project's settings: what it is for, and how its work is done.
 
+use bulldog_control::budget;
 use bulldog_control::project::workspace::{self, WorkspaceChange};
 use bulldog_control::project::{self, ProjectChange, ProjectView};
-use bulldog_control::{IssueFilter, budget, issue};
 use bulldog_model::id::{AgentId, GoalId, ProjectId};
-use bulldog_model::worktree::WorkPolicy;
-use bulldog_model::{budget::BudgetScope, issue::IssueStatus};
+use bulldog_model::{budget::BudgetScope, worktree::WorkPolicy};
 
-use super::{issues, prelude::*};
+use crate::pages::prelude::*;
 use crate::site::Site;
 use crate::variables::{self, Variables};
 
 pub fn routes() -> Routes {
     Routes::new()
-        .route("/c/{company}/projects", get(list).post(create))
-        .route("/c/{company}/projects/{id}", get(show))
-        .route("/c/{company}/projects/{id}/settings", get(settings).post(describe))
+        .route("/c/{company}/projects/{id}/settings", get(show).post(describe))
         .route("/c/{company}/projects/{id}/work", post(set_work))
         .route("/c/{company}/projects/{id}/delete", post(delete))
 }
 
-fn place(view: &ProjectView) -> Option<String> {
-    let first = view.workspaces.first()?;
-    first
-        .cwd
-        .clone()
-        .or(first.repo_url.as_deref().map(|url| bulldog_git::without_password(url).to_string()))
-}
-
-pub fn folder_field() -> Markup {
-    let hint = "An absolute path on the server. In a git repository, each issue gets a \
-        branch that you review and merge.";
-    ui::hinted("Working folder (optional)", hint, ui::input("folder", ""))
-}
-
-async fn list(visit: Visit, Paging(page): Paging) -> Result {
-    let screen = move |v: &View<'_>| {
-        let all = project::list(v.q, page)?;
-        let form = v.form(v.links.to("projects")).stacked().body(html! {
-            (ui::field("Name", ui::required("name", ""))) (folder_field())
-            (ui::submit("Create the project"))
-        });
-        let count = |id, statuses| {
-            issue::count(v.q, &IssueFilter { project: Some(id), statuses, ..Default::default() })
-        };
-        let body = html! {
-            @if all.items.is_empty() {
-                (ui::empty(
-                    "A project gives its issues a folder to be worked in.",
-                    v.opens(Member, "new-project", "New project"),
-                ))
-            } @else {
-                ul.rows {
-                    @for it in &all.items {
-                        @let (done, dropped) = (
-                            count(it.project.id, vec![IssueStatus::Done])?,
-                            count(it.project.id, vec![IssueStatus::Cancelled])?,
-                        );
-                        @let total = count(it.project.id, Vec::new())? - dropped;
-                        li.row id={ "project-" (it.project.id) } data-row {
-                            a.grow.clip href=(v.links.project(&it.project.url_key)) data-opens {
-                                strong { (it.project.name) }
-                                " " code.muted { (place(it).unwrap_or_default()) }
-                            }
-                            span.tag { (ui::spoken(it.project.status)) }
-                            span.spend {
-                                (done) "/" (total)
-                                " done" (ui::gauge(done.into(), total.into(), Tone::Ok))
-                            }
-                        }
-                    }
-                }
-            }
-            (v.pager(page, all.next_offset))
-        };
-        Ok(Screen::new("Projects", body).actions(v.opener(
-            Member,
-            "new-project",
-            "New project",
-            form,
-        )))
-    };
-    visit.page(Section::Projects, screen).await
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Described {
-    name: String,
-    folder: String,
-    description: String,
-    status: String,
-    goal: Ref<GoalId>,
-    lead: Ref<AgentId>,
-    target_date: String,
-}
-
-async fn create(visit: Visit, Form(new): Form<Described>) -> Result {
-    if !new.folder.trim().is_empty() && !visit.may(Owner) {
-        return Err(Failure::bad("Only an owner may give a project a folder."));
-    }
-    let site = Site::survey(new.folder).await?;
-    visit
-        .act(move |cx, links| {
-            Ok(Done::default().to(links.project(site.found(cx, new.name)?.project.url_key)))
-        })
-        .await
-}
-
-async fn show(
-    visit: Visit,
-    id: Ref<ProjectId>,
-    Params(wanted): Params<issues::Wanted>,
-    Paging(page): Paging,
-) -> Result {
-    let screen = move |v: &View<'_>| {
-        let view = project::get(v.q, id.find(v.q)?)?;
-        let (own, address) = (&view.project, v.links.project(&view.project.url_key));
-        let body = html! {
-            #about.stack {
-                @if let Some(text) = &own.description { (v.markdown(text)) }
-                p.cluster.loose {
-                    @for goal in &view.goals {
-                        span.state { (Icon::Flag) a href=(v.links.to("goals")) { (goal.title) } }
-                    }
-                    span.state.clip {
-                        (Icon::Folder) code.clip { (place(&view).as_deref().unwrap_or("No folder")) }
-                    }
-                    @for it in budget::of_scope(v.q, own.id.0)? {
-                        span.state { (Icon::Money) (it.budget.use_in_words()) }
-                    }
-                    @if let Some(date) = &own.target_date { span.state { (Icon::Clock) (date) } }
-                }
-            }
-            (issues::browser(
-                v,
-                &wanted,
-                IssueFilter { project: Some(own.id), ..Default::default() },
-                page,
-            )?)
-        };
-        let actions = html! {
-            a.button href={ (address) "/settings" } { "Settings" }
-            (issues::new_button(v, &format!("?project={}", own.id)))
-        };
-        Ok(Screen::new(&own.name, body)
-            .under("Projects", v.links.to("projects"))
-            .actions(actions)
-            .full_width())
-    };
-    visit.page(Section::Projects, screen).await
-}
-
-async fn settings(visit: Visit, id: Ref<ProjectId>) -> Result {
+async fn show(visit: Visit, id: Ref<ProjectId>) -> Result {
     let screen = move |v: &View<'_>| {
         let view = project::get(v.q, id.find(v.q)?)?;
         let (own, address) = (&view.project, v.links.project(view.project.id));
@@ -219,6 +84,17 @@ fn work_form(v: &View<'_>, view: &ProjectView) -> control::Result<Markup> {
         (ui::hinted("Variables", variables::HINT, ui::code_area("env", &env)))
         (ui::submit("Save"))
     }))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Described {
+    name: String,
+    description: String,
+    status: String,
+    goal: Ref<GoalId>,
+    lead: Ref<AgentId>,
+    target_date: String,
 }
 
 async fn describe(visit: Visit, id: Ref<ProjectId>, Form(new): Form<Described>) -> Result {
