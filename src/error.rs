@@ -79,6 +79,11 @@ impl Error {
     }
 }
 
+/// For a command that has printed its answer, whether that is good news or bad.
+pub fn succeed_if(good: bool) -> Result {
+    if good { Ok(()) } else { Err(Error::Unsuccessful) }
+}
+
 pub trait Explain<T> {
     /// Says what could not be done, followed by the causes, and what to do about it.
     fn explain(self, failure: impl AsRef<str>, hint: impl Into<String>) -> Result<T>;

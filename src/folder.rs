@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::error::{Error, Explain, Result};
 use crate::terminal;
 
-const CHECK_THE_PATH: &str = "check the path, and its permissions";
+pub const CHECK_THE_PATH: &str = "check the path, and its permissions";
 
 /// All that is in the folder, apart from git's own files. Links are not followed.
 pub fn entries(root: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry>> {

@@ -34,6 +34,11 @@ impl Text {
     pub fn read(self) -> Result<String> {
         if self.0 == "-" { stdin() } else { Ok(self.0) }
     }
+
+    /// With the words that followed it, for a text that was typed without quotes.
+    pub fn read_with(self, more: Vec<String>) -> Result<String> {
+        Ok([vec![self.read()?], more].concat().join(" "))
+    }
 }
 
 pub fn stdin() -> Result<String> {

@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod login;
+mod names;
 mod records;
 mod reference;
 
@@ -103,7 +104,7 @@ impl Client {
 
     /// One for work that grows with the size of a company.
     pub fn unhurried(&self) -> Self {
-        Self { reply_timeout: Duration::from_mins(30), ..self.clone() }
+        self.waiting(Duration::from_mins(30))
     }
 
     /// One that waits out a restart of the server, as an agent's always does.
@@ -126,13 +127,12 @@ impl Client {
 
     pub fn page<T: DeserializeOwned>(&self, path: &str, query: Query<'_>) -> Result<Page<T>> {
         let reply = self.send(&Request { query, ..Request::new(Method::GET, path) })?;
-        Ok(Page { items: reply.read()?, next_offset: reply.next_offset })
+        Ok(Page { next_offset: reply.next_offset, items: reply.read()? })
     }
 
     /// An answer that is not JSON.
     pub fn bytes(&self, path: &str, query: Query<'_>) -> Result<Vec<u8>> {
-        let reply = self.send(&Request { query, ..Request::new(Method::GET, path) })?;
-        if reply.status.is_success() { Ok(reply.body) } else { Err(reply.error()) }
+        Ok(self.send(&Request { query, ..Request::new(Method::GET, path) })?.accepted()?.body)
     }
 
     /// Every page of a list.
@@ -169,8 +169,7 @@ impl Client {
 
     /// A DELETE whose answer has no body.
     pub fn remove(&self, path: &str) -> Result {
-        let reply = self.send(&Request::new(Method::DELETE, path))?;
-        if reply.status.is_success() { Ok(()) } else { Err(reply.error()) }
+        self.send(&Request::new(Method::DELETE, path))?.accepted().map(drop)
     }
 
     pub fn mcp<T: DeserializeOwned>(&self, within: mcp::Defaults, message: Value) -> Result<T> {
@@ -267,8 +266,12 @@ impl Reply {
         Ok(Self { status, next_offset, body: response.bytes()?.into() })
     }
 
-    fn read<T: DeserializeOwned>(&self) -> Result<T> {
-        if self.status.is_success() { self.decode() } else { Err(self.error()) }
+    fn accepted(self) -> Result<Self> {
+        if self.status.is_success() { Ok(self) } else { Err(self.error()) }
+    }
+
+    fn read<T: DeserializeOwned>(self) -> Result<T> {
+        self.accepted()?.decode()
     }
 
     fn error(&self) -> Error {

@@ -5,106 +5,14 @@ use std::path::PathBuf;
 use bulldog_api::wire;
 use bulldog_model::company::CompanyStatus;
 use bulldog_model::id::{AgentId, CompanyId, IssueId, RunId, UserId};
-use bulldog_model::{delivery::Job, issue::Party, text};
+use bulldog_model::{delivery::Job, issue::Party};
 
-use super::{Client, IssueRef, Page, with_jobs};
+use super::{Client, IssueRef, Page, names::pick, with_jobs};
 use crate::error::{Error, Result};
 use crate::repository::Here;
 
 /// How far back the short form of a run's id is looked for.
 const RECENT_RUNS: u32 = 1_000;
-
-/// A record that can be named by its name, its short name or its id.
-trait Named {
-    const NOUN: &str;
-    /// One that others may share, one that is unique, and its id.
-    fn names(&self) -> [String; 3];
-}
-
-impl Named for wire::Company {
-    const NOUN: &str = "company";
-
-    fn names(&self) -> [String; 3] {
-        [self.name.clone(), self.issue_prefix.clone(), self.id.to_string()]
-    }
-}
-
-impl Named for wire::Agent {
-    const NOUN: &str = "agent";
-
-    fn names(&self) -> [String; 3] {
-        [self.config.name.clone(), self.url_key.clone(), self.id.to_string()]
-    }
-}
-
-impl Named for wire::Project {
-    const NOUN: &str = "project";
-
-    fn names(&self) -> [String; 3] {
-        [self.name.clone(), self.url_key.clone(), self.id.to_string()]
-    }
-}
-
-impl Named for wire::Routine {
-    const NOUN: &str = "routine";
-
-    fn names(&self) -> [String; 3] {
-        [self.title.clone(), self.id.short(), self.id.to_string()]
-    }
-}
-
-impl Named for wire::Secret {
-    const NOUN: &str = "secret";
-
-    fn names(&self) -> [String; 3] {
-        [self.key.clone(), self.name.clone(), self.id.to_string()]
-    }
-}
-
-impl Named for wire::Skill {
-    const NOUN: &str = "skill";
-
-    fn names(&self) -> [String; 3] {
-        [self.summary.name.clone(), self.summary.slug.clone(), self.summary.id.to_string()]
-    }
-}
-
-impl Named for wire::Person {
-    const NOUN: &str = "person";
-
-    fn names(&self) -> [String; 3] {
-        let unique = self.email.as_ref().unwrap_or(&self.name);
-        [self.name.clone(), unique.clone(), self.id.to_string()]
-    }
-}
-
-impl Named for wire::PersonalToken {
-    const NOUN: &str = "token";
-
-    fn names(&self) -> [String; 3] {
-        [self.name.clone().unwrap_or_default(), self.id.short(), self.id.to_string()]
-    }
-}
-
-fn pick<'a, T: Named>(records: &'a [T], typed: &str) -> Result<&'a T> {
-    let wanted = typed.trim().trim_start_matches('@').to_lowercase();
-    let by = |place: usize| -> Vec<_> {
-        records.iter().filter(|it| it.names()[place].to_lowercase() == wanted).collect()
-    };
-    // Ids and short names are unique, and so come before names.
-    let found = [2, 1, 0].map(by).into_iter().find(|found| !found.is_empty()).unwrap_or_default();
-    let problem = match found[..] {
-        [only] => return Ok(only),
-        [] => "no",
-        _ => "more than one",
-    };
-    let known: Vec<_> = records.iter().map(|it| it.names()[1].clone()).collect();
-    let hint = match known.join(", ") {
-        none if none.is_empty() => format!("you can see no {} yet", T::NOUN),
-        some => format!("choose from {}", text::gist(&some, 400)),
-    };
-    Err(Error::missing(format!("{problem} {} is named {typed:?}", T::NOUN), hint))
-}
 
 /// A company's agents.
 pub struct Roster(pub Vec<wire::Agent>);
@@ -160,6 +68,10 @@ impl Owner {
 }
 
 impl Client {
+    pub fn companies(&self) -> Result<Vec<wire::Company>> {
+        self.all("/companies", &[])
+    }
+
     pub fn company(&self) -> Result<wire::Company> {
         self.any_company()?
             .ok_or_else(|| Error::new("there is no company yet", "make one with `bulldog init`"))
@@ -170,7 +82,7 @@ impl Client {
         if let Some(me) = self.own_agent()? {
             return self.get(&format!("/companies/{}", me.company_id)).map(Some);
         }
-        let mut companies: Vec<wire::Company> = self.all("/companies", &[])?;
+        let mut companies = self.companies()?;
         if let Some(name) = &self.company {
             return pick(&companies, name).cloned().map(Some);
         }
@@ -189,7 +101,7 @@ impl Client {
 
     /// What a printed command must add to mean this company, if there are several.
     pub fn company_flag(&self, company: CompanyId) -> Result<Option<String>> {
-        let companies: Vec<wire::Company> = self.all("/companies", &[])?;
+        let companies = self.companies()?;
         let meant = companies.iter().find(|it| it.id == company && companies.len() > 1);
         Ok(meant.map(|it| format!(" --company {}", it.issue_prefix)))
     }
@@ -332,8 +244,7 @@ impl Client {
         let path = format!("/companies/{}/heartbeat-runs", self.company()?.id);
         let query = [("limit", RECENT_RUNS.to_string()), with_jobs()];
         let recent = self.page::<wire::Run>(&path, &query)?.items;
-        let named =
-            |run: &wire::Run| crate::view::run::short_id(run.id).eq_ignore_ascii_case(typed);
+        let named = |run: &wire::Run| run.id.short().eq_ignore_ascii_case(typed);
         let run = recent.into_iter().find(named).ok_or_else(|| {
             let hint = "give an issue's key, or an id from `bulldog run list`";
             Error::missing(format!("none of the last {RECENT_RUNS} runs is {typed:?}"), hint)

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use bulldog_adapters::CheckStatus;
 use bulldog_adapters::plugin::{Exam, MANIFEST_FILE, Package};
 use bulldog_api::wire::{Adapter, NewPlugin};
 use bulldog_model::adapter::{SettingType, Settings, SettingsSchema};
@@ -67,7 +66,7 @@ impl Command {
 
 fn list(Session { client, format }: &Session) -> Result {
     let row = |it: &Adapter| {
-        let name = it.plugin.clone().unwrap_or_else(|| it.kind.to_string());
+        let name = view::agent::adapter_name(it);
         let runs = it.command.clone().unwrap_or_else(|| it.name.clone());
         [name, it.level.to_string(), it.version.clone().unwrap_or("built in".to_owned()), runs]
     };
@@ -105,9 +104,7 @@ impl Test {
         let checks = tempfile::tempdir().and_then(|scratch| exam.hold(scratch.path()));
         let checks =
             checks.explain("cannot test the plugin", "check TMPDIR")?.ok_or(Error::Interrupted)?;
-        format.show(&checks, |checks| checks.iter().try_for_each(view::check::print))?;
-        let failed = checks.iter().any(|check| check.status == CheckStatus::Fail);
-        if failed { Err(Error::Unsuccessful) } else { Ok(()) }
+        view::check::report(format, &checks)
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Ask {
 impl Ask {
     pub fn run(self, session: &Session) -> Result {
         let Session { client, format } = session;
-        let body = [vec![self.text.read()?], self.more].concat().join(" ");
+        let body = self.text.read_with(self.more)?;
         let agent = client.agent(client.company()?.id, &self.agent)?;
         let said: wire::Said =
             client.post(&format!("/agents/{}/messages", agent.id), &wire::Message { body })?;

@@ -10,7 +10,7 @@ use clap::Args;
 
 use super::Session;
 use crate::client::IssueRef;
-use crate::error::{Error, Explain, Result};
+use crate::error::{Error, Explain, Result, succeed_if};
 use crate::{interrupt, terminal};
 
 #[derive(Args)]
@@ -64,9 +64,5 @@ fn open(takeover: &wire::Takeover) -> Result {
     let (failure, hint) = ("cannot open the session", "see `bulldog doctor`");
     let mut command = tool.resume(session, Path::new(cwd)).explain(failure, hint)?;
     interrupt::leave_to_child()?;
-    if command.status().explain(failure, hint)?.success() {
-        Ok(())
-    } else {
-        Err(Error::Unsuccessful)
-    }
+    succeed_if(command.status().explain(failure, hint)?.success())
 }

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 
 use super::Session;
 use crate::error::Result;
-use crate::terminal::{self, Fields, Style, Table};
+use crate::terminal::{Fields, Table};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -49,7 +49,7 @@ impl Command {
     pub fn run(self, session: &Session) -> Result {
         let Session { client, format } = session;
         match self {
-            Self::List => format.show(&client.all("/companies", &[])?, |all| {
+            Self::List => format.show(&client.companies()?, |all| {
                 table(all).print_or("No companies; `bulldog init` makes one.")
             }),
             Self::Show => format.show(&client.company()?, print),
@@ -76,7 +76,6 @@ fn table(companies: &[wire::Company]) -> Table<3> {
 }
 
 fn print(company: &wire::Company) -> Result {
-    terminal::print_in(Style::Heading, &company.name)?;
     let hours = company.working_hours.as_ref().map_or("always".to_owned(), ToString::to_string);
     let fields = Fields::new()
         .with("Id", company.id)
@@ -86,5 +85,5 @@ fn print(company: &wire::Company) -> Result {
         .with("Working hours", hours)
         .with("Hires need approval", company.require_board_approval_for_new_agents)
         .with("Runs at a time", company.max_concurrent_runs);
-    terminal::print(terminal::indent(&fields.to_string()))
+    fields.print_under(&company.name)
 }

@@ -14,7 +14,7 @@ use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
 use bulldog_model::{goal::GoalLevel, project::ProjectStatus};
 use clap::Args;
 
-use super::{Session, open, project, steer};
+use super::{Session, open, project, shutdown, steer};
 use crate::client::{Client, Endpoint, with_jobs};
 use crate::error::{Error, Explain, Result};
 use crate::server::{background, presence};
@@ -217,7 +217,7 @@ fn strike(session: &Session, home: &Home) -> Result {
             interrupt::pause(Duration::from_millis(20))?;
         }
     }
-    steer::stop_server(&session.client, home, &server)
+    shutdown::stop_server(&session.client, home, &server)
 }
 
 fn how_to_go_on(scratch: &Path, home: &Home, board: &str) -> String {

@@ -4,14 +4,15 @@ mod adapter;
 mod agent;
 mod ask;
 mod attach;
-mod attention;
+mod backup;
 mod budget;
 mod company;
 mod costs;
-mod data;
+mod db;
 mod decision;
 mod demo;
 mod doctor;
+mod inbox;
 mod init;
 mod issue;
 mod mcp;
@@ -23,14 +24,19 @@ mod page;
 mod people;
 mod price;
 mod project;
+#[cfg(test)]
+mod reference;
 mod review;
 mod routine;
 mod run;
 mod secret;
 mod service;
+mod shutdown;
 mod skill;
+mod status;
 mod steer;
 mod task;
+mod why;
 mod workspace;
 
 use std::path::PathBuf;
@@ -102,7 +108,7 @@ enum Command {
     /// List what needs a person, with a remedy for each cause
     Inbox,
     /// Explain the state of an issue, an agent or a run
-    Why(attention::Why),
+    Why(why::Why),
     /// Say yes to a request, a hire or work that is with you for review
     Approve(decision::Approve),
     /// Say no to a request or a hire, or send reviewed work back
@@ -197,12 +203,12 @@ enum Command {
     #[command(subcommand)]
     Node(node::Command),
     /// Take a checked backup, while the server runs
-    Backup(data::Backup),
+    Backup(backup::Backup),
     /// Fill an empty home, or an empty database, from a backup
-    Restore(data::Restore),
+    Restore(backup::Restore),
     /// Move the records to PostgreSQL
     #[command(subcommand)]
-    Db(data::Db),
+    Db(db::Command),
     /// Have systemd or launchd run the server
     #[command(subcommand)]
     Service(service::Command),
@@ -252,8 +258,8 @@ impl Command {
             Self::Diff(diff) => diff.run(&globals.session()?),
             Self::Review(review) => review.run(&globals.session()?),
             Self::Merge(merge) => merge.run(&globals.session()?),
-            Self::Status => attention::status(&globals.session()?),
-            Self::Inbox => attention::inbox(&globals.session()?),
+            Self::Status => status::run(&globals.session()?),
+            Self::Inbox => inbox::run(&globals.session()?),
             Self::Why(why) => why.run(&globals.session()?),
             Self::Ask(ask) => ask.run(&globals.session()?),
             Self::Approve(approve) => approve.run(&globals.session()?),
@@ -292,7 +298,7 @@ impl Command {
             Self::Init(init) => init.run(&globals.session()?),
             Self::Demo(demo) => demo.run(globals.format()),
             Self::Serve(serve) => serve.run(globals.home()?),
-            Self::Shutdown => steer::shutdown(&globals.session()?),
+            Self::Shutdown => shutdown::run(&globals.session()?),
             Self::Node(command) => command.run(&globals.session()?),
             Self::Backup(backup) => backup.run(&globals.home()?, globals.format()),
             Self::Restore(restore) => restore.run(&globals.home()?, globals.format()),

@@ -17,11 +17,13 @@ pub enum Command {
     Set {
         /// The model, as `bulldog run show` names it
         model: String,
+        /// For what the model reads
         #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
         input: f64,
         /// For input that is read from the provider's cache [default: as --input]
         #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
         cached_input: Option<f64>,
+        /// For what it writes
         #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
         output: f64,
     },

@@ -96,7 +96,7 @@ fn briefing(session: &Session, name: &str) -> Result {
     if let (Ok(IssueRef::Key(_)), Some(ended)) = (name.parse(), run.finished_at) {
         terminal::remark(format!(
             "This was given to run {}, which ended {}. The next run gets a new one.",
-            view::run::short_id(run.id),
+            run.id.short(),
             phrase::ago(ended)
         ));
     }

@@ -1,15 +1,13 @@
-//! An operator's controls: stop, resume, retry, pause and shutdown.
+//! An operator's controls: stop, resume, retry and pause.
 
 use bulldog_api::wire;
-use bulldog_model::{company::CompanyStatus, home::Home, id::OutageId};
+use bulldog_model::{company::CompanyStatus, id::OutageId};
 use clap::Args;
-use serde::de::IgnoredAny;
 
 use super::Session;
-use crate::client::{Client, IssueRef};
+use crate::client::IssueRef;
 use crate::error::{Error, Result};
-use crate::server::presence::{self, Announcement};
-use crate::{terminal, view};
+use crate::view;
 
 #[derive(Args)]
 pub struct Stop {
@@ -94,7 +92,10 @@ impl Pause {
 }
 
 pub fn move_on(session: &Session, key: &IssueRef) -> Result {
-    let (issue, said) = (act_on(session, key, "move")?, "It may now start on any node.");
+    let (issue, said) = (
+        act_on(session, key, "move")?,
+        "It may now start on any node. Its unpushed work stays on the old one.",
+    );
     session.format.show(&issue, |issue| view::path::print_standing(&session.client, issue, said))
 }
 
@@ -106,27 +107,4 @@ fn act_on(session: &Session, issue: &IssueRef, verb: &str) -> Result<wire::Issue
 pub fn set_company(session: &Session, status: CompanyStatus) -> Result<wire::Company> {
     let change = wire::CompanyFields { status: Some(status), ..Default::default() };
     session.client.patch(&format!("/companies/{}", session.client.company()?.id), &change)
-}
-
-pub fn shutdown(session: &Session) -> Result {
-    let Some(home) = session.client.endpoint().own_home() else {
-        session.client.act::<IgnoredAny>("/shutdown")?;
-        terminal::remark("The server is stopping.");
-        return Ok(());
-    };
-    let Some(server) = presence::find(home)? else {
-        terminal::remark(format!("No server is running on {}.", home.root().display()));
-        return Ok(());
-    };
-    stop_server(&session.client, home, &server)?;
-    terminal::remark(
-        "The server has stopped. Running agents go on, and the next server adopts them.",
-    );
-    Ok(())
-}
-
-/// Returns once the server's process has gone.
-pub fn stop_server(client: &Client, home: &Home, server: &Announcement) -> Result {
-    client.act::<IgnoredAny>("/shutdown")?;
-    presence::wait_for_exit(home, server.pid)
 }

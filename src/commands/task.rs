@@ -1,18 +1,16 @@
 //! `bulldog task`: from a sentence to an agent at work.
 
 use bulldog_api::wire;
-use bulldog_model::{budget::Quantity, delivery, issue::Priority, text, worktree::WorkspaceMode};
+use bulldog_model::{budget::Quantity, delivery, issue::Priority, worktree::WorkspaceMode};
 use clap::Args;
 
-use super::{Session, init, issue::Stages};
+use super::issue::{Stages, title_and_description};
+use super::{Session, init};
 use crate::client::Roster;
 use crate::error::{Error, Result};
 use crate::input::{self, Text};
 use crate::repository::Here;
 use crate::{terminal, view, watch};
-
-/// The most characters in a title that is made from a task's text.
-const TITLE_MAX: usize = 80;
 
 #[derive(Args)]
 pub struct Task {
@@ -44,8 +42,7 @@ pub struct Task {
 impl Task {
     pub fn run(self, session: &Session) -> Result {
         let Session { client, format } = session;
-        let text = [vec![self.text.read()?], self.more].concat().join(" ");
-        let (title, description) = title_and_description(text, None)?;
+        let (title, description) = title_and_description(self.text.read_with(self.more)?, None)?;
         let here = Here::find()?;
         let project = init::when_needed(client, &here)?;
         let roster = client.roster(project.company_id)?;
@@ -112,21 +109,6 @@ fn check_checkout(here: &Here, project: &wire::Project, in_place: bool) -> Resul
     Ok(())
 }
 
-/// A text that will not do as a title is kept whole at the head of the description.
-pub fn title_and_description(
-    task: String,
-    more: Option<String>,
-) -> Result<(String, Option<String>)> {
-    let Some(first_line) = task.lines().find(|line| !line.trim().is_empty()) else {
-        return Err(Error::new("the task is blank", "say what is to be done"));
-    };
-    let title = text::gist(first_line, TITLE_MAX);
-    let whole = (title != task.trim()).then_some(task);
-    let description =
-        whole.into_iter().chain(more).reduce(|whole, more| format!("{whole}\n\n{more}"));
-    Ok((title, description))
-}
-
 fn usual_agent<'a>(project: &wire::Project, roster: &'a Roster) -> Result<&'a wire::Agent> {
     let agents = || roster.0.iter();
     let lead = agents().find(|agent| Some(agent.id) == project.lead_agent_id);
@@ -138,23 +120,5 @@ fn usual_agent<'a>(project: &wire::Project, roster: &'a Roster) -> Result<&'a wi
             "several agents could take the task",
             "choose one from `bulldog agent list` with `--agent NAME`",
         )),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_task_that_is_no_title_is_kept_whole() {
-        let split = |task: &str| title_and_description(task.to_owned(), None).unwrap();
-        assert_eq!(split("Fix the test\n"), ("Fix the test".to_owned(), None));
-
-        let lines = "\nFix the test\n\nIt fails on Mondays.";
-        assert_eq!(split(lines), ("Fix the test".to_owned(), Some(lines.to_owned())));
-
-        let long = "é".repeat(TITLE_MAX + 1);
-        let (title, description) = split(&long);
-        assert_eq!((title.chars().count(), description), (TITLE_MAX, Some(long)));
     }
 }

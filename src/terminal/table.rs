@@ -5,7 +5,7 @@ use std::fmt;
 use bulldog_model::text;
 use comfy_table::{ColumnConstraint, ContentArrangement, presets};
 
-use super::inert;
+use super::{Style, inert};
 use crate::error::Result;
 
 /// The most characters in a cell. The command that shows one record gives the rest.
@@ -68,6 +68,11 @@ impl Fields {
     pub fn unwrapped(mut self) -> Self {
         self.0.set_content_arrangement(ContentArrangement::Disabled);
         self
+    }
+
+    pub fn print_under(&self, heading: impl AsRef<str>) -> Result {
+        super::print_in(Style::Heading, heading)?;
+        super::print(super::indent(&self.to_string()))
     }
 }
 

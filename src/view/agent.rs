@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::client::Roster;
 use crate::error::{Error, Result};
-use crate::terminal::{self, Fields, Style, Table, phrase};
+use crate::terminal::{Fields, Table, phrase};
 
 /// Its settings as the API shows them, with the values of its variables masked.
 pub fn settings(agent: &wire::Agent) -> Option<AdapterConfig> {
@@ -28,6 +28,11 @@ pub fn runtimes(agent: &wire::Agent) -> impl Iterator<Item = AdapterConfig> {
 pub fn adapter(agent: &wire::Agent) -> String {
     let plugin = agent.config.adapter_config.get("plugin").and_then(Value::as_str);
     plugin.map_or_else(|| agent.config.adapter_type.to_string(), str::to_owned)
+}
+
+/// As `--adapter` takes it.
+pub fn adapter_name(adapter: &wire::Adapter) -> String {
+    adapter.plugin.clone().unwrap_or_else(|| adapter.kind.to_string())
 }
 
 /// The plain ones are masked. Sent back like that, they keep their values.
@@ -60,7 +65,6 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
     let [spent, cap] = [agent.month.spent_monthly_cents, agent.budget_monthly_cents]
         .map(|cents| cents as f64 / 100.0);
     let budget = format!("${spent:.2} of ${cap:.2}");
-    terminal::print_in(Style::Heading, &config.name)?;
     let fields = Fields::new()
         .with("Id", agent.id)
         .with("Status", agent.status)
@@ -84,7 +88,7 @@ pub fn print(agent: &wire::Agent, roster: &Roster) -> Result {
         .with_each("Node labels", config.runtime_config.node_labels.iter().flatten())
         .with_some("Monthly budget", (agent.budget_monthly_cents > 0).then_some(budget))
         .with_some("Last run", agent.last_heartbeat_at.map(phrase::ago));
-    terminal::print(terminal::indent(&fields.to_string()))
+    fields.print_under(&config.name)
 }
 
 /// A credential is shown as masked, or as a secret.

@@ -1,9 +1,15 @@
-//! One line of a report on what works.
+//! A report on what works.
 
 use bulldog_adapters::{Check, CheckStatus};
 
-use crate::error::Result;
-use crate::terminal::{self, Style};
+use crate::error::{Result, succeed_if};
+use crate::terminal::{self, Format, Style};
+
+/// Shows them all, and fails if one did.
+pub fn report(format: Format, checks: &[Check]) -> Result {
+    format.show(&checks, |checks| checks.iter().try_for_each(print))?;
+    succeed_if(checks.iter().all(|check| check.status != CheckStatus::Fail))
+}
 
 pub fn print(Check { name, status, detail, hint }: &Check) -> Result {
     let (style, mark) = match status {

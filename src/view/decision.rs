@@ -5,7 +5,7 @@ use bulldog_model::decision::{RequestKind, RequestStatus};
 use bulldog_model::text;
 
 use crate::error::Result;
-use crate::terminal::{self, Fields, Style, Table, phrase};
+use crate::terminal::{self, Fields, Table, phrase};
 
 const TITLE_WIDTH: usize = 70;
 
@@ -24,7 +24,6 @@ pub fn table(requests: &[wire::DecisionRequest]) -> Table<6> {
 }
 
 pub fn print(request: &wire::DecisionRequest, comments: &[wire::ApprovalComment]) -> Result {
-    terminal::print_in(Style::Heading, format!("{} {}", request.name, request.title))?;
     let fields = Fields::new()
         .with("Kind", request.kind)
         .with("Status", request.status)
@@ -32,7 +31,7 @@ pub fn print(request: &wire::DecisionRequest, comments: &[wire::ApprovalComment]
         .with("To", &request.asked_of)
         .with_each("Issues", &request.issues)
         .with_some("Decided by", request.decided_by.as_ref());
-    terminal::print(terminal::indent(&fields.to_string()))?;
+    fields.print_under(format!("{} {}", request.name, request.title))?;
     terminal::section("Asked", request.details.join("\n"))?;
     terminal::section("Decision", request.outcome.join("\n"))?;
     let line = |it: &wire::ApprovalComment| {

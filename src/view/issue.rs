@@ -5,7 +5,7 @@ use bulldog_model::text;
 
 use crate::client::Roster;
 use crate::error::Result;
-use crate::terminal::{self, Fields, Style, Table, phrase};
+use crate::terminal::{self, Fields, Table, phrase};
 
 const TITLE_WIDTH: usize = 70;
 
@@ -40,7 +40,6 @@ pub fn print(
 ) -> Result {
     let issue = &detail.issue;
     let link = |to: &wire::IssueSummary| line(&to.identifier, to.status, &to.title);
-    terminal::print_in(Style::Heading, heading(issue))?;
     let fields = Fields::new()
         .with("Status", issue.status)
         .with("Priority", issue.priority)
@@ -57,7 +56,7 @@ pub fn print(
         .with_each("Labels", issue.labels.iter().map(|label| &label.name))
         .with_each("Documents", detail.document_summaries.iter().map(|document| &document.key))
         .with("Updated", phrase::ago(issue.updated_at));
-    terminal::print(terminal::indent(&fields.to_string()))?;
+    fields.print_under(heading(issue))?;
     terminal::section("Description", issue.description.as_deref().unwrap_or_default())
 }
 

@@ -7,7 +7,7 @@ use bulldog_model::{delivery::DeliveryPolicy, worktree::WorkPolicy};
 
 use crate::client::Roster;
 use crate::error::Result;
-use crate::terminal::{self, Fields, Style, Table, phrase};
+use crate::terminal::{self, Fields, Table, phrase};
 
 pub fn folder(project: &wire::Project) -> Option<&str> {
     project.primary_workspace.as_ref()?.cwd.as_deref()
@@ -27,7 +27,6 @@ pub fn table(projects: &[wire::Project]) -> Table<3> {
 
 pub fn print(project: &wire::Project, roster: &Roster) -> Result {
     let policy = project.policy();
-    terminal::print_in(Style::Heading, &project.name)?;
     let fields = Fields::new()
         .with("Id", project.id)
         .with("Status", project.status)
@@ -40,7 +39,7 @@ pub fn print(project: &wire::Project, roster: &Roster) -> Result {
         "Command limit",
         phrase::duration(Duration::from_secs(policy.command_timeout_sec.into())),
     );
-    terminal::print(terminal::indent(&fields.to_string()))?;
+    fields.print_under(&project.name)?;
     terminal::section("Description", project.description.as_deref().unwrap_or_default())
 }
 

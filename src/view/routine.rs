@@ -4,7 +4,7 @@ use bulldog_api::wire::{Routine, RoutineDetail, RoutineRun, RoutineTrigger, Secr
 use bulldog_model::routine::{RoutineStatus, Signing, Variable};
 
 use crate::error::Result;
-use crate::terminal::{self, Fields, Style, Table};
+use crate::terminal::{self, Fields, Table};
 
 /// How many past firings are shown.
 const RECENT: usize = 10;
@@ -26,7 +26,6 @@ pub fn table(routines: &[Routine]) -> Table<6> {
 }
 
 pub fn print(routine: &Routine) -> Result {
-    terminal::print_in(Style::Heading, &routine.title)?;
     let webhooks = routine.triggers.iter().filter_map(|it| it.public_id.as_deref());
     let has_schedule = routine.triggers.iter().any(|it| it.cron_expression.is_some());
     let is_meant_to_fire = routine.status == RoutineStatus::Active;
@@ -44,7 +43,7 @@ pub fn print(routine: &Routine) -> Result {
         .with_each("Variables", routine.variables.iter().map(variable))
         .with_each("Environment", super::agent::variable_names(&routine.env))
         .with_some("Open issue", routine.active_issue.as_ref().map(|issue| &issue.identifier));
-    terminal::print(terminal::indent(&fields.unwrapped().to_string()))
+    fields.unwrapped().print_under(&routine.title)
 }
 
 pub fn print_detail(RoutineDetail { routine, recent_runs }: &RoutineDetail) -> Result {

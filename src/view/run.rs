@@ -9,15 +9,10 @@ use bulldog_model::run::{RunStatus, Survival};
 use bulldog_model::{delivery::Job, kit::Kit, text, usage::CostBasis};
 
 use crate::error::Result;
-use crate::terminal::{self, Fields, Style, Table, phrase};
+use crate::terminal::{self, Fields, Table, phrase};
 
 /// As much of an error as a run's evidence repeats.
 const ERROR_MAX: usize = 500;
-
-/// The end of the id, since ids that were made close together begin alike.
-pub fn short_id(id: RunId) -> String {
-    format!("{:08x}", id.0.as_u128() as u32)
-}
 
 /// What the run amounted to, which for a run that exited 0 may be "no progress".
 pub fn outcome(run: &wire::Run) -> String {
@@ -99,7 +94,7 @@ pub fn ending(run: &wire::Run) -> String {
 pub fn table(runs: &[wire::Run]) -> Table<7> {
     let row = |run: &wire::Run| {
         [
-            short_id(run.id),
+            run.id.short(),
             run.issue_identifier.as_ref().map_or("-".to_owned(), ToString::to_string),
             worker(run),
             outcome(run),
@@ -119,7 +114,7 @@ pub fn live_table<'a>(runs: impl IntoIterator<Item = &'a wire::Run>) -> Table<4>
             _ => run.last_output_at.map_or("none yet".to_owned(), phrase::ago),
         };
         [
-            short_id(run.id),
+            run.id.short(),
             title(run),
             elapsed(run).map_or_else(String::new, phrase::duration),
             output,
@@ -131,13 +126,12 @@ pub fn live_table<'a>(runs: impl IntoIterator<Item = &'a wire::Run>) -> Table<4>
 pub fn print(run: &wire::Run) -> Result {
     let error = run.error.as_ref().map(|error| text::gist(error, ERROR_MAX));
     let evidence = run.evidence.iter().filter(|fact| Some(*fact) != error.as_ref());
-    terminal::print_in(Style::Heading, format!("{}: {}", title(run), outcome(run)))?;
     let fields = Fields::new()
         .with("Run", run.id)
         .with_some("Woken because", wake_reason(run))
         .with_some("Waits because", run.gate_reason.as_ref())
         .with_some("Runtime", runtime(run))
-        .with_some("Retry of", run.retry_of_run_id.map(short_id))
+        .with_some("Retry of", run.retry_of_run_id.map(RunId::short))
         .with_some("Started", run.started_at.map(|at| at.in_words()))
         .with_some("Took", elapsed(run).map(phrase::duration))
         .with_some("Last output", run.last_output_at.map(phrase::ago))
@@ -158,7 +152,7 @@ pub fn print(run: &wire::Run) -> Result {
     let fields = run.git.iter().fold(fields, with_commits);
     let is_local = !run.runtime.adapter_type.is_some_and(AdapterKind::is_remote);
     let fields = run.kit.iter().fold(fields, |fields, kit| with_kit(fields, kit, is_local));
-    terminal::print(terminal::indent(&fields.to_string()))?;
+    fields.print_under(format!("{}: {}", title(run), outcome(run)))?;
     terminal::section("Final message", run.final_message.as_deref().unwrap_or_default())
 }
 

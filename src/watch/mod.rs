@@ -10,7 +10,7 @@ use bulldog_model::{delivery::Job, issue::IssueStatus, path::PathKind, time::Tim
 
 use self::story::Story;
 use crate::client::Client;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, succeed_if};
 use crate::interrupt;
 use crate::terminal::{self, Format, Style};
 use crate::view::{self, path::needs_somebody};
@@ -74,10 +74,6 @@ fn follow(
         pause = if news { KEEN } else { (pause * 2).min(IDLE) };
         interrupt::pause(pause)?;
     }
-}
-
-fn succeed_if(reached: bool) -> Result {
-    if reached { Ok(()) } else { Err(Error::Unsuccessful) }
 }
 
 struct Tree {

@@ -15,6 +15,7 @@ use crate::{client::Client, error::Result, input};
 pub struct Details {
     #[command(flatten)]
     pub runtime: Runtime,
+    /// Its kind of job
     #[arg(long, value_parser = input::one_of::<Role>())]
     role: Option<Role>,
     /// Its job title

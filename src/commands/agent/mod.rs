@@ -153,7 +153,7 @@ fn wake(session: &Session, agent: &wire::Agent, issue: Option<IssueRef>) -> Resu
     let request = wire::NewWakeup { payload: Some(payload), ..Default::default() };
     let woken = session.client.post(&format!("/agents/{}/wakeup", agent.id), &request)?;
     let sentence = match &woken {
-        wire::Woken::Run(run) => format!("Run {} is queued.", view::run::short_id(run.id)),
+        wire::Woken::Run(run) => format!("Run {} is queued.", run.id.short()),
         wire::Woken::NoRun(none) => format!("No run is queued: {}.", phrase::spoken(&none.reason)),
     };
     session.format.confirm(&woken, sentence)

@@ -163,7 +163,7 @@ struct Draft {
 
 impl Draft {
     fn new(adapters: &[wire::Adapter], name: &str, old: Option<&wire::Agent>) -> Result<Self> {
-        let label = |it: &wire::Adapter| it.plugin.clone().unwrap_or_else(|| it.kind.to_string());
+        let label = view::agent::adapter_name;
         let choices = || adapters.iter().filter(|it| label(it) != AdapterKind::Plugin.to_string());
         let adapter = choices().find(|it| label(it) == name).ok_or_else(|| {
             let hint =

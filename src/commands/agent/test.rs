@@ -4,7 +4,7 @@ use bulldog_adapters::{CheckStatus, PROBE_PATIENCE};
 use bulldog_api::wire;
 
 use crate::commands::Session;
-use crate::error::{Error, Result};
+use crate::error::{Result, succeed_if};
 use crate::terminal::{self, Style};
 use crate::view;
 
@@ -24,5 +24,5 @@ pub fn run(session: &Session, agent: &wire::Agent) -> Result {
         }
         Ok(())
     })?;
-    if test.status == CheckStatus::Fail { Err(Error::Unsuccessful) } else { Ok(()) }
+    succeed_if(test.status != CheckStatus::Fail)
 }

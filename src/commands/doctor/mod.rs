@@ -40,9 +40,7 @@ impl Doctor {
         let mend = "mend that, then run `bulldog backup`";
         checks.extend(home.and_then(backup::trouble).map(|why| Check::fail("backups", why, mend)));
 
-        session.format.show(&checks, |checks| checks.iter().try_for_each(view::check::print))?;
-        let breached = checks.iter().any(|check| check.status == CheckStatus::Fail);
-        if breached { Err(Error::Unsuccessful) } else { Ok(()) }
+        view::check::report(session.format, &checks)
     }
 
     fn without_server(&self, home: &Home) -> Result<Vec<Check>> {
@@ -91,7 +89,7 @@ fn nodes(client: &Client) -> Result<Vec<Check>> {
 }
 
 fn channels(client: &Client) -> Result<Vec<Check>> {
-    let companies = client.all::<wire::Company>("/companies", &[])?;
+    let companies = client.companies()?;
     let failing = companies.iter().flat_map(|company| super::notify::failing(client, company.id));
     let hint = "mend the receiver, then run `bulldog notify test NAME`";
     Ok(failing.map(|trouble| Check::fail("notifications", trouble, hint)).collect())
@@ -100,7 +98,7 @@ fn channels(client: &Client) -> Result<Vec<Check>> {
 /// What the server's own runs have met, which this shell may not.
 fn outages(client: &Client) -> Result<Vec<Check>> {
     let mut open: Vec<wire::Outage> = Vec::new();
-    for company in client.all::<wire::Company>("/companies", &[])? {
+    for company in client.companies()? {
         open.extend(client.all(&format!("/companies/{}/outages", company.id), &[])?);
     }
     let check = |outage: wire::Outage| {
@@ -118,7 +116,7 @@ fn outages(client: &Client) -> Result<Vec<Check>> {
 
 fn needs(client: &Client) -> Result<Needs> {
     let mut needs = Needs::default();
-    for company in client.all::<wire::Company>("/companies", &[])? {
+    for company in client.companies()? {
         needs.agents.extend(client.roster(company.id)?.0);
         needs.policies.extend(client.projects(company.id)?.iter().map(wire::Project::policy));
     }

@@ -7,8 +7,9 @@ use clap::{ArgGroup, Args};
 
 use super::stages::Stages;
 use super::subject::{Key, KeyAndText};
+use super::title_and_description;
 use crate::client::{IssueRef, Owner};
-use crate::commands::{Session, task};
+use crate::commands::{Session, workspace};
 use crate::error::{Error, Result};
 use crate::input::{self, Text};
 use crate::repository::Here;
@@ -21,8 +22,10 @@ struct Details {
     /// All that its owner needs to know; `-` reads it from stdin
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     description: Option<Text>,
+    /// Where it stands
     #[arg(long, value_parser = input::one_of::<IssueStatus>())]
     status: Option<IssueStatus>,
+    /// How urgent it is
     #[arg(long, value_parser = input::one_of::<Priority>())]
     priority: Option<Priority>,
     /// The project, in whose folder it is worked on
@@ -65,7 +68,7 @@ impl Create {
         };
         let assignee = self.assignee.map(|name| client.owner(company, &name)).transpose()?;
         let description = input::read_optional(details.description)?;
-        let (title, description) = task::title_and_description(self.title.read()?, description)?;
+        let (title, description) = title_and_description(self.title.read()?, description)?;
         let new = wire::NewIssue {
             title: Some(title),
             description: Some(description),
@@ -91,6 +94,7 @@ impl Create {
 pub struct Edit {
     #[command(flatten)]
     key: Key,
+    /// Its new title
     #[arg(long)]
     title: Option<String>,
     #[command(flatten)]
@@ -126,7 +130,7 @@ impl Edit {
         };
         let issue = client.change_issue(issue.id, &change)?;
         confirm(session, &issue, "Changed")?;
-        crate::commands::workspace::remark_if_unmerged(&issue);
+        workspace::remark_if_unmerged(&issue);
         if reworded && is_running(&issue) && !client.endpoint().is_in_run() {
             terminal::remark(format!(
                 "The live run will not see this. To tell it: bulldog issue comment {} TEXT --interrupt",

@@ -5,12 +5,14 @@ mod document;
 mod read;
 mod stages;
 mod subject;
+mod title;
 mod turn;
 
 use clap::Subcommand;
 
 use self::subject::Key;
-pub(super) use self::{stages::Stages, subject::own_issue, turn::wait_to_be_woken};
+pub(super) use self::{stages::Stages, subject::own_issue};
+pub(super) use self::{title::title_and_description, turn::wait_to_be_woken};
 use super::Session;
 use crate::error::Result;
 

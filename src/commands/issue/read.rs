@@ -1,7 +1,6 @@
 //! Reading issues.
 
 use bulldog_api::wire;
-use bulldog_model::id::CompanyId;
 use bulldog_model::issue::{IssueStatus, Party};
 use clap::Args;
 use strum::VariantArray;
@@ -50,7 +49,12 @@ impl List {
         } else {
             "No issue matches."
         };
-        query.extend(self.owner(session, company)?);
+        if let Some(name) = self.assignee.as_deref().or(self.mine.then_some("me")) {
+            query.push(match session.client.owner(company, name)?.party() {
+                Party::Agent(id) => ("assigneeAgentId", id.to_string()),
+                Party::Person(id) => ("assigneeUserId", id.to_string()),
+            });
+        }
         query.extend(self.search.map(|words| ("q", words)));
         if let Some(name) = &self.project {
             query.push(("projectId", session.client.project(company, name)?.id.to_string()));
@@ -67,25 +71,6 @@ impl List {
             named => named.contains(status),
         };
         IssueStatus::VARIANTS.iter().filter(wanted).map(Into::into).collect()
-    }
-
-    fn owner(
-        &self,
-        session: &Session,
-        company: CompanyId,
-    ) -> Result<Option<(&'static str, String)>> {
-        let agent = |id: &dyn ToString| Some(("assigneeAgentId", id.to_string()));
-        Ok(match &self.assignee {
-            Some(name) => match session.client.owner(company, name)?.party() {
-                Party::Agent(id) => agent(&id),
-                Party::Person(id) => Some(("assigneeUserId", id.to_string())),
-            },
-            None if self.mine => match session.client.own_agent()? {
-                Some(me) => agent(&me.id),
-                None => Some(("assigneeUserId", session.client.me()?.id.to_string())),
-            },
-            None => None,
-        })
     }
 }
 

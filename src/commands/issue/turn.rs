@@ -7,8 +7,9 @@ use clap::Args;
 use serde::Serialize;
 
 use super::subject::{self, KeyAndText};
+use super::title_and_description;
 use crate::client::{Client, IssueRef};
-use crate::commands::{Session, task, workspace};
+use crate::commands::{Session, workspace};
 use crate::error::{Error, Result};
 use crate::input::{self, Text};
 use crate::terminal::{self, phrase};
@@ -169,7 +170,7 @@ impl Delegate {
         let (parent, [title]) = subject::split([Some(self.key), self.title], subject::is_key)?;
         let parent = client.issue(&parent)?.issue;
         let agent = client.agent(parent.company_id, &self.to)?;
-        let (title, description) = task::title_and_description(
+        let (title, description) = title_and_description(
             input::read_optional(title)?.unwrap_or_default(),
             input::read_optional(self.description)?,
         )?;

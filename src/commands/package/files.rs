@@ -10,8 +10,7 @@ use bulldog_package::{COMPANY_FILE, DEPTH_MAX, check_size, is_litter, problem};
 use walkdir::WalkDir;
 
 use crate::error::{Error, Explain, Result};
-
-const CHECK_THE_PATH: &str = "check the path, and its permissions";
+use crate::folder::CHECK_THE_PATH;
 
 pub fn refused(refusal: Refusal) -> Error {
     Error::new(refusal.to_string(), refusal.hint(true))

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{login::Doorstep, prompt};
 use crate::commands::{Globals, Session};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::terminal::{self, Fields};
 
 #[derive(Args)]
@@ -59,7 +59,7 @@ impl Password {
         let me = client.me()?;
         if me.email.is_none() {
             let hint = "run `bulldog whoami --set-name NAME --set-email EMAIL` first";
-            return Err(crate::error::Error::new("you have no address to sign in with", hint));
+            return Err(Error::new("you have no address to sign in with", hint));
         }
         let must_prove = me.has_password && client.endpoint().own_home().is_none();
         let current_password =

@@ -23,6 +23,7 @@ pub struct Join {
 pub struct LogIn {
     /// The server's address [default: that of the last login, or else this home's server]
     server: Option<String>,
+    /// Your address; without it you are asked
     #[arg(long)]
     email: Option<String>,
 }

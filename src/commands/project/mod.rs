@@ -47,8 +47,10 @@ pub struct Details {
     /// The agent that takes its tasks
     #[arg(long, value_name = "AGENT")]
     lead: Option<String>,
+    /// What it is for
     #[arg(long, value_name = "TEXT")]
     description: Option<String>,
+    /// Where it stands
     #[arg(long, value_parser = input::one_of::<ProjectStatus>())]
     status: Option<ProjectStatus>,
     #[command(flatten)]

@@ -41,6 +41,7 @@ pub enum Command {
     Edit {
         #[command(flatten)]
         which: Which,
+        /// The new title of its issues
         #[arg(long)]
         title: Option<String>,
         #[command(flatten)]

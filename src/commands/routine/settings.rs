@@ -23,6 +23,7 @@ pub struct Settings {
     /// The parent of its issues; `''` is none
     #[arg(long, value_name = "ISSUE")]
     parent: Option<String>,
+    /// How urgent its issues are
     #[arg(long, value_parser = one_of::<Priority>())]
     priority: Option<Priority>,
     /// What a firing does while an earlier issue is open [default: coalesce_if_active]

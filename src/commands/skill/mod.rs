@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use super::Session;
 use crate::client::{Client, Roster};
 use crate::error::Result;
-use crate::terminal::{self, Fields, Style, Table, phrase};
+use crate::terminal::{self, Fields, Table, phrase};
 use crate::view;
 
 #[derive(Subcommand)]
@@ -186,7 +186,6 @@ fn list(session: &Session, company: CompanyId, agent: Option<String>) -> Result 
 }
 
 fn print(skill: &Skill, roster: &Roster) -> Result {
-    terminal::print_in(Style::Heading, &skill.summary.slug)?;
     let fields = Fields::new()
         .with("Description", &skill.summary.description)
         .with("Version", skill.version)
@@ -194,7 +193,7 @@ fn print(skill: &Skill, roster: &Roster) -> Result {
         .with("Agents", users(skill, roster))
         .with_each("Files", skill.file_inventory.iter().map(|file| &file.path))
         .with("Updated", phrase::ago(skill.updated_at));
-    terminal::print(terminal::indent(&fields.to_string()))
+    fields.print_under(&skill.summary.slug)
 }
 
 fn history(session: &Session, skill: &Skill) -> Result {
