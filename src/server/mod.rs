@@ -2,6 +2,7 @@
 
 mod address;
 pub mod background;
+mod connections;
 pub mod file;
 pub mod identity;
 mod logging;
@@ -12,9 +13,7 @@ pub mod settings;
 use std::io::{self, IsTerminal};
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::serve::ListenerExt;
 use bulldog_api::ApiConfig;
 use bulldog_board::Board;
 use bulldog_control::node::lease::{self, Profile};
@@ -26,9 +25,8 @@ use bulldog_notify::Notifier;
 use bulldog_runner::{Runner, RunnerConfig};
 use bulldog_telemetry::{Metrics, Telemetry, Traces};
 use clap::{ArgAction, Args, builder::BoolishValueParser};
-use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::Notify;
 use tokio::task::block_in_place;
 
 use self::presence::{Announcement, Tenancy};
@@ -37,8 +35,6 @@ use self::{logging::Logging, records::Records};
 use crate::backup::Schedule;
 use crate::error::{Error, Explain, Result};
 
-/// How long requests in flight may take once the server is told to stop.
-const FAREWELL: Duration = Duration::from_secs(2);
 const CHECK_THE_MACHINE: &str = "check this machine's limits and disk with `bulldog doctor`";
 
 #[derive(Args)]
@@ -162,7 +158,7 @@ impl Serve {
             tracing::info!("stopping; agents keep running");
             drop((runner, notifier, loops));
         };
-        answer_until(stop, listener, router).await;
+        connections::answer_until(stop, listener, router).await;
         block_in_place(|| telemetry.traces.iter().for_each(Traces::flush));
         ending
             .explain("this node must stop", "start it again, with the version that the others run")
@@ -233,20 +229,6 @@ impl Serve {
             trusts: if self.trust_local { bulldog_api::is_local } else { |_: &_| false },
             can_confine: |home| bulldog_runner::sandbox::trial(home).is_ok(),
         }))
-    }
-}
-
-async fn answer_until(stop: impl Future<Output = ()>, listener: TcpListener, router: axum::Router) {
-    // A reply or an event is small, and must not wait for the next one.
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let (close, closing) = oneshot::channel::<()>();
-    let server =
-        axum::serve(listener, router).with_graceful_shutdown(async { closing.await.unwrap_or(()) });
-    let server = tokio::spawn(server.into_future());
-    stop.await;
-    drop(close);
-    if tokio::time::timeout(FAREWELL, server).await.is_err() {
-        tracing::info!("some connections are still open, and are cut");
     }
 }
 

@@ -22,6 +22,15 @@ pub enum Credential {
     System,
 }
 
+impl Credential {
+    /// The token, if it has the shape of a run's or of an agent's key. It may not be valid.
+    pub fn agent_token(&self) -> Option<&str> {
+        let Self::Bearer { token, .. } = self else { return None };
+        let kinds = [TokenKind::Run, TokenKind::Key];
+        kinds.iter().any(|kind| token.starts_with(kind.prefix())).then_some(token)
+    }
+}
+
 /// A token's prefix says which table holds its hash.
 #[derive(Clone, Copy)]
 pub(crate) enum TokenKind {
