@@ -95,7 +95,9 @@ pub fn check(files: &Files) -> Result<(), Refusal> {
         if !is_plain_path(path) || under_a_file || path.len() > PATH_MAX {
             return Err(Refusal::invalid(
                 "path",
-                format!("{path:?} is not a plain path inside the bundle"),
+                format!(
+                    "{path:?} is not a plain path inside the bundle, of up to {PATH_MAX} bytes"
+                ),
             ));
         }
         if file.base64 && file.bytes().is_err() {

@@ -99,7 +99,7 @@ words! {
 pub fn check_url(field: &'static str, address: &str, schemes: [&str; 2]) -> Result<(), Refusal> {
     let problem = match url::Url::parse(address) {
         _ if address.is_empty() => "is required".to_owned(),
-        _ if address.len() > 2 * text::LINE_MAX => "is too long".to_owned(),
+        _ if address.len() > 2 * text::LINE_MAX => format!("is over {} bytes", 2 * text::LINE_MAX),
         Err(error) => format!("is not a URL: {error}"),
         Ok(url) if !schemes.contains(&url.scheme()) => {
             format!("must start with {}:// or {}://", schemes[0], schemes[1])

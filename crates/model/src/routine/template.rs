@@ -58,7 +58,9 @@ impl Variable {
         for variable @ Self { name, .. } in &variables {
             if !is_name(name) {
                 let name = text::gist(name, NAME_MAX);
-                return refuse(format!("{name:?} must be a letter, then letters, digits, _ or ."));
+                return refuse(format!(
+                    "{name:?} must be a letter, then letters, digits, _ or ., up to {NAME_MAX} in all"
+                ));
             } else if !names.insert(name) {
                 return refuse(format!("{name} is there twice"));
             } else if (variable.kind == VariableKind::Select) == variable.options.is_empty() {
