@@ -53,19 +53,25 @@ fn carry(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-/// How many of the records' attachments are there and whole, and how many are absent.
-pub fn check_attachments(files: &Home, records: &Path) -> io::Result<(u64, u64)> {
-    let (mut whole, mut absent) = (0, 0);
+/// How the records' attachments stand.
+#[derive(Default)]
+pub struct Found {
+    pub whole: u64,
+    pub absent: u64,
+    pub damaged: u64,
+}
+
+pub fn check_attachments(files: &Home, records: &Path) -> io::Result<Found> {
+    let mut found = Found::default();
     for (id, wanted) in copy::attachments(records).map_err(io::Error::other)? {
         match sha256(&files.attachment(id.into())) {
-            Err(error) if error.kind() == ErrorKind::NotFound => absent += 1,
-            Ok(found) if found != wanted => {
-                return Err(io::Error::other(format!("the attachment {id} is damaged")));
-            }
-            found => whole += found.map(|_| 1)?,
+            Ok(digest) if digest == wanted => found.whole += 1,
+            Ok(_) => found.damaged += 1,
+            Err(error) if error.kind() == ErrorKind::NotFound => found.absent += 1,
+            Err(error) => return Err(error),
         }
     }
-    Ok((whole, absent))
+    Ok(found)
 }
 
 pub fn sha256(path: &Path) -> io::Result<String> {

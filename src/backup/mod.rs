@@ -61,6 +61,9 @@ pub struct Manifest {
     pub attachments: u64,
     /// Those that are in the bucket or on another node, and so not in the backup.
     pub attachments_elsewhere: u64,
+    /// Those that no longer match their checksums. They are in the backup as they were found.
+    pub attachments_damaged: u64,
+    pub home: PathBuf,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -123,7 +126,7 @@ impl Folder {
         let rows = copy::dump(&records.location, &file).map_err(io::Error::other)?;
         contents::carry_attachments(home, &copy)?;
         contents::carry_logs(home, &copy)?;
-        let (attachments, attachments_elsewhere) = contents::check_attachments(&copy, &file)?;
+        let found = contents::check_attachments(&copy, &file)?;
         let manifest = Manifest {
             taken_at,
             occasion,
@@ -131,8 +134,10 @@ impl Folder {
             node: records.node.clone(),
             rows,
             records_sha256: contents::sha256(&file)?,
-            attachments,
-            attachments_elsewhere,
+            attachments: found.whole,
+            attachments_elsewhere: found.absent,
+            attachments_damaged: found.damaged,
+            home: home.root().to_owned(),
         };
         fs::write(draft.path().join(MANIFEST), serde_json::to_vec_pretty(&manifest)?)?;
         contents::sync(draft.path())?;

@@ -3,12 +3,12 @@
 use std::{fs, io, path::Path};
 
 use bulldog_control::{Credential, copy, secret};
-use bulldog_model::home::Home;
+use bulldog_model::{home::Home, text::count};
 use serde::Serialize;
 
 use super::{Backup, RECORDS, contents};
 use crate::error::{Error, Explain, Result};
-use crate::server::records::Records;
+use crate::server::{presence::CHECK_THE_HOME, records::Records};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,7 +21,8 @@ pub struct Restored {
 
 /// The caller holds the home, whose database must have no company.
 pub fn restore(folder: &Path, records: &Records) -> Result<Restored> {
-    let backup = Backup::read(folder).explain(
+    refuse_live_agents(&records.home)?;
+    let mut backup = Backup::read(folder).explain(
         format!("{} is not a finished backup", folder.display()),
         "`bulldog backup --list` shows those that are",
     )?;
@@ -39,20 +40,37 @@ pub fn restore(folder: &Path, records: &Records) -> Result<Restored> {
     // The backup itself stays in its own format.
     let draft = tempfile::NamedTempFile::new_in(records.home.root()).explain(&failure, hint)?;
     fs::copy(&file, &draft).explain(&failure, hint)?;
-    let (whole, _) = contents::check_attachments(&files, draft.path())
+    let found = contents::check_attachments(&files, draft.path())
         .map_err(|why| damaged(why.to_string()))?;
-    if whole < backup.manifest.attachments {
-        return Err(damaged("some of its attachments are missing".to_owned()));
-    }
+    backup.manifest.attachments_damaged += backup.manifest.attachments.saturating_sub(found.whole);
+    backup.manifest.attachments = found.whole;
+    let in_place = backup.manifest.home == records.home.root();
     let fill = || -> io::Result<_> {
         copy::require_empty(&records.location).map_err(io::Error::other)?;
         contents::carry_attachments(&files, &records.home)?;
         contents::carry_logs(&files, &records.home)?;
-        let heir = (backup.manifest.node.as_str(), records.node.as_str());
+        let heir = copy::Heir { of: &backup.manifest.node, name: &records.node, in_place };
         copy::load(draft.path(), &records.location, heir).map_err(io::Error::other)
     };
     fill().explain(&failure, hint)?;
+    records.remember()?;
     let control = records.open(records.config())?;
     let missing = control.instance_query(Credential::System, secret::missing_keys).wait();
     Ok(Restored { backup, secrets_key_missing: !missing.is_ok_and(|keys| keys.is_empty()) })
+}
+
+/// The restored records would know nothing of them, and start others on their issues.
+fn refuse_live_agents(home: &Home) -> Result {
+    let live =
+        bulldog_runner::live_runs(home).explain("cannot look for live runs", CHECK_THE_HOME)?;
+    live.first().map_or(Ok(()), |run| {
+        Err(Error::new(
+            format!(
+                "this home still has {}, such as {}",
+                count(live.len() as u64, "live run"),
+                run.display()
+            ),
+            "let them end, or serve the present records and run `bulldog pause --all` first",
+        ))
+    })
 }

@@ -13,16 +13,21 @@ use crate::error::{Error, Explain, Result};
 /// The name of the one node that a SQLite database has.
 pub const ALONE: &str = "local";
 
-/// The home's name on PostgreSQL. `wanted` counts the first time, and must agree afterwards.
+/// The home's name on PostgreSQL. `wanted` counts until one is kept, and must agree afterwards.
 pub fn name(home: &Home, wanted: Option<&str>) -> Result<String> {
-    let kept = read_or_make(&name_file(home), || wanted.map_or_else(made_up, str::to_owned))?;
-    match wanted {
-        Some(wanted) if wanted != kept => Err(Error::new(
+    match (read(&name_file(home))?, wanted) {
+        (Some(kept), Some(wanted)) if wanted != kept => Err(Error::new(
             format!("this home is the node {kept}, and its work is known by that name"),
             format!("leave `--node-name` out, or give {wanted} a home of its own"),
         )),
-        _ => Ok(kept),
+        (Some(kept), _) => Ok(kept),
+        (None, wanted) => Ok(wanted.map_or_else(made_up, str::to_owned)),
     }
+}
+
+/// Call it once the database knows the home by this name.
+pub fn keep_name(home: &Home, name: &str) -> Result {
+    read_or_make(&name_file(home), || name.to_owned()).map(drop)
 }
 
 fn name_file(home: &Home) -> PathBuf {
@@ -46,16 +51,19 @@ pub fn board_token(home: &Home) -> Result<String> {
 }
 
 /// A blank file, which a crash can leave, counts as missing.
-fn read_or_make(path: &Path, make: impl FnOnce() -> String) -> Result<String> {
-    let failure = format!("cannot use {}", path.display());
+fn read(path: &Path) -> Result<Option<String>> {
     let kept = match std::fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => read.explain(&failure, CHECK_THE_HOME)?,
+        read => read.explain(format!("cannot read {}", path.display()), CHECK_THE_HOME)?,
     };
-    if !kept.trim().is_empty() {
-        return Ok(kept.trim().to_owned());
+    Ok(Some(kept.trim().to_owned()).filter(|kept| !kept.is_empty()))
+}
+
+fn read_or_make(path: &Path, make: impl FnOnce() -> String) -> Result<String> {
+    if let Some(kept) = read(path)? {
+        return Ok(kept);
     }
     let made = make();
-    presence::replace(path, format!("{made}\n").as_bytes()).explain(failure, CHECK_THE_HOME)?;
-    Ok(made)
+    let written = presence::replace(path, format!("{made}\n").as_bytes());
+    written.explain(format!("cannot write {}", path.display()), CHECK_THE_HOME).map(|()| made)
 }

@@ -5,6 +5,7 @@ pub mod background;
 mod connections;
 pub mod file;
 pub mod identity;
+mod joining;
 mod logging;
 pub mod presence;
 pub mod records;
@@ -16,8 +17,8 @@ use std::sync::Arc;
 
 use bulldog_api::ApiConfig;
 use bulldog_board::Board;
-use bulldog_control::node::lease::{self, Profile};
-use bulldog_control::{Config, Control, Credential, people::sign_in, secret};
+use bulldog_control::node::lease::Profile;
+use bulldog_control::{Config, Control, Credential, people::sign_in};
 use bulldog_files::{Bucket, Files};
 use bulldog_model::node::{self, NodeRole};
 use bulldog_model::{home::Home, person::Door};
@@ -160,8 +161,7 @@ impl Serve {
         };
         connections::answer_until(stop, listener, router).await;
         block_in_place(|| telemetry.traces.iter().for_each(Traces::flush));
-        ending
-            .explain("this node must stop", "start it again, with the version that the others run")
+        ending.map_err(joining::ousted)
     }
 
     /// Opens the records, and enters this node in them. It blocks.
@@ -181,22 +181,10 @@ impl Serve {
         })?;
 
         let (key, url) = (identity::key(home)?, node_url.as_deref().unwrap_or(url).to_owned());
-        let joined =
-            lease::join(&control, Profile { role: *role, labels, url, key: key.clone() }).wait();
-        let hint = match &joined {
-            Err(bulldog_control::Error::Refused(refusal)) => refusal.hint(true),
-            _ => records.hint().to_owned(),
-        };
-        joined.explain("cannot start", hint)?;
-        let stored = control.set_board_token(&identity::board_token(home)?).wait();
-        stored.explain("cannot store the board token", records.hint())?;
-        control.exchange_signals().explain("cannot start", CHECK_THE_MACHINE)?;
-        let missing = control.instance_query(Credential::System, secret::missing_keys).wait();
-        if !missing.is_ok_and(|keys| keys.is_empty()) {
-            tracing::warn!(
-                "the secrets' master key is missing here; set BULLDOG_SECRETS_KEY to it"
-            );
+        if control.is_shared() && node_url.is_none() && self.listen.ip().is_unspecified() {
+            tracing::warn!("other machines cannot reach this node at {url}; set --node-url");
         }
+        joining::join(&control, records, Profile { role: *role, labels, url, key: key.clone() })?;
         Ok((control.clone(), Files::new(control, key, bucket)))
     }
 

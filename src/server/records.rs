@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bulldog_control::{Config, Control, FORMAT, Location, RealWorld, StoreError};
 use bulldog_model::{home::Home, limits::Limits};
 
+use super::file::{self, SettingsFile};
 use super::presence::{Announcement, CHECK_THE_HOME};
 use super::{identity, settings::Database};
 use crate::backup::{self, Occasion};
@@ -93,6 +94,19 @@ impl Records {
             _ => self.hint(),
         };
         opened.explain("cannot open the records", hint)
+    }
+
+    /// Makes the home remember a PostgreSQL database that it has just been given, and its name there.
+    pub fn remember(&self) -> Result {
+        let Location::Postgres(url) = &self.location else { return Ok(()) };
+        identity::keep_name(&self.home, &self.node)?;
+        if SettingsFile::of(&self.home)?.has("database-url") {
+            return Ok(());
+        }
+        file::add(&self.home, "database-url", url).explain(
+            "the records are in PostgreSQL, but the home does not say so yet",
+            format!("{CHECK_THE_HOME}; serve it with `--database-url`"),
+        )
     }
 
     pub fn hint(&self) -> &'static str {

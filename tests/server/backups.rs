@@ -11,8 +11,6 @@ fn listed(cli: &Cli) -> Value {
 }
 
 /// Takes the records back to the format before the search index.
-const OUTDATE: &str = "DROP TABLE search_texts; DROP TABLE IF EXISTS search_words;
-                       DELETE FROM refinery_schema_history WHERE version >= 2";
 const FORMAT: &str = "SELECT CAST(MAX(version) AS BIGINT) FROM refinery_schema_history";
 
 #[test]
@@ -38,6 +36,10 @@ fn a_backup_under_load_restores_whole_and_says_that_the_key_is_missing() {
     });
 
     taken.assert_has(json!({"attachmentsElsewhere": 0}));
+    // A damaged attachment is counted, and keeps nothing else from being saved.
+    let spoilt = world.board.upload(&attachments, "spoilt.txt", "Whole").ok();
+    fs::write(world.server.home.join("attachments").join(spoilt["id"].text()), "Torn").unwrap();
+    json!(world.cli().run(&["backup"]).ok()).assert_says("and not 1 damaged");
     let (scratch, backup) = (Scratch::new(), taken["path"].text());
     let heir = Server::prepare(scratch.path(), &[]);
     let restored = heir.cli.run(&["restore", backup]);
@@ -58,6 +60,10 @@ fn a_backup_under_load_restores_whole_and_says_that_the_key_is_missing() {
     wait_until("the copy's run to end", || board.get(&run.path)["status"] == "interrupted");
     board.get("/audit").assert_has(json!({"findings": []}));
     assert!(run.process().is_alive() && !heir.log().contains("master key"));
+    assert_eq!(heir.count("SELECT COUNT(*) FROM stays WHERE node = 'former-home' AND away = 1"), 1);
+    world.server.stop();
+    json!(world.cli().run(&["restore", backup]).failed()).assert_says("still has 1 live run");
+    world.server.start();
 
     fs::write(Path::new(backup).join("records.db"), "torn").unwrap();
     json!(heir.cli.run(&["restore", backup, "--home", "empty"]).failed()).assert_says("is damaged");
@@ -88,12 +94,12 @@ fn a_scheduled_backup_that_hangs_or_fails_is_reported_and_stops_no_later_one() {
     logged("a scheduled backup failed: it was ended after 2s");
     json!(world.cli().run(&["doctor"]).stdout).assert_says("it was ended after 2s");
     fs::remove_file(&stored).unwrap();
-    fs::write(&stored, "Rot!").unwrap();
+    fs::create_dir(&stored).unwrap();
     schedule("1h");
-    logged("is damaged");
+    logged("a scheduled backup failed: cannot back up");
     assert_eq!(listed(world.cli()), json!([]));
 
-    fs::write(&stored, "Mine").unwrap();
+    fs::remove_dir(&stored).unwrap();
     let newest = || listed(world.cli()).each("path").pop().map(|it| PathBuf::from(it.text()));
     let first = wait_for("a good backup", newest);
     wait_until("a later one to replace it", || !first.exists());
@@ -105,21 +111,38 @@ fn a_scheduled_backup_that_hangs_or_fails_is_reported_and_stops_no_later_one() {
         .assert_says("bulldog_scheduled_backups_total{outcome=\"failed\"}");
 }
 
+/// Takes its database back to format 2.
+fn outdate(server: &Server) {
+    let triggers = ["issues", "issue_paths", "spend"].map(|table| {
+        ["insert", "update", "delete"]
+            .map(|event| format!("DROP TRIGGER {table}_{event};"))
+            .concat()
+    });
+    server.tamper(&match server.database() {
+        Some(_) => "DROP FUNCTION count_statuses, count_paths, add_up_spend CASCADE".to_owned(),
+        None => triggers.concat() + "DROP VIEW sum_spend_change",
+    });
+    server.tamper(
+        "DROP TABLE sum_statuses; DROP TABLE sum_paths; DROP TABLE sum_spend;
+         DELETE FROM refinery_schema_history WHERE version > 2",
+    );
+}
+
 #[test]
 fn an_upgrade_backs_up_first_is_all_or_nothing_and_leaves_agents_running() {
     let world = World::start();
     let ((_, issue, run), server) = (world.at_work("Ada"), &world.server);
     server.stop();
-    server.tamper(OUTDATE);
+    outdate(server);
 
-    // The migration's second statement meets an index of that name.
-    server.tamper("CREATE INDEX search_texts_by_issue ON labels (name)");
+    // The migration meets an index of that name when it is halfway.
+    server.tamper("CREATE INDEX sum_spend_by_agent ON labels (name)");
     json!(server.cli.run(&["serve"]).failed())
         .assert_says("already exists")
         .assert_says("nothing was changed");
-    assert_eq!(server.count(FORMAT), 1);
-    listed(&server.cli).only().assert_has(json!({"occasion": "upgrade", "format": 1}));
-    server.tamper("DROP INDEX search_texts_by_issue");
+    assert_eq!(server.count(FORMAT), 2);
+    listed(&server.cli).only().assert_has(json!({"occasion": "upgrade", "format": 2}));
+    server.tamper("DROP INDEX sum_spend_by_agent");
     if let Some(database) = server.database() {
         let mut blocker = database.connect();
         blocker.batch_execute("BEGIN; LOCK issues IN EXCLUSIVE MODE").unwrap();
@@ -128,7 +151,7 @@ fn an_upgrade_backs_up_first_is_all_or_nothing_and_leaves_agents_running() {
         wait_until("the migration to be halfway", || server.count(stuck) == 1);
         server.kill();
         drop(blocker);
-        assert_eq!(server.count(FORMAT), 1);
+        assert_eq!(server.count(FORMAT), 2);
     }
 
     server.start();

@@ -135,6 +135,9 @@ impl<'a> Auditor<'a> {
         auditor.paths()?;
         auditor.budgets()?;
         auditor.routines()?;
+        auditor.require(q.tx.sums_are_right(q.company.id)?, Invariant::RecordsTellTheTruth, || {
+            "the running totals of issues or of spend differ from their records".to_owned()
+        });
         let (count, last) = (q.tx.event_count(q.company.id)?, q.tx.last_event_seq(q.company.id)?);
         let count = u64::from(count) + q.tx.horizon(q.company.id)?.removed;
         auditor.require(count == last, Invariant::WritesAreDurable, || {

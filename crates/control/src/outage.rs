@@ -114,12 +114,16 @@ pub(crate) fn raise(
     if cx.tx.outages(cx.company.id)?.iter().any(|known| known.scope == scope) {
         return Ok(());
     }
+    let in_cluster = cx.tx.nodes()?.iter().filter(|node| !node.gone).count() > 1;
     let outage = Outage {
         id: cx.new_id(),
         company_id: cx.company.id,
         scope,
         cause,
-        message: failure.message.clone(),
+        message: match run.node.as_ref().filter(|_| in_cluster) {
+            Some(node) => format!("{} (on the node {node})", failure.message),
+            None => failure.message.clone(),
+        },
         run_id: run.id,
         agent_id: agent.id,
         since: cx.now,

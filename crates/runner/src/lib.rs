@@ -13,6 +13,7 @@ pub mod sandbox;
 mod supervisor;
 
 pub use bulldog_adapters::tools;
+pub use mailbox::live_runs;
 pub use node::{Runner, RunnerConfig};
 pub use supervisor::supervise;
 

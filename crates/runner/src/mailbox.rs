@@ -11,7 +11,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use bulldog_model::{callback::Callback, home::RunDir, spool::RunResult};
+use bulldog_model::{callback::Callback, home::Home, home::RunDir, spool::RunResult};
 use rustix::fs::{Mode, OFlags};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
@@ -167,6 +167,18 @@ impl Mailbox {
         let torn = |error: &_| tracing::warn!("cannot read {}: {error}", self.file(name).display());
         Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).inspect_err(torn).ok()))
     }
+}
+
+/// The directories of a home's runs whose supervisors are alive.
+pub fn live_runs(home: &Home) -> io::Result<Vec<PathBuf>> {
+    let mut live = Vec::new();
+    for run in if_present(fs::read_dir(home.runs()))?.into_iter().flatten() {
+        let mailbox = Mailbox(RunDir(run?.path()));
+        if mailbox.file(BELL).exists() && mailbox.try_lock()?.is_none() {
+            live.push(mailbox.0.0);
+        }
+    }
+    Ok(live)
 }
 
 /// Tells the server, if there is one, to look at the spool. A full bell has been rung already.

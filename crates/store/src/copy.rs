@@ -1,7 +1,8 @@
 //! Copying all records from one database to another, and checking that they arrived.
 //!
 //! One end is always a SQLite file, whose schema says which tables there are. The search index
-//! differs between the two kinds of database, so it is left out and made anew.
+//! differs between the two kinds of database, so it is left out and made anew. So are the running
+//! totals, which triggers keep.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -31,9 +32,17 @@ pub fn dump(source: &Location, file: &Path) -> Result<u64> {
     })
 }
 
+/// The node that takes the place of the one whose records are copied.
+pub struct Heir<'a> {
+    pub of: &'a str,
+    pub name: &'a str,
+    /// Its home is the same folder, and so has the same workspaces.
+    pub in_place: bool,
+}
+
 /// Fills a database that has no records from a file, all or nothing. The file is brought up to
-/// date first. What belonged to the node `old` then belongs to `new`.
-pub fn load(file: &Path, target: &Location, (old, new): (&str, &str)) -> Result<u64> {
+/// date first.
+pub fn load(file: &Path, target: &Location, heir: Heir<'_>) -> Result<u64> {
     apart(|| {
         let from = Location::Sqlite(file.to_owned());
         from.connect()?.version()?;
@@ -51,7 +60,10 @@ pub fn load(file: &Path, target: &Location, (old, new): (&str, &str)) -> Result<
         begin?.into_iter().try_for_each(|sql| into.execute(sql, &[]))?;
         let rows = copy(&tables(&source)?, &source, &into)?;
         into.index_copy_of(&source)?;
-        into.hand_over(old, new)?;
+        into.hand_over(heir.of, heir.name)?;
+        if !heir.in_place {
+            into.leave_workspaces(heir.name)?;
+        }
         into.execute("COMMIT", &[])?;
         if into.dialect() == Dialect::Postgres {
             // Until then the planner takes every table for empty.
@@ -89,7 +101,8 @@ struct Table {
 /// In the order in which they were made, which puts each after those that it refers to.
 fn tables(sqlite: &Tx) -> Result<Vec<Table>> {
     let sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'search_*'
-               AND name NOT GLOB 'sqlite_*' AND name <> 'refinery_schema_history' ORDER BY rowid";
+               AND name NOT GLOB 'sum_*' AND name NOT GLOB 'sqlite_*'
+               AND name <> 'refinery_schema_history' ORDER BY rowid";
     let table = |name: String| {
         Ok(Table {
             columns: sqlite.column("SELECT name FROM pragma_table_info(?1)", &[&name])?,

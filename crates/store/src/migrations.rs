@@ -6,17 +6,27 @@ use refinery::{Migration, Runner, Target};
 use crate::{Error, Result, Tx, tx::Dialect};
 
 /// The version that this binary writes.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Applies what is missing up to `version`, all or nothing.
 pub fn runner(dialect: Dialect, version: u32) -> Result<Runner> {
-    let search = match dialect {
-        Dialect::Sqlite => include_str!("../migrations/search.sqlite.sql"),
-        Dialect::Postgres => include_str!("../migrations/search.postgres.sql"),
+    let (search, triggers) = match dialect {
+        Dialect::Sqlite => (
+            include_str!("../migrations/search.sqlite.sql"),
+            include_str!("../migrations/sums.sqlite.sql"),
+        ),
+        Dialect::Postgres => (
+            include_str!("../migrations/search.postgres.sql"),
+            include_str!("../migrations/sums.postgres.sql"),
+        ),
     };
     let migrations: [_; VERSION as usize] = [
         Migration::unapplied("V1__records", include_str!("../migrations/records.sql"))?,
         Migration::unapplied("V2__search", search)?,
+        Migration::unapplied(
+            "V3__sums",
+            &[include_str!("../migrations/sums.sql"), triggers].concat(),
+        )?,
     ];
     let target = Target::Version(version.cast_signed());
     Ok(Runner::new(&migrations).set_grouped(true).set_abort_missing(true).set_target(target))

@@ -31,7 +31,7 @@ fn an_issue_leaves_its_node_only_with_what_is_pushed_or_on_a_persons_word() {
     node("drain", "b").assert_says("1 open issue");
     issue.comment("Go on.");
     issue.wait_for_path("held")["summary"]
-        .assert_says("unpushed work on the node b, which is draining");
+        .assert_says("unpushed work on the node b, which is drained until `bulldog node resume b`");
     cluster.get("/attention").only()["summary"].assert_says(&issue.key);
     node("resume", "b");
     turn(woken_on("b"), "git push -q origin HEAD");

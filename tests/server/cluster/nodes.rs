@@ -53,11 +53,21 @@ fn an_api_node_follows_and_steers_runs_that_workers_take_by_their_labels() {
 
     json!(cluster.cli().run(&["node", "forget", "c"]).failed())
         .assert_says("still holds its lease");
-    let twin = Server::prepare(&cluster.scratch().folder("twin"), &[]);
-    let url = cluster.postgres.url();
-    json!(twin.cli.run(&["serve", "--database-url", &url, "--node-name", "C"]).failed())
-        .assert_says("another home is running as the node c");
     c.stop();
+    let copy = Server::prepare(&cluster.scratch().folder("copy"), &[]);
+    let url = cluster.postgres.url();
+    let serve = |name, key: &str| {
+        json!(
+            copy.cli
+                .env("BULLDOG_SECRETS_KEY", key)
+                .run(&["serve", "--lease=10s", "--database-url", &url, "--node-name", name])
+                .failed()
+        )
+    };
+    serve("C", &Cluster::key()).assert_says("another home is running as the node c");
+    std::fs::copy(b.home.join("node.key"), copy.home.join("node.key")).unwrap();
+    serve("b", &Cluster::key()).assert_says("another home is running as the node b");
+    serve("d", "").assert_says("master key is missing");
     cluster
         .board
         .send("GET", &format!("{}/log", run.path), Value::Null)
@@ -116,4 +126,28 @@ fn db_move_takes_everything_to_postgres_under_a_live_agent() {
     assert_eq!(stage.company.get("/issues?q=also").each("title"), ["Also in hand"]);
     stage.run.comment(&stage.issue, "Still here.").ok();
     assert!(!world.server.home.join("bulldog.db").exists());
+}
+
+#[test]
+fn a_node_that_stopped_alone_or_cannot_record_its_lease_loses_its_issues_to_the_others() {
+    let mut cluster = Cluster::start(Postgres::start(), &["--lease=10s"], &[]);
+    let (ada, issue, run) = cluster.at_work("Ada");
+    run.check_back_later(&issue);
+    run.exit(0);
+    cluster.server.stop();
+
+    cluster.add(&[]);
+    let b = &cluster.others[0];
+    b.board().post(&format!("{}/comments", issue.path), json!({"body": "Go on"}));
+
+    let is_on_b = "SELECT COUNT(*) FROM runs WHERE node = 'b' AND invoked_at IS NOT NULL";
+    wait_until("the issue to move", || cluster.postgres.count(is_on_b) > 0);
+    cluster.server.start();
+    ada.next_run().finish(&issue);
+    wait_until("the file to be out of the way", || {
+        std::fs::create_dir(b.home.join("lease.draft")).is_ok()
+    });
+    cluster.wait_for_node("b", "gone");
+    std::fs::remove_dir(b.home.join("lease.draft")).unwrap();
+    cluster.wait_for_node("b", "up");
 }

@@ -21,13 +21,18 @@ impl Cluster {
     pub fn start(postgres: Postgres, shared: &[&str], own: &[&str]) -> Self {
         let usual = [
             format!("BULLDOG_DATABASE_URL={}", postgres.url()),
-            format!("BULLDOG_SECRETS_KEY={:064}", 7),
+            format!("BULLDOG_SECRETS_KEY={}", Self::key()),
         ];
         let shared: Vec<_> =
             usual.into_iter().chain(shared.iter().map(|it| it.to_string())).collect();
         let all: Vec<_> = shared.iter().map(String::as_str).collect();
         let world = World::with(&[&all, own, &["--node-name=a"]].concat());
         Self { others: Vec::new(), world, shared, postgres }
+    }
+
+    /// The secrets' master key.
+    pub fn key() -> String {
+        format!("{:064}", 7)
     }
 
     /// Starts the next node.

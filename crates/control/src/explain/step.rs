@@ -178,7 +178,9 @@ impl Explainer<'_> {
     fn absent_node(&self, name: &str) -> Result<String> {
         let why = match self.q.tx.find::<Node>(name.to_owned())? {
             None | Some(Node { gone: true, .. }) => "is gone",
-            Some(Node { draining: true, .. }) => "is draining",
+            Some(Node { draining: true, .. }) => {
+                &format!("is drained until `bulldog node resume {name}`")
+            }
             Some(Node { role: NodeRole::Api, .. }) => "runs no agents",
             Some(_) => "lacks a label that the agent needs",
         };

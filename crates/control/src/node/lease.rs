@@ -33,6 +33,12 @@ pub(crate) fn clock(instance: &Instance<'_>) -> Result<Timestamp> {
     Ok(instance.shared.world.shared_now(instance.tx)?)
 }
 
+/// False while another server runs under this node's name, as one in a copy of its home would.
+/// A server that has died or frozen loses the name within [`bulldog_model::node::Lease::stall`].
+pub fn hold_name(control: &Control) -> Pending<bool> {
+    control.write_apart(|instance| Ok(instance.tx.hold_node_name(&instance.config().node)?))
+}
+
 /// Enters this node in the records, or brings its entry up to date.
 pub fn join(control: &Control, profile: Profile) -> Pending<()> {
     control.register(System, move |instance| {

@@ -40,17 +40,30 @@ pub async fn held(standing: &Standing, term: u64) {
 pub async fn keep(node: Arc<Node>) -> Error {
     let (control, file) = (&node.control, node.home().lease());
     let length = control.config().limits.lease;
+    let write = |deadline: Deadline| tokio::task::block_in_place(|| deadline.write(&file));
     let mut bound = Deadline::read(&file).is_some_and(|it| it.limits.is_some());
-    let mut failing = false;
+    let (mut failing, mut unwritten) = (false, None::<Deadline>);
     loop {
+        // A node that cannot tell its supervisors of a renewal must let its lease lapse.
+        while let Some(Err(_)) = unwritten.map(write) {
+            sleep(RETRY).await;
+        }
         let asked = os::uptime();
-        let outcome = match lease::renew(control, bound).await {
+        let renewal = match lease::hold_name(control).await {
+            Ok(true) => lease::renew(control, bound).await,
+            Ok(false) => {
+                Err(StoreError::Database("another server has this node's name".into()).into())
+            }
+            Err(fault) => Err(fault),
+        };
+        unwritten = None;
+        let outcome = match renewal {
             Err(fatal @ (Error::Refused(_) | Error::Store(StoreError::Newer(_)))) => return fatal,
             Err(fault) => Err(io::Error::other(fault)),
             Ok(Tenure { term, has_peers }) => {
                 let limits = has_peers.then(|| Limits::from(asked, length));
                 let deadline = Deadline { term, limits };
-                tokio::task::block_in_place(|| deadline.write(&file)).map(|()| deadline)
+                write(deadline).inspect_err(|_| unwritten = Some(deadline)).map(|()| deadline)
             }
         };
         let (was_failing, was_bound) = (std::mem::replace(&mut failing, outcome.is_err()), bound);

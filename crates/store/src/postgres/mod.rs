@@ -30,14 +30,11 @@ pub fn open(url: &str, stall: Duration) -> Result<Store> {
         "SET idle_in_transaction_session_timeout = {idle}; SET tcp_user_timeout = {idle};
          SET lock_timeout = {wait}"
     );
-    let pool = || {
-        Arc::new(Pool {
-            address: address.clone(),
-            settings: settings.clone(),
-            idle: Mutex::default(),
-        })
-    };
-    let (shared, own) = (pool(), pool());
+    let pool =
+        |settings| Arc::new(Pool { address: address.clone(), settings, idle: Mutex::default() });
+    // The lease's connection holds the node's name, which a node that has died must let go of.
+    let (own, shared) =
+        (pool(format!("{settings}; SET idle_session_timeout = {idle}")), pool(settings));
     Ok(Store {
         writers: Workers::spawn(
             "store-writer",

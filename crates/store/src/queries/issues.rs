@@ -188,11 +188,6 @@ impl Tx {
         Ok(self.rows(sql, &[key], |row| Ok((row.take()?, row.take()?)))?.pop())
     }
 
-    pub fn issue_counts(&self, company: CompanyId) -> Result<Vec<(IssueStatus, u32)>> {
-        let sql = "SELECT status, COUNT(*) FROM issues WHERE company_id = ?1 GROUP BY status";
-        self.rows(sql, &[&company], |row| Ok((row.take()?, row.take()?)))
-    }
-
     pub fn mark_issue_active(&self, issue: IssueId, now: Timestamp) -> Result<()> {
         self.execute("UPDATE issues SET updated_at = ?2 WHERE id = ?1", &[&issue, &now])
     }
@@ -203,10 +198,6 @@ impl Tx {
 
     pub fn open_issues_of(&self, agent: AgentId) -> Result<Vec<IssueId>> {
         self.open_issues_where("assignee_agent_id = ?1", &[&agent])
-    }
-
-    pub fn open_issues_in(&self, project: ProjectId) -> Result<Vec<IssueId>> {
-        self.open_issues_where("project_id = ?1", &[&project])
     }
 
     fn open_issues_where(&self, condition: &str, params: Params<'_>) -> Result<Vec<IssueId>> {

@@ -24,6 +24,7 @@ mod routines;
 mod runs;
 mod search;
 mod spend;
+mod sums;
 mod wakeups;
 
 pub use self::access::Remembered;

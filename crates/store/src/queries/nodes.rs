@@ -3,7 +3,7 @@
 use bulldog_model::id::CompanyId;
 use bulldog_model::{node::Node, placement::Stay, run::Run, time::Timestamp};
 
-use crate::{Result, Tx, tx::Dialect};
+use crate::{Result, Tx, tx::Dialect, tx::Params};
 
 impl Tx {
     /// The time on the database's own machine, if it has one.
@@ -23,9 +23,17 @@ impl Tx {
         Ok(self.select(&self.locking("WHERE name = ?1", "FOR UPDATE"), &[&name])?.pop())
     }
 
-    /// Leaves out any that is renewing its lease at this moment, or that another node has found.
+    /// Keeps the name for this connection, unless another has it.
+    pub fn hold_node_name(&self, name: &str) -> Result<bool> {
+        let held = "pg_try_advisory_lock(hashtext('bulldog node'), hashtext(?1)) t WHERE t";
+        Ok(self.dialect() == Dialect::Sqlite || self.exists(held, &[&name])?)
+    }
+
+    /// Those whose agents must be dead by now, or that have none. It leaves out any that is renewing
+    /// its lease at this moment, or that another node has found.
     pub fn lock_expired_nodes(&self, now: Timestamp) -> Result<Vec<Node>> {
-        let expired = "WHERE bound = 1 AND gone = 0 AND expires_at < ?1";
+        let expired = "WHERE gone = 0 AND expires_at < ?1 AND (bound = 1 OR NOT EXISTS
+                       (SELECT 1 FROM runs WHERE node = t.name AND status = 'running'))";
         self.select(&self.locking(expired, "FOR UPDATE SKIP LOCKED"), &[&now])
     }
 
@@ -47,6 +55,27 @@ impl Tx {
         self.execute(own, &[&old, &new])?;
         for table in ["runs", "stays", "discards", "board_tokens"] {
             self.execute(&format!("UPDATE {table} SET node = ?2 WHERE node = ?1"), &[&old, &new])?;
+        }
+        Ok(())
+    }
+
+    /// For a copy in another home. The workspaces on record are still the old home's, so they are
+    /// left with a node that is gone, and issues leave them as they would any such node.
+    pub(crate) fn leave_workspaces(&self, node: &str) -> Result<()> {
+        const FORMER: &str = "former-home";
+        let Some(own) = self.find::<Node>(node.to_owned())? else { return Ok(()) };
+        if self.exists("stays WHERE node = ?1", &[&node])? {
+            self.delete_node(FORMER)?;
+            self.insert(&Node {
+                name: FORMER.to_owned(),
+                key_hash: String::new(),
+                gone: true,
+                ..own
+            })?;
+            let names: Params<'_> = &[&node, &FORMER];
+            self.execute("UPDATE stays SET node = ?2, folder = NULL WHERE node = ?1", names)?;
+            let unstarted = "node = ?1 AND status = 'running' AND invoked_at IS NULL";
+            self.execute(&format!("UPDATE runs SET node = ?2 WHERE {unstarted}"), names)?;
         }
         Ok(())
     }

@@ -11,11 +11,6 @@ impl Tx {
         self.select("WHERE company_id = ?1 AND kind = ?2 ORDER BY issue_id", &[&company, &kind])
     }
 
-    pub fn path_counts(&self, company: CompanyId) -> Result<Vec<(PathKind, u32)>> {
-        let sql = "SELECT kind, COUNT(*) FROM issue_paths WHERE company_id = ?1 GROUP BY kind";
-        self.rows(sql, &[&company], |row| Ok((row.take()?, row.take()?)))
-    }
-
     pub fn is_waited_on(&self, issue: IssueId) -> Result<bool> {
         self.exists("issue_paths WHERE waits_on = ?1", &[&issue])
     }

@@ -1,8 +1,7 @@
 //! Booked usage.
 
-use bulldog_model::id::{AgentId, CompanyId, RunId};
+use bulldog_model::id::{CompanyId, RunId};
 use bulldog_model::price::{Price, Prices};
-use bulldog_model::time::Timestamp;
 use bulldog_model::usage::{Spend, Totals};
 
 use crate::{Result, Tx, tx::Params, tx::Row};
@@ -10,14 +9,6 @@ use crate::{Result, Tx, tx::Params, tx::Row};
 impl Tx {
     pub fn spend_of(&self, run: RunId) -> Result<Vec<Spend>> {
         self.select("WHERE run_id = ?1 ORDER BY id", &[&run])
-    }
-
-    pub fn company_spend(&self, company: CompanyId, since: Timestamp) -> Result<Totals> {
-        self.totals("company_id = ?1 AND occurred_at >= ?2", &[&company, &since])
-    }
-
-    pub fn agent_spend(&self, agent: AgentId, since: Timestamp) -> Result<Totals> {
-        self.totals("agent_id = ?1 AND occurred_at >= ?2", &[&agent, &since])
     }
 
     pub fn unpriced_spend(&self, company: CompanyId) -> Result<Vec<Spend>> {
