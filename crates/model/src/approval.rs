@@ -58,8 +58,7 @@ impl Approval {
     pub fn details(&self) -> Vec<String> {
         let line = |(name, value): (&String, &Value)| match value {
             Value::Null => None,
-            Value::String(text) => Some(format!("{name}: {text}")),
-            other => Some(format!("{name}: {other}")),
+            value => Some(format!("{name}: {}", text::of_json(value))),
         };
         self.payload.as_object().into_iter().flatten().filter_map(line).collect()
     }

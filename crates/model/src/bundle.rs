@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -48,12 +49,10 @@ impl File {
     }
 
     pub fn into_base64(self) -> String {
-        use base64::{Engine, prelude::BASE64_STANDARD};
         if self.base64 { self.content } else { BASE64_STANDARD.encode(self.content) }
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>, base64::DecodeError> {
-        use base64::{Engine, prelude::BASE64_STANDARD};
         if self.base64 {
             BASE64_STANDARD.decode(&self.content)
         } else {
@@ -64,7 +63,6 @@ impl File {
 
 impl From<Vec<u8>> for File {
     fn from(bytes: Vec<u8>) -> Self {
-        use base64::{Engine, prelude::BASE64_STANDARD};
         String::from_utf8(bytes).map_or_else(
             |binary| Self {
                 content: BASE64_STANDARD.encode(binary.as_bytes()),

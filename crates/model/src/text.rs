@@ -1,5 +1,6 @@
 //! Limits on what people and agents write, and the short forms made from it.
 
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::refusal::Refusal;
@@ -48,6 +49,11 @@ fn present(field: &'static str, text: String) -> Result<String, Refusal> {
 /// The first `max` characters.
 pub fn head(text: &str, max: usize) -> &str {
     text.char_indices().nth(max).map_or(text, |(end, _)| &text[..end])
+}
+
+/// A text as it is, and any other value as JSON.
+pub fn of_json(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The text on one line of at most `max` characters, for use inside a sentence.

@@ -77,7 +77,7 @@ impl Variable {
     }
 
     fn read(&self, value: &Value) -> Result<String, Refusal> {
-        let value = spell(value);
+        let value = text::of_json(value);
         let (fits, wanted) = match self.kind {
             VariableKind::Text | VariableKind::Textarea => return Ok(value),
             VariableKind::Number => {
@@ -104,10 +104,6 @@ fn is_name(name: &str) -> bool {
     name.len() <= NAME_MAX
         && name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
-}
-
-fn spell(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// What a firing brings with it.
@@ -190,7 +186,7 @@ fn values(routine: &Routine, input: &Input) -> Result<BTreeMap<String, String>, 
     let texts = [Some(&routine.title), routine.description.as_ref()].into_iter().flatten();
     for (_, name) in texts.flat_map(|text| pieces(text)) {
         if let Some(name) = name.filter(|name| !values.contains_key(name)) {
-            values.extend(input.find(&name).map(|value| (name, spell(value))));
+            values.extend(input.find(&name).map(|value| (name, text::of_json(value))));
         }
     }
     let unused =

@@ -1,7 +1,7 @@
 //! One of an adapter's settings as a field of a form: how it is shown, and how it is read back.
 
 use bulldog_model::adapter::{Setting, SettingType};
-use bulldog_model::refusal::Refusal;
+use bulldog_model::{refusal::Refusal, text};
 use serde_json::Value;
 
 use crate::pages::prelude::*;
@@ -19,13 +19,8 @@ pub struct Field<'a> {
     pub setting: &'a Setting,
 }
 
-/// A text as it is, and any other value as JSON.
 fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
+    if value.is_null() { String::new() } else { text::of_json(value) }
 }
 
 impl Field<'_> {

@@ -5,8 +5,8 @@ mod triggers;
 
 use bulldog_control::routine::fire::{self, RunRequest};
 use bulldog_control::routine::{self, FiringView, RoutineChange, RoutineView};
-use bulldog_model::id::RoutineId;
 use bulldog_model::routine::{FiringOutcome, RoutineStatus};
+use bulldog_model::{id::RoutineId, text};
 
 use super::prelude::*;
 use crate::links::Links;
@@ -60,7 +60,7 @@ fn buttons(v: &Scene, view: &RoutineView) -> Markup {
                 @for it in &own.variables {
                     (ui::field(it.label.as_ref().unwrap_or(&it.name), html! {
                         input name={ "var." (it.name) } required[it.needs_a_value()]
-                            placeholder=[it.default_value.as_ref().map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned))];
+                            placeholder=[it.default_value.as_ref().map(text::of_json)];
                     }))
                 }
                 (ui::submit("Run now"))

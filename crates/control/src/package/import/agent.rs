@@ -4,7 +4,7 @@ use bulldog_model::adapter::{self, AdapterConfig, AdapterKind, Settings};
 use bulldog_model::agent::{AgentConfig, Role};
 use bulldog_model::budget::{BudgetScope, Unit, Window};
 use bulldog_model::id::{AgentId, SkillId};
-use bulldog_model::usage::Micros;
+use bulldog_model::{text, usage::Micros};
 use bulldog_package::report::Kind;
 use bulldog_package::{Adapter, Agent, AgentSetup, Budget, Fallback, Heartbeat, Skill};
 use serde_json::{Value, json};
@@ -153,11 +153,7 @@ impl Importer<'_, '_> {
         shown.launch.env = runtime.launch.env.clone();
         for (key, value) in shown.settings().into_iter().filter(|(key, _)| adapter::is_guarded(key))
         {
-            self.expose(
-                place,
-                key,
-                value.as_str().map_or_else(|| value.to_string(), str::to_owned),
-            );
+            self.expose(place, key, text::of_json(&value));
         }
     }
 
