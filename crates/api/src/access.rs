@@ -29,12 +29,14 @@ pub fn credential(request: &Parts, trust_local: bool) -> Result<Credential> {
 fn token(request: &Parts) -> Result<Option<String>, Refusal> {
     let mut sent = request.headers.get_all(AUTHORIZATION).iter();
     let Some(header) = sent.next() else { return Ok(token_in_url(request)) };
-    match header.to_str().ok().and_then(|value| value.split_once(' ')) {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") && sent.next().is_none() => {
-            Ok(Some(token.trim().to_owned()))
-        }
-        _ => Err(Refusal::Unauthenticated),
-    }
+    let token = header.to_str().ok().and_then(bearer).filter(|_| sent.next().is_none());
+    token.map(Some).ok_or(Refusal::Unauthenticated)
+}
+
+/// The token in an `Authorization` header.
+pub fn bearer(header: &str) -> Option<String> {
+    let (scheme, token) = header.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
 }
 
 /// A browser cannot set a header on a WebSocket.

@@ -11,6 +11,7 @@ pub mod mcp;
 mod openapi;
 mod output;
 mod reply;
+mod reveal;
 mod routes;
 mod warning;
 pub mod wire;

@@ -6,13 +6,12 @@ use axum::Extension;
 use bulldog_control::Control;
 use bulldog_control::people::{account, invitation, sign_in, token};
 use bulldog_model::{id::KeyId, person::Door};
-use tokio::sync::oneshot;
 
 use super::prelude::*;
 use crate::wire::{Account, AccountPatch, Acknowledged, InvitationOffer, Joining, LinkToken};
 use crate::wire::{NewPersonalToken, OneTimeLink, PasswordChange, PasswordReset, PersonalToken};
 use crate::wire::{RecoveryRequest, SignIn, SignedIn};
-use crate::{access::PublicUrl, reply::Reply};
+use crate::{access::PublicUrl, reply::Reply, reveal};
 
 /// The routes that need no token.
 pub fn open() -> Routes {
@@ -140,14 +139,14 @@ async fn create_personal_token(
     call: Call,
     Json(new): Json<NewPersonalToken>,
 ) -> Answer<Created<PersonalToken>> {
-    let (reveal, revealed) = oneshot::channel();
-    let without_token = call.instance_command(|it| {
-        let token::Minted { token, record } = token::create(it, new.name)?;
-        drop(reveal.send(PersonalToken { token: Some(token), ..record.clone().into() }));
-        Ok(record)
+    let created = reveal::once(|door| {
+        call.instance_command(|it| {
+            let token::Minted { token, record } = token::create(it, new.name)?;
+            let made = PersonalToken { token: Some(token), ..record.into() };
+            Ok(door.pass(made, |it| it.token = None))
+        })
     });
-    let without_token = without_token.await?;
-    Ok(revealed.await.map_or(without_token, Reply::of))
+    created.await
 }
 
 /// Revoke a personal token.

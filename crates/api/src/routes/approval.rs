@@ -8,6 +8,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::prelude::*;
+use crate::extract::LIMIT_MAX;
 use crate::wire::{Acknowledged, Approval, ApprovalComment, ApprovalLink, ApprovalNote};
 use crate::wire::{Issue, LinkedApprovals, Message, NewApproval, Resubmission};
 
@@ -158,7 +159,7 @@ async fn link_approval(
 ) -> Answer<Created<LinkedApprovals>> {
     call.command(issue, move |cx, id| {
         approval::link(cx, id, link.approval_id)?;
-        let linked = approval::list_on(cx, id, Page::first(1_000))?.items;
+        let linked = approval::list_on(cx, id, Page::first(LIMIT_MAX))?.items;
         Ok(LinkedApprovals(linked.into_iter().map(Into::into).collect()))
     })
     .await

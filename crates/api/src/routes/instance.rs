@@ -9,10 +9,7 @@ use crate::{ApiConfig, reply::Reply};
 
 /// The routes that need no token.
 pub fn open() -> Routes {
-    Routes::new()
-        .routes(routes!(get_health))
-        .merge(super::account::open())
-        .merge(super::webhook::open())
+    Routes::new().routes(routes!(get_health))
 }
 
 pub fn routes() -> Routes {

@@ -53,10 +53,10 @@ async fn answer_questions(
 #[utoipa::path(post, path = "/issues/{issue}/interactions/{interactionId}/verdicts")]
 async fn give_verdicts(
     call: Call,
-    At(at): At<(IssueRef, InteractionId)>,
-    Json(answer): Json<bulldog_model::interaction::Answer>,
+    at: At<(IssueRef, InteractionId)>,
+    answer: Json<bulldog_model::interaction::Answer>,
 ) -> Answer<One<Interaction>> {
-    resolve(call, at, |it| !it.takes_a_yes(), Response::Give(answer)).await
+    answer_questions(call, at, answer).await
 }
 
 /// Confirm it, or file the tasks that it suggests.

@@ -2,10 +2,9 @@
 
 use bulldog_control::{AgentRef, agent::key};
 use bulldog_model::id::KeyId;
-use tokio::sync::oneshot;
 
 use super::prelude::*;
-use crate::reply::Reply;
+use crate::reveal;
 use crate::wire::{Acknowledged, CreatedKey, Key, NewKey};
 
 pub fn routes() -> Routes {
@@ -25,15 +24,13 @@ async fn create_key(
     At(agent): At<AgentRef>,
     Json(new): Json<NewKey>,
 ) -> Answer<Created<CreatedKey>> {
-    // What the command returns may be stored for a replay, so the token leaves by a side door.
-    let (reveal, revealed) = oneshot::channel();
-    let without_token = call.command(agent, |cx, id| {
-        let (key, token) = key::create(cx, id, new.name)?;
-        drop(reveal.send(CreatedKey { key: key.clone().into(), token: Some(token) }));
-        Ok(CreatedKey { key: key.into(), token: None })
+    let created = reveal::once(|door| {
+        call.command(agent, |cx, id| {
+            let (key, token) = key::create(cx, id, new.name)?;
+            Ok(door.pass(CreatedKey { key: key.into(), token: Some(token) }, |it| it.token = None))
+        })
     });
-    let without_token = without_token.await?;
-    Ok(revealed.await.map_or(without_token, Reply::of))
+    created.await
 }
 
 /// Revoke a key. For owners.

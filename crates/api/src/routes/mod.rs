@@ -41,7 +41,6 @@ mod tree_hold;
 mod webhook;
 mod work_product;
 
-pub use self::instance::open;
 use self::prelude::Routes;
 
 /// What every module of handlers is written with.
@@ -53,6 +52,11 @@ mod prelude {
     pub use crate::{call::Call, error::Result};
 
     pub type Routes = utoipa_axum::router::OpenApiRouter<crate::ApiConfig>;
+}
+
+/// The routes that need no token.
+pub fn open() -> Routes {
+    instance::open().merge(account::open()).merge(webhook::open())
 }
 
 /// The routes that need a caller.

@@ -3,11 +3,10 @@
 use bulldog_control::people::{self, invitation};
 use bulldog_model::id::{CompanyId, InvitationId, UserId};
 use bulldog_model::person::{Door, MemberRole};
-use tokio::sync::oneshot;
 
 use super::prelude::*;
 use crate::wire::{Acknowledged, Invitation, LastLook, NewInvitation, Person, RoleChange};
-use crate::{access::PublicUrl, reply::Reply};
+use crate::{access::PublicUrl, reply::Reply, reveal};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -65,17 +64,15 @@ async fn invite(
     PublicUrl(server): PublicUrl,
     Json(new): Json<NewInvitation>,
 ) -> Answer<Created<Invitation>> {
-    // What the command returns may be stored for a replay, so the link leaves by a side door.
-    let (reveal, revealed) = oneshot::channel();
-    let without_link = call.command(company, move |cx, _| {
-        let role = new.role.unwrap_or(MemberRole::Member);
-        let (made, token) = invitation::create(cx, &new.email, role)?;
-        let link = Some(Door::Join.link(&server, &token));
-        drop(reveal.send(Invitation { link, ..made.clone().into() }));
-        Ok(made)
+    let role = new.role.unwrap_or(MemberRole::Member);
+    let created = reveal::once(|door| {
+        call.command(company, move |cx, _| {
+            let (made, token) = invitation::create(cx, &new.email, role)?;
+            let link = Some(Door::Join.link(&server, &token));
+            Ok(door.pass(Invitation { link, ..made.into() }, |it| it.link = None))
+        })
     });
-    let without_link = without_link.await?;
-    Ok(revealed.await.map_or(without_link, Reply::of))
+    created.await
 }
 
 /// Revoke an invitation. For owners.

@@ -1,16 +1,14 @@
 //! Routines and their triggers. An agent manages only those that are assigned to it.
 
-use axum::http::{HeaderMap, header::HOST};
 use bulldog_control::routine::{self, TriggerView, fire, trigger};
 use bulldog_control::{Command, Page, Target};
 use bulldog_model::id::{CompanyId, RoutineId, TriggerId};
-use tokio::sync::oneshot;
 
 use super::prelude::*;
-use crate::error::ApiError;
-use crate::reply::{Accepted, NoContent, Reply};
+use crate::reply::{Accepted, NoContent};
 use crate::wire::{CreatedRoutine, Routine, RoutineDetail, RoutineFields, RoutineRun, RunRoutine};
 use crate::wire::{RoutineTrigger, SecretMaterial, TriggerFields, TriggerWithSecret};
+use crate::{access::PublicUrl, error::ApiError, reveal};
 
 const RECENT_RUNS: u32 = 25;
 
@@ -40,21 +38,19 @@ async fn list_routines(
 async fn create_routine(
     call: Call,
     At(company): At<CompanyId>,
-    headers: HeaderMap,
+    PublicUrl(server): PublicUrl,
     Json(fields): Json<RoutineFields>,
 ) -> Answer<Created<CreatedRoutine>> {
-    let ((change, triggers), origin) = (fields.into_change()?, origin(&call, &headers));
-    // What the command returns may be stored for a replay, so secrets leave by a side door.
-    let (reveal, revealed) = oneshot::channel();
-    let without_secrets = call.command(company, move |cx, _| {
-        let view = routine::create(cx, change, triggers)?;
-        let secrets = view.triggers.iter().filter_map(|it| SecretMaterial::of(it, &origin));
-        let (secret_material, routine) = (secrets.collect(), Routine::from(view));
-        drop(reveal.send(CreatedRoutine { routine: routine.clone(), secret_material }));
-        Ok(CreatedRoutine { routine, secret_material: Vec::new() })
+    let (change, triggers) = fields.into_change()?;
+    let created = reveal::once(|door| {
+        call.command(company, move |cx, _| {
+            let view = routine::create(cx, change, triggers)?;
+            let secrets = view.triggers.iter().filter_map(|it| SecretMaterial::of(it, &server));
+            let made = CreatedRoutine { secret_material: secrets.collect(), routine: view.into() };
+            Ok(door.pass(made, |it| it.secret_material.clear()))
+        })
     });
-    let without_secrets = without_secrets.await?;
-    Ok(revealed.await.map_or(without_secrets, Reply::of))
+    created.await
 }
 
 /// Read a routine, with its latest firings.
@@ -110,10 +106,10 @@ async fn list_routine_runs(
 async fn add_trigger(
     call: Call,
     At(id): At<RoutineId>,
-    headers: HeaderMap,
+    PublicUrl(server): PublicUrl,
     Json(fields): Json<TriggerFields>,
 ) -> Answer<Created<TriggerWithSecret>> {
-    revealing(call, &headers, id, |cx, id| trigger::add(cx, id, fields.into())).await
+    revealing(call, server, id, |cx, id| trigger::add(cx, id, fields.into())).await
 }
 
 /// Change a trigger, or switch it on or off.
@@ -137,34 +133,26 @@ async fn delete_trigger(call: Call, At(id): At<TriggerId>) -> Answer<NoContent> 
 async fn rotate_trigger_secret(
     call: Call,
     At(id): At<TriggerId>,
-    headers: HeaderMap,
+    PublicUrl(server): PublicUrl,
 ) -> Answer<One<TriggerWithSecret>> {
-    revealing(call, &headers, id, trigger::rotate_secret).await
+    revealing(call, server, id, trigger::rotate_secret).await
 }
 
-/// The secret is in the first reply, and not in the one that is stored for a replay.
 async fn revealing<G: Target, const STATUS: u16>(
     call: Call,
-    headers: &HeaderMap,
+    server: String,
     target: G,
     command: impl FnOnce(&mut Command<'_>, G::Id) -> bulldog_control::Result<TriggerView>
     + Send
     + 'static,
 ) -> Answer<One<TriggerWithSecret, STATUS>> {
-    let (origin, (reveal, revealed)) = (origin(&call, headers), oneshot::channel());
-    let without_secret = call.command(target, move |cx, id| {
-        let view = command(cx, id)?;
-        let (secret_material, trigger) =
-            (SecretMaterial::of(&view, &origin), RoutineTrigger::from(view));
-        drop(reveal.send(TriggerWithSecret { trigger: trigger.clone(), secret_material }));
-        Ok(TriggerWithSecret { trigger, secret_material: None })
+    let changed = reveal::once(|door| {
+        call.command(target, move |cx, id| {
+            let view = command(cx, id)?;
+            let secret_material = SecretMaterial::of(&view, &server);
+            let shown = TriggerWithSecret { trigger: view.into(), secret_material };
+            Ok(door.pass(shown, |it| it.secret_material = None))
+        })
     });
-    let without_secret = without_secret.await?;
-    Ok(revealed.await.map_or(without_secret, Reply::of))
-}
-
-/// The server's public address, or else the one at which the caller reached it.
-fn origin(call: &Call, headers: &HeaderMap) -> String {
-    let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
-    call.control.config().public_url.clone().unwrap_or_else(|| format!("http://{host}"))
+    changed.await
 }

@@ -11,7 +11,7 @@ use bulldog_model::routine::{PAYLOAD_MAX, WebhookRequest};
 
 use super::prelude::*;
 use crate::reply::{Accepted, Reply};
-use crate::{intake, wire::RoutineRun};
+use crate::{access, intake, wire::RoutineRun};
 
 pub fn open() -> Routes {
     Routes::new().routes(routes!(fire_webhook))
@@ -26,6 +26,7 @@ pub fn open() -> Routes {
     post,
     path = "/routine-triggers/public/{publicId}/fire",
     params(("publicId" = String, Path, description = "The trigger's `publicId`.")),
+    request_body = Option<Object>,
     security(()),
 )]
 async fn fire_webhook(
@@ -50,12 +51,8 @@ fn read(headers: &HeaderMap, body: Vec<u8>) -> WebhookRequest {
         let value = String::from_utf8_lossy(headers.get(name)?.as_bytes());
         Some(value.trim().to_owned()).filter(|value| !value.is_empty())
     };
-    let bearer = header(AUTHORIZATION.as_str()).and_then(|value| {
-        let (scheme, token) = value.split_once(' ')?;
-        scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().to_owned())
-    });
     WebhookRequest {
-        bearer,
+        bearer: header(AUTHORIZATION.as_str()).as_deref().and_then(access::bearer),
         signature: header("X-Paperclip-Signature").or_else(|| header("X-Hub-Signature-256")),
         timestamp: header("X-Paperclip-Timestamp"),
         delivery_id: header(intake::IDEMPOTENCY_HEADER).or_else(|| header("X-GitHub-Delivery")),

@@ -61,10 +61,6 @@ objects! {
         pub updated_at: Timestamp,
     }
 
-    pub struct Message {
-        pub body: String,
-    }
-
     pub struct Hired {
         pub agent: Agent,
         /// Present if the agent waits for it.

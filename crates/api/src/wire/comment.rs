@@ -21,6 +21,11 @@ objects! {
         pub updated_at: Timestamp,
     }
 
+    /// A comment on an approval, or a turn in a conversation.
+    pub struct Message {
+        pub body: String,
+    }
+
     #[derive(Default)]
     pub struct NewComment {
         /// A link such as `[@Ada](agent://ID)` wakes that agent.

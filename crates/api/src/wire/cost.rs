@@ -61,6 +61,14 @@ objects! {
         pub run_count: u64,
     }
 
+    pub struct MonthlySpend {
+        pub spent_monthly_cents: i64,
+        /// The part of it that is from the price table. The rest was reported.
+        pub estimated_monthly_cents: i64,
+        /// Runs whose cost is unknown, and so is missing from it.
+        pub unpriced_monthly_runs: u64,
+    }
+
     pub struct CostLine {
         /// Of the agent, project, goal, or root issue. Null for spend that has none, and for a model.
         pub id: Option<Uuid>,
@@ -146,6 +154,16 @@ impl From<Spend> for CostEvent {
             project_id: spend.project_id,
             goal_id: spend.goal_id,
             billing_code: spend.billing_code,
+        }
+    }
+}
+
+impl From<Totals> for MonthlySpend {
+    fn from(month: Totals) -> Self {
+        Self {
+            spent_monthly_cents: month.cost.cents(),
+            estimated_monthly_cents: month.estimated.cents(),
+            unpriced_monthly_runs: month.unpriced,
         }
     }
 }

@@ -10,7 +10,6 @@ use super::{Comment, Issue};
 objects! {
     pub struct DecisionRequest {
         /// That of the approval, of the interaction or, for a review, of the issue.
-        #[schema(value_type = String)]
         pub id: Uuid,
         /// The end of its id or, for a review, the issue's key.
         pub name: String,

@@ -101,14 +101,14 @@ pub use bulldog_model::context_snapshot::{ContextSnapshot, ExecutionMode, Strate
 
 pub(crate) use self::issue_search::{Direction, IssueSearch};
 pub use self::{
-    activity::*, adapter::*, agent::*, agent_change::*, attachment::*, budget::*, budget_policy::*,
-    bundle::*, channel::*, checkout::*, comment::*, company::*, cost::*, dashboard::*, delivery::*,
-    document::*, error::*, goal::*, instance::*, issue::*, issue_change::*, issue_edit::*,
-    label::*, live::*, next_path::*, outage::*, package::*, package_import::*, package_report::*,
-    people::*, price::*, project::*, routine::*, routine_trigger::*, run::*, run_output::*,
-    secret::*, session::*, skill::*, tree_hold::*, wakeup::*, work_policy::*, work_product::*,
+    activity::*, adapter::*, agent::*, agent_change::*, approval::*, attachment::*, budget::*,
+    budget_policy::*, bundle::*, channel::*, checkout::*, comment::*, company::*, cost::*,
+    dashboard::*, decision::*, delivery::*, document::*, error::*, goal::*, instance::*,
+    interaction::*, issue::*, issue_change::*, issue_edit::*, label::*, live::*, next_path::*,
+    node::*, outage::*, package::*, package_import::*, package_report::*, people::*, price::*,
+    project::*, review::*, routine::*, routine_trigger::*, run::*, run_output::*, secret::*,
+    session::*, skill::*, tree_hold::*, wakeup::*, work_policy::*, work_product::*,
 };
-pub use self::{approval::*, decision::*, interaction::*, node::*, review::*};
 use crate::error::{ApiError, Result};
 
 objects! {

@@ -10,7 +10,6 @@ use crate::error::{ApiError, Result};
 objects! {
     pub struct ExecutionStage {
         /// Given by Bulldog, from the stage's place.
-        #[schema(value_type = Option<String>)]
         pub id: Option<Uuid>,
         #[serde(rename = "type")]
         pub kind: StageKind,
@@ -32,7 +31,6 @@ objects! {
         pub current_participant: Option<Participant>,
         /// Who gets the issue back.
         pub return_assignee: Option<Participant>,
-        #[schema(value_type = Vec<String>)]
         pub completed_stage_ids: Vec<Uuid>,
         pub last_decision_outcome: Option<ReviewOutcome>,
     }

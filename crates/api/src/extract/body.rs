@@ -1,13 +1,9 @@
-//! Extractors whose refusals are JSON, and name the field at fault.
+//! A request's JSON body.
 
 use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
-use axum::http::request::Parts;
-use bulldog_control::{AgentRef, IssueRef, Page, ProjectRef};
-use bulldog_model::id::{self, CompanyId};
-use serde::{Deserialize, de::DeserializeOwned};
+use axum::extract::{FromRequest, Request};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use utoipa::IntoParams;
 
 use crate::error::{ApiError, Result};
 use crate::{call::Call, warning::Ignored};
@@ -52,152 +48,6 @@ fn depth(value: &Value) -> usize {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
         Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => 0,
-    }
-}
-
-/// Some of the query's parameters. Unless the route's `params` lists `T`, they count as unknown.
-pub struct Query<T>(pub T);
-
-impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        query(parts).map(Self)
-    }
-}
-
-fn query<T: DeserializeOwned>(parts: &Parts) -> Result<T> {
-    let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or("").as_bytes());
-    serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs))
-        .map_err(|error| ApiError::misfit(&error))
-}
-
-const LIMIT_DEFAULT: u32 = 500;
-const LIMIT_MAX: u32 = 1_000;
-
-/// The page of a list that was asked for.
-pub struct Paging(pub Page);
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct PageQuery {
-    /// More than 1000 counts as 1000.
-    #[param(minimum = 1, default = 500)]
-    limit: Option<u32>,
-    offset: Option<u32>,
-}
-
-impl<S: Sync> FromRequestParts<S> for Paging {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let PageQuery { limit, offset } = query(parts)?;
-        let limit = bounded("limit", limit.unwrap_or(LIMIT_DEFAULT), LIMIT_MAX)?;
-        Ok(Self(Page { limit, offset: offset.unwrap_or(0) }))
-    }
-}
-
-/// A size that the caller asked for. The reply says where to go on, so too much is no error.
-pub fn bounded(field: &str, wanted: u32, max: u32) -> Result<u32> {
-    if wanted == 0 {
-        Err(ApiError::malformed(field, "must be at least 1"))
-    } else {
-        Ok(wanted.min(max))
-    }
-}
-
-/// What the placeholders in the route's path name: one thing, or a tuple of them in order.
-pub struct At<T>(pub T);
-
-impl<S: Send + Sync, T: FromPath> FromRequestParts<S> for At<T> {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        let segments = RawPathParams::from_request_parts(parts, state).await;
-        let segments = segments.map_err(|cause| ApiError::malformed("path", cause))?;
-        T::take(&mut Segments { rest: segments.iter(), parts }).map(Self)
-    }
-}
-
-pub struct Segments<'a> {
-    rest: axum::extract::path::RawPathParamsIter<'a>,
-    parts: &'a Parts,
-}
-
-impl<'a> Segments<'a> {
-    /// The next placeholder's name, and what is in its place.
-    fn next(&mut self) -> Result<(&'a str, &'a str)> {
-        self.rest.next().ok_or(ApiError::NoRoute)
-    }
-
-    fn company(&self) -> Result<Option<CompanyId>> {
-        query(self.parts).map(|CompanyQuery { company_id }| company_id)
-    }
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase")]
-#[into_params(parameter_in = Query)]
-pub struct CompanyQuery {
-    /// Where to look a `urlKey` up. An agent need not say.
-    company_id: Option<CompanyId>,
-}
-
-pub trait FromPath: Sized {
-    fn take(segments: &mut Segments<'_>) -> Result<Self>;
-}
-
-macro_rules! ids_from_path {
-    ($($id:ident),* $(,)?) => {$(
-        impl FromPath for id::$id {
-            fn take(segments: &mut Segments<'_>) -> Result<Self> {
-                let (name, text) = segments.next()?;
-                text.parse().map_err(|_| ApiError::malformed(name, "must be a UUID"))
-            }
-        }
-    )*};
-}
-
-ids_from_path! {
-    RoutineId, TriggerId,
-    ApprovalId, InteractionId,
-    AttachmentId, BudgetId, ChannelId, CommentId, CompanyId, GoalId, HoldId, IssueId, InvitationId, KeyId, LabelId, OutageId,
-    RevisionId, RunId, SecretId, SkillId, WorkProductId, WorkspaceId,
-}
-
-impl FromPath for String {
-    fn take(segments: &mut Segments<'_>) -> Result<Self> {
-        Ok(segments.next()?.1.to_owned())
-    }
-}
-
-impl FromPath for IssueRef {
-    fn take(segments: &mut Segments<'_>) -> Result<Self> {
-        Ok(segments.next()?.1.into())
-    }
-}
-
-impl FromPath for AgentRef {
-    fn take(segments: &mut Segments<'_>) -> Result<Self> {
-        Ok(Self::new(segments.next()?.1, segments.company()?))
-    }
-}
-
-impl FromPath for ProjectRef {
-    fn take(segments: &mut Segments<'_>) -> Result<Self> {
-        Ok(Self::new(segments.next()?.1, segments.company()?))
-    }
-}
-
-impl<A: FromPath, B: FromPath> FromPath for (A, B) {
-    fn take(segments: &mut Segments<'_>) -> Result<Self> {
-        Ok((A::take(segments)?, B::take(segments)?))
-    }
-}
-
-impl<A: FromPath, B: FromPath, C: FromPath> FromPath for (A, B, C) {
-    fn take(segments: &mut Segments<'_>) -> Result<Self> {
-        Ok((A::take(segments)?, B::take(segments)?, C::take(segments)?))
     }
 }
 

@@ -1,0 +1,9 @@
+//! Extractors whose refusals are JSON, and name the field at fault.
+
+mod body;
+mod path;
+mod query;
+
+pub use self::body::{Json, json};
+pub use self::path::{At, CompanyQuery};
+pub use self::query::{LIMIT_MAX, PageQuery, Paging, Query, bounded};
