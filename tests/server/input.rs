@@ -54,7 +54,7 @@ fn no_value_in_any_field_of_a_body_breaks_the_server() {
         json!(""),
         json!("nul \0 '\"%_\\ \u{1b}[2J 🐕"),
         json!("é".repeat(5_000)),
-        json!("-009999-01-01T00:00:00Z"),
+        json!("-009999-06-01T00:00:00Z"),
         json!(-1),
         json!(u64::MAX),
         json!([{"\0": [1e308]}]),
@@ -113,6 +113,25 @@ fn no_id_filter_or_body_that_is_malformed_breaks_the_server() {
             tester.judge(&reply, &String::from_utf8_lossy(body));
         }
     }
+}
+
+#[test]
+fn a_moment_before_the_year_zero_comes_back_as_one_that_clients_can_read() {
+    let world = World::start();
+    let ada = world.hire("Ada");
+    world.edit(json!({"status": "paused"}));
+    let (sent, shown) = ("0000-01-01T00:00:00+01:00", "1970-01-01T00:00:00.000Z");
+
+    let issue = json!({
+        "title": "Overdue", "status": "in_progress", "assigneeAgentId": ada.id,
+        "executionPolicy": {"monitor": {"nextCheckAt": sent}},
+    });
+    let cost = json!({
+        "agentId": ada.id, "provider": "acme", "model": "m", "costCents": 1, "occurredAt": sent,
+    });
+
+    assert_eq!(world.post("/issues", issue)["monitorNextCheckAt"], shown);
+    assert_eq!(world.post("/cost-events", cost)["occurredAt"], shown);
 }
 
 #[test]

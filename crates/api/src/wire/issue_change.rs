@@ -208,7 +208,8 @@ impl From<Monitor> for MonitorRequest {
             monitor;
         let details =
             issue::Monitor { notes, service_name, external_ref, timeout_at, max_attempts };
-        Self { next_check_at, details }
+        // Any past moment is due at once, and one before the year 0 has no form in RFC 3339.
+        Self { next_check_at: next_check_at.max(Timestamp::from_millis(0)), details }
     }
 }
 
