@@ -4,6 +4,7 @@
 //! database, and nothing that it returns changes an issue by itself.
 
 mod acp;
+mod check;
 mod claude;
 mod codex;
 mod coding;
@@ -13,13 +14,17 @@ mod events;
 mod gemini;
 mod host;
 mod http;
+mod news;
 mod openclaw;
 mod opencode;
 mod pi;
+mod plain_file;
 pub mod plugin;
 mod probe;
 mod process;
 mod program;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod properties;
 mod remote;
 mod supports;
 mod threads;
@@ -35,13 +40,12 @@ use bulldog_model::adapter::AdapterOptions;
 use bulldog_model::spool::{Ending, Exit};
 use bulldog_model::{failure::Failure, home::Home};
 
+pub use check::{Check, CheckStatus};
 use coding::{Driver, drive};
 pub use context::{KitFiles, RunContext};
 pub use host::{Child, Host, Program};
 pub use http::StatusReport;
-pub use probe::{
-    Check, CheckStatus, PATIENCE as PROBE_PATIENCE, Site, bubblewrap, probe, probe_opened,
-};
+pub use probe::{PATIENCE as PROBE_PATIENCE, Site, bubblewrap, probe, probe_opened};
 pub use remote::Remote;
 pub use supports::{Feature, supports};
 pub use threads::side_by_side;

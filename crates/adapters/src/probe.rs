@@ -6,48 +6,12 @@ use std::time::Duration;
 use bulldog_model::failure::Failure;
 use bulldog_model::{adapter::AdapterConfig, home::Home};
 use rustix::fs::{Access, access};
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use crate::program;
 use crate::variables::{self, Variables};
+use crate::{Check, program};
 
 /// How long a program has to answer. A tool written for Node starts slowly on a busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(60);
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Check {
-    /// What was checked, such as `command` or `sign-in`.
-    pub name: String,
-    pub status: CheckStatus,
-    pub detail: String,
-    /// What to do about it.
-    pub hint: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum CheckStatus {
-    Pass,
-    /// It may work, but that cannot be told without a run.
-    Warn,
-    Fail,
-}
-
-impl Check {
-    pub fn pass(name: &str, detail: impl ToString) -> Self {
-        let (name, detail) = (name.to_owned(), detail.to_string());
-        Self { name, status: CheckStatus::Pass, detail, hint: None }
-    }
-
-    pub fn warn(name: &str, detail: impl ToString) -> Self {
-        Self { status: CheckStatus::Warn, ..Self::pass(name, detail) }
-    }
-
-    pub fn fail(name: &str, detail: impl ToString, hint: impl ToString) -> Self {
-        Self { status: CheckStatus::Fail, hint: Some(hint.to_string()), ..Self::pass(name, detail) }
-    }
-}
 
 /// Where an agent would start, if the server had this process's environment.
 pub struct Site {

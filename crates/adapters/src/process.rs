@@ -63,8 +63,7 @@ impl Script<'_> {
     fn read_file(&mut self, last: bool) {
         match self.file.as_mut().map(|file| file.read(last)) {
             Some(Ok(lines)) if !lines.is_empty() => {
-                // No bytes, but a sign of life: an agent that writes events is not silent.
-                self.host.output(Stream::Stdout, &[]);
+                self.host.heard();
                 self.events.hear(Stream::Stdout, &self.host.mask(&lines));
             }
             Some(Err(error)) => {
@@ -98,7 +97,7 @@ impl Listener for Script<'_> {
 
 /// A bad line costs a script only that line.
 #[derive(Default)]
-struct ScriptReader {
+pub(crate) struct ScriptReader {
     account: Account,
     instrumented: bool,
     bad_lines: usize,

@@ -35,7 +35,6 @@ pub fn notice(text: &str) -> TranscriptEntry {
 
 pub fn tool_call(id: &str, tool: &str, input: Value) -> TranscriptEntry {
     let summary = summary(&input);
-    let input = if input.to_string().len() <= EXCERPT_MAX { input } else { Value::Null };
     TranscriptEntry::ToolCall { id: id.to_owned(), tool: tool.to_owned(), summary, input }
 }
 

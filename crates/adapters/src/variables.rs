@@ -1,6 +1,7 @@
 //! Which of the server's environment variables reach an agent, and which values are secret.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use crate::Adapter;
 
@@ -79,6 +80,18 @@ pub fn select(variables: &Variables, patterns: &[&str]) -> Variables {
     chosen.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
+/// These of the server's variables, unless the agent has one of its `own`. The server's key could
+/// beat that one, and the wrong account would pay.
+pub(crate) fn unless_own<'a, 'n>(credentials: &'a [&'n str], own: &Variables) -> &'a [&'n str] {
+    if select(own, credentials).is_empty() { credentials } else { &[] }
+}
+
+/// The folder that `variable` names, or else the `usual` one in the user's home.
+pub(crate) fn folder(env: &Variables, variable: &str, usual: &str) -> Option<PathBuf> {
+    let set = |name: &str| env.get(name).filter(|value| !value.is_empty()).map(Path::new);
+    set(variable).map(Path::to_owned).or_else(|| Some(set("HOME")?.join(usual)))
+}
+
 /// What an agent inherits from the server, with its `own` variables on top.
 pub fn for_agent(adapter: &dyn Adapter, server: &Variables, own: Variables) -> Variables {
     let mut variables = select(server, &[BASIC, &adapter.passes_on(server, &own)].concat());
@@ -127,6 +140,14 @@ mod tests {
         ] {
             let got = for_agent(&*crate::adapter(options), &server, named(own));
             assert_eq!(got, named(&format!("PATH LC_ALL {own} {inherited}")), "{own}");
+        }
+    }
+
+    #[test]
+    fn an_empty_variable_names_no_folder() {
+        for (value, want) in [("/own", "/own"), ("", "/home/.tool")] {
+            let env = [("HOME", "/home"), ("TOOL", value)].map(|(a, b)| (a.into(), b.into()));
+            assert_eq!(folder(&env.into(), "TOOL", ".tool"), Some(want.into()));
         }
     }
 

@@ -22,7 +22,7 @@ use crate::coding::{Follower, Turn, kit};
 use crate::program::{self, Speaker};
 use crate::variables::{NETWORK, Variables};
 use crate::{Adapter, Check, Conclusion, Host, Program, RunContext, Site};
-use dialogue::{Dialogue, Task};
+pub(crate) use dialogue::{Dialogue, Task};
 
 const SUBJECT: &str = "The ACP agent";
 

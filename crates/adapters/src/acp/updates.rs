@@ -7,12 +7,11 @@ use agent_client_protocol_schema::v1::{
 use bulldog_model::{spool::TranscriptEntry, text};
 use serde_json::{Value, json};
 
-use crate::coding::Turn;
+use crate::coding::{OPEN_CALLS_MAX, Turn};
 use crate::transcript::{self, SUMMARY_MAX};
 
 /// The most bytes that are gathered of one message, or of one command's output.
 const GATHERED_MAX: usize = 1 << 20;
-const OPEN_CALLS_MAX: usize = 256;
 
 /// A secret that came in pieces is first seen whole here, so what is joined is masked again.
 pub type Mask<'a> = &'a dyn Fn(&str) -> String;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{tools::SignIn, variables::Variables};
+use crate::{tools::SignIn, variables, variables::Variables};
 
 const CREDENTIALS: &[&str] =
     &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
@@ -39,11 +39,7 @@ const CLOUDS: &[(&str, &[&str])] = &[
 ];
 
 pub fn variables(server: &Variables, own: &Variables) -> Vec<&'static str> {
-    let mut names = SETTINGS.to_vec();
-    // Claude Code ranks credentials by kind, so the server's could beat the agent's own.
-    if !CREDENTIALS.iter().any(|name| own.contains_key(*name)) {
-        names.extend(CREDENTIALS);
-    }
+    let mut names = [SETTINGS, variables::unless_own(CREDENTIALS, own)].concat();
     for (switch, cloud) in CLOUDS {
         let value = own.get(*switch).or(server.get(*switch));
         if value.is_some_and(|value| !matches!(value.as_str(), "" | "0" | "false")) {

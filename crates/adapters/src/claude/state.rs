@@ -1,14 +1,11 @@
 //! What Claude Code keeps between runs.
 
-use std::path::{Path, PathBuf};
-
-use crate::{ToolState, variables::Variables};
+use crate::{ToolState, variables, variables::Variables};
 
 /// `~/.claude.json` is left out. It names MCP servers to start, and a run works without writing it.
 pub fn of(env: &Variables) -> Option<ToolState> {
-    let usual = || Some(Path::new(env.get("HOME")?).join(".claude"));
     Some(ToolState {
-        folder: env.get("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(usual)?,
+        folder: variables::folder(env, "CLAUDE_CONFIG_DIR", ".claude")?,
         writable: &[
             ".credentials.json",
             ".oauth_refresh.lock",

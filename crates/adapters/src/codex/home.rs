@@ -1,14 +1,12 @@
 //! The user's `CODEX_HOME`: their settings, their sign-in and Codex's sessions.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::{fs, path::PathBuf};
 
 use crate::tools::{Installation, SignIn, ToolError};
-use crate::{ToolState, variables::Variables};
+use crate::{ToolState, variables, variables::Variables};
 
 pub fn locate(env: &Variables) -> Option<PathBuf> {
-    let usual = || Some(Path::new(env.get("HOME")?).join(".codex"));
-    env.get("CODEX_HOME").filter(|named| !named.is_empty()).map(PathBuf::from).or_else(usual)
+    variables::folder(env, "CODEX_HOME", ".codex")
 }
 
 pub fn state(env: &Variables) -> Option<ToolState> {

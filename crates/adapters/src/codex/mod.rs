@@ -14,7 +14,7 @@ use bulldog_model::failure::Failure;
 
 use crate::coding::{CodingTool, CommandLine, Job, Reader, Turn, flag};
 use crate::tools::{Installation, SignIn, ToolError};
-use crate::{ToolState, variables::Variables};
+use crate::{ToolState, variables, variables::Variables};
 
 const CREDENTIALS: &[&str] = &["CODEX_API_KEY", "OPENAI_API_KEY"];
 /// Not all of `CODEX_*`: a server started from inside Codex would hand on that session.
@@ -53,9 +53,7 @@ impl CodingTool for Codex<'_> {
     }
 
     fn passes_on(&self, _server: &Variables, own: &Variables) -> Vec<&'static str> {
-        // The server's key could beat the agent's own, and the wrong account would pay.
-        let has_own = CREDENTIALS.iter().any(|name| own.contains_key(*name));
-        if has_own { SETTINGS.to_vec() } else { [SETTINGS, CREDENTIALS].concat() }
+        [SETTINGS, variables::unless_own(CREDENTIALS, own)].concat()
     }
 
     fn state(&self, env: &Variables) -> Vec<ToolState> {

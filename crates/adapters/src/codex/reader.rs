@@ -12,7 +12,7 @@ use serde_json::json;
 use super::events::{Body, Event, Item, Status, Tokens};
 use super::rollout::{self, Change, Changes, Record, Rollout};
 use super::{failures, home};
-use crate::coding::{Reader, State, Turn};
+use crate::coding::{OPEN_CALLS_MAX, Reader, State, Turn};
 use crate::transcript::{self, SUMMARY_MAX, notice};
 use crate::{program::Finish, variables::Variables};
 
@@ -130,7 +130,9 @@ impl CodexReader {
         };
         turn.answered = true;
         turn.show(transcript::tool_call(&item.id, &tool, input));
-        self.open_calls.push(item.id.clone());
+        if self.open_calls.len() < OPEN_CALLS_MAX {
+            self.open_calls.push(item.id.clone());
+        }
     }
 
     fn complete(&mut self, item: Item, turn: &mut Turn) {

@@ -6,12 +6,11 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
-use rustix::fs::{Mode, OFlags};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::events::{Status, Tokens};
-use crate::coding::lines::LINE_MAX;
+use crate::{coding::lines::LINE_MAX, plain_file};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", content = "payload", rename_all = "snake_case")]
@@ -67,9 +66,7 @@ impl Rollout {
         let found = walk.into_iter().flatten().find(|entry| {
             entry.file_type().is_file() && entry.file_name().to_string_lossy().ends_with(&name_ends)
         })?;
-        // A sandboxed agent can write here, and must not lead its supervisor elsewhere or stall it.
-        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(found.path(), flags, Mode::empty()).ok()?);
+        let file = plain_file::open(found.path()).ok()??;
         Some(Self { file: BufReader::new(file), partial: Vec::new() })
     }
 

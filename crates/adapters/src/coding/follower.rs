@@ -7,9 +7,9 @@ use tokio::time::Instant;
 
 use super::Reader;
 use super::lines::{Line, Lines};
-use super::turn::{News, State, Turn};
+use super::turn::{State, Turn};
 use crate::program::{self, Finish, Input, Listener};
-use crate::{Conclusion, Host, Program, transcript};
+use crate::{Conclusion, Host, Program, news, transcript};
 
 pub(crate) struct Follower<'a> {
     host: &'a dyn Host,
@@ -40,6 +40,9 @@ impl<'a> Follower<'a> {
         self.hear(Stream::Stdout, "\n");
         self.reader.end(&finish, &mut self.turn);
         self.publish();
+        let Turn { final_message, permission_denials, .. } = &mut self.turn;
+        final_message.iter_mut().for_each(|it| *it = self.host.mask(it));
+        permission_denials.iter_mut().for_each(|it| *it = news::label(it, self.host));
         self.turn.conclude(finish)
     }
 
@@ -56,12 +59,7 @@ impl<'a> Follower<'a> {
     }
 
     fn publish(&mut self) {
-        for news in self.turn.take_news() {
-            match news {
-                News::Entry(entry) => self.host.transcribe(entry),
-                News::Report(report) => self.host.report(report),
-            }
-        }
+        self.turn.take_news().into_iter().for_each(|news| news.tell(self.host));
     }
 }
 
@@ -72,6 +70,7 @@ impl Listener for Follower<'_> {
         }
         for line in self.lines.push(text) {
             self.interpret(line);
+            self.publish();
             self.overdue_at = match self.turn.state {
                 State::Working => None,
                 State::Ended(_) => self.overdue_at.or(Some(Instant::now() + self.host.grace())),

@@ -22,6 +22,9 @@ pub(crate) use driver::{Driver, drive};
 pub(crate) use follower::Follower;
 pub(crate) use turn::{State, Turn};
 
+/// How many unfinished tool calls a reader remembers.
+pub(crate) const OPEN_CALLS_MAX: usize = 256;
+
 pub(crate) trait CodingTool {
     fn kind(&self) -> AdapterKind;
 

@@ -7,8 +7,8 @@ use bulldog_model::spool::{Ending, Exit, Report, TranscriptEntry};
 use bulldog_model::usage::Reading;
 use serde_json::Value;
 
-use super::{Reader, Turn, turn::News};
-use crate::{Conclusion, program::Finish};
+use super::{Reader, Turn};
+use crate::{Conclusion, news::News, program::Finish};
 
 /// Input, cached input, output and micro-dollars.
 pub type Figures = (u64, u64, u64, Option<i64>);

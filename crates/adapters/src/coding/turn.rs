@@ -4,7 +4,7 @@ use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::spool::{Ending, Report, TranscriptEntry};
 use bulldog_model::{text, usage::Reading};
 
-use crate::{Conclusion, program::Finish};
+use crate::{Conclusion, news::News, program::Finish};
 
 const MESSAGE_MAX: usize = 500;
 const DENIALS_MAX: usize = 50;
@@ -29,11 +29,6 @@ pub(crate) enum State {
     Ended(Result<(), Failure>),
     /// The tool is still trying something that cannot work, and is stopped at once.
     Hopeless(Failure),
-}
-
-pub(super) enum News {
-    Entry(TranscriptEntry),
-    Report(Report),
 }
 
 impl Turn {

@@ -6,14 +6,12 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
-
 use bulldog_model::adapter::{AdapterKind, CursorOptions};
 use bulldog_model::failure::Failure;
 
 use crate::coding::{CodingTool, CommandLine, Job, Reader, flag};
 use crate::tools::{Installation, SignIn, ToolError};
-use crate::{ToolState, variables::Variables};
+use crate::{ToolState, variables, variables::Variables};
 
 const KEY: &str = "CURSOR_API_KEY";
 
@@ -41,8 +39,7 @@ impl CodingTool for Cursor<'_> {
     }
 
     fn state(&self, env: &Variables) -> Vec<ToolState> {
-        let usual = || Some(Path::new(env.get("HOME")?).join(".cursor"));
-        let folder = env.get("CURSOR_CONFIG_DIR").map(PathBuf::from).or_else(usual);
+        let folder = variables::folder(env, "CURSOR_CONFIG_DIR", ".cursor");
         Vec::from_iter(folder.map(|folder| ToolState {
             folder,
             writable: &["chats", "projects"],

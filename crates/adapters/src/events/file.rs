@@ -1,11 +1,9 @@
 //! Reads a script's events file while it grows.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
-use rustix::fs::{Mode, OFlags};
-use rustix::io::Errno;
+use crate::plain_file;
 
 const FILE_MAX: u64 = 32 << 20;
 
@@ -23,7 +21,7 @@ impl EventsFile {
     /// The lines that are new. One with no newline waits for the `last` call, so that neither a
     /// character nor a secret is ever cut in two.
     pub fn read(&mut self, last: bool) -> io::Result<String> {
-        let Some(mut file) = self.open()? else { return Ok(String::new()) };
+        let Some(mut file) = plain_file::open(&self.path)? else { return Ok(String::new()) };
         let length = file.metadata()?.len();
         if length > FILE_MAX {
             return Err(io::Error::other(format!("it is over {} MB", FILE_MAX >> 20)));
@@ -39,22 +37,11 @@ impl EventsFile {
         self.offset += bytes.len() as u64;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
-
-    /// A link could lead out of the sandbox, and a FIFO would hold the supervisor up.
-    fn open(&self) -> io::Result<Option<File>> {
-        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        match rustix::fs::open(&self.path, flags, Mode::empty()).map(File::from) {
-            Ok(file) if file.metadata()?.is_file() => Ok(Some(file)),
-            Ok(_) | Err(Errno::LOOP) => Err(io::Error::other("it is not a plain file")),
-            Err(Errno::NOENT) => Ok(None),
-            Err(other) => Err(other.into()),
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::{fs, io::Write, os::unix::fs::symlink};
+    use std::{fs, fs::File, io::Write, os::unix::fs::symlink};
 
     use proptest::prelude::*;
 

@@ -11,14 +11,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::coding::{State, Turn};
+use crate::news::{NAME_MAX, is_name};
 use crate::transcript::{self, SUMMARY_MAX};
 pub(crate) use file::EventsFile;
 
-/// The most characters of a session's id, and of the name of a model or a provider.
-const NAME_MAX: usize = 500;
 /// Far more than is real, and little enough to be added up for ever.
 const TOKENS_MAX: u64 = 1_000_000_000_000;
-const DOLLARS_MAX: f64 = 1e6;
+pub(crate) const DOLLARS_MAX: f64 = 1e6;
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -170,8 +169,8 @@ impl Totals {
 }
 
 fn fault_of_name(name: &str) -> Option<String> {
-    let fits = (1..=NAME_MAX).contains(&name.chars().count()) && !name.contains(char::is_control);
-    (!fits).then(|| format!("an id or a name must be one line of 1 to {NAME_MAX} characters"))
+    (!is_name(name))
+        .then(|| format!("an id or a name must be one line of 1 to {NAME_MAX} characters"))
 }
 
 fn fault_of_count(tokens: u64) -> Option<String> {

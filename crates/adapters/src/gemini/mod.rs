@@ -49,8 +49,7 @@ impl CodingTool for Gemini {
     }
 
     fn passes_on(&self, _server: &Variables, own: &Variables) -> Vec<&'static str> {
-        let has_own = !variables::select(own, CREDENTIALS).is_empty();
-        [SETTINGS, if has_own { &[] } else { CREDENTIALS }].concat()
+        [SETTINGS, variables::unless_own(CREDENTIALS, own)].concat()
     }
 
     fn state(&self, env: &Variables) -> Vec<ToolState> {

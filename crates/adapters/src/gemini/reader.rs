@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::events::{self, Event, Status};
 use super::failures;
-use crate::coding::{Reader, State, Turn, lines::LINE_MAX};
+use crate::coding::{OPEN_CALLS_MAX, Reader, State, Turn, lines::LINE_MAX};
 use crate::{program::Finish, transcript};
 
 #[derive(Default)]
@@ -34,7 +34,10 @@ impl Reader for GeminiReader {
             }
             Event::ToolUse { tool_id: id, tool_name, parameters } => {
                 turn.answered = true;
-                self.diffs.extend(diff(&id, &tool_name, &parameters).map(|it| (id.clone(), it)));
+                if self.diffs.len() < OPEN_CALLS_MAX {
+                    self.diffs
+                        .extend(diff(&id, &tool_name, &parameters).map(|it| (id.clone(), it)));
+                }
                 turn.show(transcript::tool_call(&id, &tool_name, parameters));
             }
             Event::ToolResult { tool_id: id, status, output, error } => {

@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::endpoint::{self, Endpoint};
 use super::{Http, StatusReport};
-use crate::{Conclusion, Host, RunContext, remote, transcript};
+use crate::{Conclusion, Host, RunContext, news::News, remote, transcript};
 
 const POLL_SEC: u32 = 10;
 /// The agent has only the grace period in which to confirm a stop.
@@ -212,7 +212,7 @@ impl Cycle<'_> {
             self.host.report(Report::Session { id });
         }
         if let Some(usage) = report.usage.clone() {
-            self.host.report(Report::Usage(usage.into()));
+            News::Report(Report::Usage(usage.into())).tell(self.host);
         }
         if let Some(message) = &report.message
             && self.last_message.replace(report.message.clone()) != report.message
@@ -237,6 +237,6 @@ impl Cycle<'_> {
     }
 
     fn notice(&self, text: &str) {
-        self.host.transcribe(transcript::notice(&self.host.mask(text)));
+        News::Entry(transcript::notice(text)).tell(self.host);
     }
 }

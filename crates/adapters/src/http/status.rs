@@ -6,7 +6,7 @@ use bulldog_model::{refusal::Refusal, text};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-const COST_MAX: f64 = 1e6;
+use crate::events::DOLLARS_MAX;
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(expecting = "an object")]
@@ -49,8 +49,11 @@ impl StatusReport {
 
 impl Totals {
     fn checked(self) -> Result<Usage, Refusal> {
-        if self.cost_usd.is_some_and(|cost| !(0.0..=COST_MAX).contains(&cost)) {
-            return Err(Refusal::invalid("usage.costUsd", format!("must be from 0 to {COST_MAX}")));
+        if self.cost_usd.is_some_and(|cost| !(0.0..=DOLLARS_MAX).contains(&cost)) {
+            return Err(Refusal::invalid(
+                "usage.costUsd",
+                format!("must be from 0 to {DOLLARS_MAX}"),
+            ));
         }
         Ok(Usage {
             provider: text::optional_line("usage.provider", self.provider)?,

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use super::frames::{Activity, Answer, Frame, Reply, Status, Topic};
 use super::gateway::{Connection, Gateway, Trouble};
 use super::{reader::Reader, request::Request};
-use crate::{Conclusion, Host, RunContext, remote, transcript};
+use crate::{Conclusion, Host, RunContext, news::News, remote, transcript};
 
 const AGENT: &str = "agent";
 const WAIT: &str = "agent.wait";
@@ -72,7 +72,8 @@ impl<'a> Cycle<'a> {
             outcome = self.see_through(connection) => match outcome {
                 Ok(conclusion) => {
                     host.report(Report::Remote { live: false });
-                    return conclusion;
+                    let final_message = conclusion.final_message.map(|it| host.mask(&it));
+                    return Conclusion { final_message, ..conclusion };
                 }
                 Err(failure) => Ending::Failed(failure),
             },
@@ -193,8 +194,9 @@ impl<'a> Cycle<'a> {
     }
 
     fn pass_on(&mut self) {
-        self.reader.entries.drain(..).for_each(|entry| self.host.transcribe(entry));
-        self.reader.reports.drain(..).for_each(|report| self.host.report(report));
+        let entries = self.reader.entries.drain(..).map(News::Entry);
+        let reports = self.reader.reports.drain(..).map(News::Report);
+        entries.chain(reports).for_each(|news| news.tell(self.host));
     }
 
     fn log(&self, frame: &str) {
@@ -202,6 +204,6 @@ impl<'a> Cycle<'a> {
     }
 
     fn notice(&self, text: &str) {
-        self.host.transcribe(transcript::notice(&self.host.mask(text)));
+        News::Entry(transcript::notice(text)).tell(self.host);
     }
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::{ToolState, variables::Variables};
+use crate::{ToolState, variables, variables::Variables};
 
 /// OpenCode writes this into each of its settings folders that has no `.gitignore`.
 const IGNORED: &str = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore";
@@ -53,6 +53,5 @@ pub fn prepare_for_sandbox(env: &Variables) {
 }
 
 fn folder(env: &Variables, variable: &str, usual: &str) -> Option<PathBuf> {
-    let usual = || Some(Path::new(env.get("HOME")?).join(usual));
-    Some(env.get(variable).map(PathBuf::from).or_else(usual)?.join("opencode"))
+    Some(variables::folder(env, variable, usual)?.join("opencode"))
 }

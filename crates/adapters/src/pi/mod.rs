@@ -5,8 +5,6 @@ mod reader;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
-
 use bulldog_model::adapter::{AdapterKind, CodingOptions, PiOptions};
 use bulldog_model::failure::Failure;
 use rustix::process::Signal;
@@ -15,7 +13,7 @@ use serde_json::{Value, json};
 use crate::coding::{CodingTool, CommandLine, Job, Reader, providers};
 use crate::context::MCP_SERVER;
 use crate::tools::{Installation, SignIn, ToolError};
-use crate::{Program, ToolState, variables::Variables};
+use crate::{Program, ToolState, variables, variables::Variables};
 
 /// Not all of `PI_*`: a server started from inside Pi would hand on that session.
 const SETTINGS: &[&str] =
@@ -58,8 +56,7 @@ impl CodingTool for Pi<'_> {
     }
 
     fn state(&self, env: &Variables) -> Vec<ToolState> {
-        let usual = || Some(Path::new(env.get("HOME")?).join(".pi/agent"));
-        let folder = env.get("PI_CODING_AGENT_DIR").map(PathBuf::from).or_else(usual);
+        let folder = variables::folder(env, "PI_CODING_AGENT_DIR", ".pi/agent");
         Vec::from_iter(folder.map(|folder| ToolState {
             folder,
             writable: &["auth.json", "mcp-auth.json", "mcp.log", "models-store.json", "sessions"],

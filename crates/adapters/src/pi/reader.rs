@@ -6,7 +6,7 @@ use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::{spool::Report, usage::Usage};
 
 use super::events::{self, Block, Event, Message, Reply, StopReason, ToolOutput};
-use crate::coding::{Reader, State, Turn, providers::Refused, tally::Tally};
+use crate::coding::{OPEN_CALLS_MAX, Reader, State, Turn, providers::Refused, tally::Tally};
 use crate::{program::Finish, transcript};
 
 /// How many words into an error its HTTP status may be, as in `OpenAI API error (401): …`.
@@ -35,7 +35,8 @@ impl Reader for PiReader {
             }
             Event::MessageEnd { message: Message::Assistant(reply) } => self.reply(reply, turn),
             Event::ToolExecutionStart { tool_call_id: id, tool_name, args } => {
-                self.files.extend(args["path"].as_str().map(|path| (id.clone(), path.to_owned())));
+                let path = args["path"].as_str().filter(|_| self.files.len() < OPEN_CALLS_MAX);
+                self.files.extend(path.map(|path| (id.clone(), path.to_owned())));
                 turn.show(transcript::tool_call(&id, &tool_name, args));
             }
             Event::ToolExecutionEnd { tool_call_id, result, is_error } => {

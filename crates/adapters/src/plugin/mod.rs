@@ -59,16 +59,22 @@ impl Adapter for Plugin<'_> {
             session: context.session.as_deref(),
             settings: &self.0.settings,
         });
-        let mut reader = PluginReader { speaker, account: Account::default() };
+        let mut reader = PluginReader::new(speaker);
         let turn = events::turn(SUBJECT, context.session.as_deref());
         let follower = Follower::new(host, &mut reader, turn);
         follower.run(&Program::new(path, Vec::new()), input, Signal::TERM).await
     }
 }
 
-struct PluginReader {
+pub(crate) struct PluginReader {
     speaker: Speaker,
     account: Account,
+}
+
+impl PluginReader {
+    pub fn new(speaker: Speaker) -> Self {
+        Self { speaker, account: Account::default() }
+    }
 }
 
 impl Reader for PluginReader {

@@ -1,24 +1,23 @@
 //! Running a local program for one cycle: input in, output out, and a polite stop.
 
+mod input;
+mod output;
+
 use std::io::{self, ErrorKind};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::{pin::pin, process::ExitStatus, time::Duration};
+use std::{pin::pin, process::ExitStatus};
 
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::spool::{Exit, Stream};
 use bulldog_model::text;
 use rustix::{io::Errno, process::Signal};
-use serde::Serialize;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::time::{Instant, sleep_until, timeout};
-use tokio::{net::unix::pipe, sync::mpsc};
+use tokio::time::{Instant, sleep_until};
 
 use crate::{Child, Host, Program, variables::Variables};
+pub(crate) use input::{Input, Speaker};
+use output::Output;
 
-const READ_SIZE: usize = 32 * 1024;
-/// How long to wait for the end of output that a process outside the run was handed.
-const DRAIN: Duration = Duration::from_millis(500);
 const COMPLAINT_MAX: usize = 200;
 
 /// Makes sense of a program's output.
@@ -40,44 +39,6 @@ pub(crate) trait Listener {
     /// When to stop the program, which has nothing left to do, if it has not exited by then.
     fn overdue_at(&self) -> Option<Instant> {
         None
-    }
-}
-
-/// What a program is told on its stdin, which is closed after the last of it.
-pub(crate) struct Input(pub mpsc::UnboundedReceiver<String>);
-
-impl Input {
-    pub fn whole(text: String) -> Self {
-        let (sender, input) = mpsc::unbounded_channel();
-        sender.send(text).ok();
-        Self(input)
-    }
-
-    /// A program may well exit without reading its input.
-    async fn feed(mut self, mut stdin: pipe::Sender) {
-        while let Some(text) = self.0.recv().await
-            && stdin.write_all(text.as_bytes()).await.is_ok()
-        {}
-    }
-}
-
-/// The other end of an [`Input`], for a program that is sent lines of JSON while it works.
-pub(crate) struct Speaker(Option<mpsc::UnboundedSender<String>>);
-
-impl Speaker {
-    pub fn new() -> (Self, Input) {
-        let (sender, input) = mpsc::unbounded_channel();
-        (Self(Some(sender)), Input(input))
-    }
-
-    /// False if the program can no longer be told anything.
-    pub fn say(&self, message: &impl Serialize) -> bool {
-        let pair = self.0.as_ref().zip(serde_json::to_string(message).ok());
-        pair.is_some_and(|(sender, line)| sender.send(line + "\n").is_ok())
-    }
-
-    pub fn hang_up(&mut self) {
-        self.0 = None;
     }
 }
 
@@ -178,77 +139,6 @@ fn exit_of(status: ExitStatus) -> Exit {
         None => format!("signal {number}"),
     };
     Exit { code: status.code(), signal: status.signal().map(name) }
-}
-
-/// Carries both output streams through the host to a listener.
-struct Output<'a> {
-    host: &'a dyn Host,
-    stdout: Tap,
-    stderr: Tap,
-    /// The end of stderr.
-    recent_errors: String,
-}
-
-impl<'a> Output<'a> {
-    fn new(host: &'a dyn Host, stdout: pipe::Receiver, stderr: pipe::Receiver) -> Self {
-        let tap = |pipe| Tap { pipe, open: true, buffer: Vec::with_capacity(READ_SIZE) };
-        Self { host, stdout: tap(stdout), stderr: tap(stderr), recent_errors: String::new() }
-    }
-
-    fn is_open(&self) -> bool {
-        self.stdout.open || self.stderr.open
-    }
-
-    async fn read(&mut self, listener: &mut dyn Listener) {
-        let (stdout_open, stderr_open) = (self.stdout.open, self.stderr.open);
-        let (stream, bytes) = tokio::select! {
-            bytes = self.stdout.read(), if stdout_open => (Stream::Stdout, bytes),
-            bytes = self.stderr.read(), if stderr_open => (Stream::Stderr, bytes),
-            else => return,
-        };
-        let text = self.host.output(stream, bytes);
-        self.pass_on(stream, &text, listener);
-    }
-
-    /// Reads what is left, and returns the end of stderr.
-    async fn finish(mut self, listener: &mut dyn Listener) -> String {
-        let rest = async {
-            while self.is_open() {
-                self.read(listener).await;
-            }
-        };
-        timeout(DRAIN, rest).await.ok();
-        for stream in [Stream::Stdout, Stream::Stderr] {
-            self.pass_on(stream, &self.host.close(stream), listener);
-        }
-        self.recent_errors
-    }
-
-    fn pass_on(&mut self, stream: Stream, text: &str, listener: &mut dyn Listener) {
-        if text.is_empty() {
-            return;
-        }
-        if stream == Stream::Stderr {
-            let recent = &mut self.recent_errors;
-            recent.push_str(text);
-            recent.drain(..recent.ceil_char_boundary(recent.len().saturating_sub(READ_SIZE)));
-        }
-        listener.hear(stream, text);
-    }
-}
-
-struct Tap {
-    pipe: pipe::Receiver,
-    open: bool,
-    buffer: Vec<u8>,
-}
-
-impl Tap {
-    async fn read(&mut self) -> &[u8] {
-        self.buffer.clear();
-        self.open = matches!(self.pipe.read_buf(&mut self.buffer).await, Ok(1..));
-        &self.buffer
-    }
 }
 
 #[cfg(test)]
