@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use bulldog_model::home::Home;
+use bulldog_model::{front_matter, home::Home};
 use clap::error::{ContextKind, ErrorKind as Misuse};
 use clap::{Arg, Args, Command};
 use toml::{Table, Value};
@@ -49,11 +49,13 @@ impl SettingsFile {
     }
 
     fn parse(bytes: &[u8], folder: &Path) -> Result<Self, String> {
-        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let (text, _, garbled) = encoding_rs::UTF_8.decode(bytes);
+        let text = front_matter::plain_line_ends(&text);
         // The library's own message quotes the line, which may hold a password.
         let table: Table = text.parse().map_err(|error: toml::de::Error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or("");
-            format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+            let seen = format!("line {}: {}", before.matches('\n').count() + 1, error.message());
+            front_matter::explained(seen, &text)
         })?;
         let serve = Serve::augment_args(Command::new("serve")).mut_args(|arg| arg.env(None));
         let mut settings = BTreeMap::new();
@@ -64,8 +66,12 @@ impl SettingsFile {
             let is_folder =
                 serve.get_arguments().any(|it| it.get_long() == Some(&key) && is_folder(it));
             let mut words = words(value).map_err(|why| format!("`{typed}` {why}"))?;
+            // In a comment it does no harm.
+            if garbled && words.iter().any(|word| word.contains(char::REPLACEMENT_CHARACTER)) {
+                return Err(format!("`{typed}` is garbled; save the file as UTF-8"));
+            }
             for word in words.iter_mut().filter(|_| is_folder) {
-                *word = folder.join(&word).display().to_string();
+                *word = located(word, folder).display().to_string();
             }
             check(&serve, &key, &words).map_err(|why| format!("`{typed}` {why}"))?;
             if settings.insert(key, words).is_some() {
@@ -86,6 +92,14 @@ impl SettingsFile {
             None => arg,
         };
         command.mut_args(with_default).mut_subcommands(|below| self.apply(below))
+    }
+}
+
+/// No shell has seen the word, so its `~` is still there.
+fn located(word: &str, folder: &Path) -> PathBuf {
+    match Path::new(word).strip_prefix("~").ok().zip(std::env::home_dir()) {
+        Some((below, home)) => home.join(below),
+        None => folder.join(word),
     }
 }
 
@@ -153,10 +167,19 @@ mod tests {
             format!("\u{feff}{}", clean.replace('\n', "\r\n\r\n")).into_bytes(),
             clean.replace("node-runs = 4", "NODE_RUNS = '4' # four").into_bytes(),
             clean.replace("/home/old", "old").trim_end().into(),
+            clean.replace('\n', " \r").into(),
+            [b"# Caf\xe9\n", clean.as_bytes()].concat(),
             wide.collect(),
         ] {
             assert_eq!(parse(variant).unwrap(), parse(clean).unwrap());
         }
+    }
+
+    #[test]
+    fn a_folder_may_start_at_the_users_home_and_is_never_garbled() {
+        let want = std::env::home_dir().unwrap().join("old").display().to_string();
+        assert_eq!(parse("backup-dir = '~/old'").unwrap().0["backup-dir"], [want]);
+        assert!(parse(b"backup-dir = 'caf\xe9'").unwrap_err().contains("save the file as UTF-8"));
     }
 
     #[test]
@@ -168,6 +191,7 @@ mod tests {
             ("role = 'boss'", "`role` must be one of api, worker, all"),
             ("lease = 60", "`lease` is wrong: expected a length of time"),
             ("listen = ['127.0.0.1:1', '127.0.0.1:2']", "`listen` takes one value"),
+            ("log = 'info'\nrole =\u{a0}'api'", "line 2 has a no-break space"),
             ("log = 'info'\nLOG = 'warn'", "is there twice"),
             ("\ndatabase-url = postgres://me:hunter2@db", "line 2: "),
         ] {

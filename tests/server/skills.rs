@@ -42,6 +42,25 @@ fn each_change_to_a_skill_is_a_version_that_can_still_be_read() {
 }
 
 #[test]
+fn a_folder_as_windows_and_macos_save_it_is_the_same_skill() {
+    let world = World::start();
+    let import = |name: &str, files: &[(&str, &[u8])]| {
+        let folder = world.scratch().folder(name);
+        files.iter().for_each(|(path, bytes)| std::fs::write(folder.join(path), bytes).unwrap());
+        world.cli().run(&["skill", "import", folder.to_str().unwrap()]).ok()
+    };
+    let clean = markdown("Trim the ends.");
+    import("clean", &[("SKILL.md", clean.as_bytes()), ("tie.sh", b"#!/bin/sh\necho\n")]);
+
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let wide: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let script = b"#!/bin/sh\r\necho\r\n";
+    let said = import("saved", &[("Skill.MD", &wide), ("tie.sh", script), (".DS_Store", b"\0")]);
+
+    assert_eq!(said, "tidy-knots is unchanged, at version 1.\n");
+}
+
+#[test]
 fn files_that_no_tool_could_use_are_refused_by_name_and_store_nothing() {
     let world = World::start();
     let (skill, ada) = (teach(&world, "Trim the ends.", json!({})), world.hire("Ada"));

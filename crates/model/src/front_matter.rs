@@ -27,6 +27,19 @@ pub fn split(clean: &str) -> Option<(&str, &str)> {
     None
 }
 
+/// A parser's complaint about YAML or TOML, with the cause that nobody can see in text that was
+/// copied from a web page.
+pub fn explained(complaint: String, text: &str) -> String {
+    let is_faulty = |line: &str| {
+        let value = line.split_once([':', '=']).map_or(line, |(_, value)| value).trim_start();
+        line[..line.len() - value.len()].contains('\u{a0}') && !line.trim_start().starts_with('#')
+    };
+    match text.lines().position(is_faulty) {
+        Some(at) => format!("{complaint}; line {} has a no-break space", at + 1),
+        None => complaint,
+    }
+}
+
 fn is_fence(line: &str) -> bool {
     line.trim_end() == "---"
 }

@@ -47,7 +47,6 @@ parts! {
         pub paused: bool,
         /// The file of its instructions that is read first, if not `AGENTS.md`.
         pub entry_file: Option<String>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub on_success: Option<OnSuccess>,
         pub node_labels: Vec<String>,
         pub budgets: Vec<Budget>,
@@ -96,7 +95,6 @@ parts! {
 
     /// A variable. A secret one has no value in a package.
     pub struct Input {
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub kind: Option<InputKind>,
         pub default: Option<String>,
         pub description: Option<String>,

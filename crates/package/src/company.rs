@@ -25,9 +25,7 @@ parts! {
     pub struct Budget {
         /// Money is in dollars, here and in `allowance`.
         pub amount: f64,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub unit: Option<Unit>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub period: Option<Window>,
         pub warn_percent: Option<u32>,
         pub hard_stop: Option<bool>,
@@ -39,9 +37,7 @@ parts! {
         pub slug: String,
         pub title: String,
         pub description: Option<String>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub level: Option<GoalLevel>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub status: Option<GoalStatus>,
         pub parent: Option<String>,
         pub owner: Option<String>,

@@ -4,7 +4,7 @@
 //! its Markdown file, the `setup` is its entry in `.paperclip.yaml`, and the `extra` is its entry
 //! in `.bulldog.yaml`, which has what the format lacks. Records name each other by slug.
 
-/// Declares parts of a file. Any field may be left out, and one that is empty is not written.
+/// Declares parts of a file. Any field may be left out or blank, and one that is empty is not written.
 macro_rules! parts {
     ($(
         $(#[$meta:meta])*
@@ -15,15 +15,22 @@ macro_rules! parts {
         #[serde(default, rename_all = "camelCase")]
         pub struct $name {$(
             $(#[$field_meta])*
+            #[serde(deserialize_with = "crate::field::Field::read")]
             #[serde(skip_serializing_if = "crate::is_empty")]
             pub $field: $value,
         )*}
+
+        impl crate::field::Field for $name {}
     )*};
 }
 
 mod agent;
 mod company;
+mod entries;
+mod field;
 mod project;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod properties;
 mod read;
 pub mod report;
 mod selection;
@@ -40,7 +47,7 @@ use unicode_normalization::UnicodeNormalization;
 
 pub use self::read::{Reading, read};
 pub use self::selection::{Collision, Include};
-pub use self::tree::{BYTES_MAX, DEPTH_MAX, FILES_MAX, check_size, is_litter};
+pub use self::tree::{BYTES_MAX, DEPTH_MAX, FILES_MAX, as_saved, check_size, is_litter};
 pub use self::write::write;
 pub use self::{agent::*, company::*, project::*, task::*};
 
@@ -67,7 +74,8 @@ parts! {
 
 /// The form in which folders and references are compared: `Zoë`, however typed, is `zoë`.
 pub fn slug(name: &str) -> String {
-    text::slug(&composed(name))
+    // A long one may be cut right after a hyphen.
+    text::slug(&composed(name)).trim_end_matches('-').to_owned()
 }
 
 /// The form in which paths and titles are compared.

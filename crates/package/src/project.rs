@@ -30,7 +30,6 @@ parts! {
 
     pub struct ProjectSetup {
         pub lead_agent_slug: Option<String>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub status: Option<ProjectStatus>,
         pub target_date: Option<String>,
         pub execution_workspace_policy: Policy,
@@ -44,7 +43,6 @@ parts! {
         pub copy_files: Vec<String>,
         pub verify_command: Option<String>,
         pub command_timeout_sec: Option<u32>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub delivery: Option<DeliveryPolicy>,
     }
 
@@ -58,14 +56,13 @@ parts! {
 
     pub struct Policy {
         pub enabled: Option<bool>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub default_mode: Option<ExecutionMode>,
         pub allow_issue_override: Option<bool>,
         pub workspace_strategy: Strategy,
     }
 
     pub struct Strategy {
-        #[serde(rename = "type", deserialize_with = "crate::yaml::word")]
+        #[serde(rename = "type")]
         pub kind: Option<StrategyType>,
         pub base_ref: Option<String>,
         pub branch_template: Option<String>,

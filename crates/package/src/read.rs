@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bulldog_model::bundle::{File, Files, INSTRUCTIONS_FILE};
+use bulldog_model::document::{KEY_MAX, is_key};
 use bulldog_model::goal::{GoalLevel, GoalStatus};
 use bulldog_model::{delivery::some_of, refusal::Refusal, skill::SKILL_FILE};
 use serde::de::DeserializeOwned;
 
+use crate::entries::Entries;
 use crate::sidecar::*;
 use crate::tree::{self, Tree};
 use crate::*;
@@ -104,52 +106,6 @@ fn natural(slug: &str) -> (String, Option<u64>) {
     (stem.to_owned(), slug[stem.len()..].parse().ok())
 }
 
-/// What the two sidecars say of one kind of record.
-struct Entries<S, X> {
-    section: &'static str,
-    setups: BTreeMap<String, S>,
-    extras: BTreeMap<String, X>,
-}
-
-impl<S: Default, X: Default> Entries<S, X> {
-    fn new(
-        section: &'static str,
-        setups: BTreeMap<String, S>,
-        extras: BTreeMap<String, X>,
-    ) -> Result<Self> {
-        let setups = by_slug(PAPERCLIP_FILE, section, setups)?;
-        Ok(Self { section, setups, extras: by_slug(BULLDOG_FILE, section, extras)? })
-    }
-
-    fn take(&mut self, slug: &str) -> (S, X) {
-        (self.setups.remove(slug).unwrap_or_default(), self.extras.remove(slug).unwrap_or_default())
-    }
-
-    fn left_over(self) -> impl Iterator<Item = String> {
-        let setups = (PAPERCLIP_FILE, Vec::from_iter(self.setups.into_keys()));
-        let extras = (BULLDOG_FILE, Vec::from_iter(self.extras.into_keys()));
-        [setups, extras].into_iter().filter(|(_, slugs)| !slugs.is_empty()).map(
-            move |(file, slugs)| {
-                format!("{file}: no folder goes with these {}: {}", self.section, some_of(&slugs))
-            },
-        )
-    }
-}
-
-fn by_slug<T>(
-    file: &str,
-    section: &str,
-    entries: BTreeMap<String, T>,
-) -> Result<BTreeMap<String, T>> {
-    let mut keyed = BTreeMap::new();
-    for (name, entry) in entries {
-        if keyed.insert(slug(&name), entry).is_some() {
-            return Err(problem(file, format!("{section} has {} twice", slug(&name))));
-        }
-    }
-    Ok(keyed)
-}
-
 struct Reader {
     tree: Tree,
     warnings: Vec<String>,
@@ -227,7 +183,7 @@ impl Reader {
             let (mut card, body): (ProjectCard, _) =
                 self.card(&format!("{folder}/{PROJECT_FILE}"))?;
             card.name = name(&card.name, &folder);
-            let description = body.or(card.description.take());
+            let description = body.or(card.description.take().as_deref().and_then(yaml::as_body));
             let slug = self.claim("projects", &folder)?;
             let (setup, extra) = entries.take(&slug);
             projects.push(Project { slug, card, description, setup, extra });
@@ -251,7 +207,7 @@ impl Reader {
                 card.project.get_or_insert_with(|| slug(project));
             }
             let slug = self.claim("tasks", &folder)?;
-            card.recurring |= routines.setups.contains_key(&slug);
+            card.recurring |= routines.has_setup(&slug);
             if card.recurring {
                 let (setup, extra) = routines.take(&slug);
                 package.routines.push(Routine { slug, card, description, setup, extra });
@@ -272,7 +228,7 @@ impl Reader {
             let path = document.path.take().unwrap_or_else(usual);
             let missing =
                 || problem(PAPERCLIP_FILE, format!("names {path}, which is not in the package"));
-            document.body = self.tree.take(&path).ok_or_else(missing)?.text()?.to_owned();
+            document.body = tree::plain(self.tree.take(&path).ok_or_else(missing)?.text()?);
         }
         for (name, file) in self.tree.take_folder(&format!("{task}/documents")) {
             let path = format!("{task}/documents/{name}");
@@ -288,6 +244,7 @@ impl Reader {
                 None => self.warnings.push(format!("{path}: only Markdown can be a document")),
             }
         }
+        check_keys(task, &documents)?;
         Ok(documents)
     }
 
@@ -305,9 +262,24 @@ impl Reader {
     }
 }
 
+/// A key is also the name of a file.
+fn check_keys(task: &str, documents: &[Document]) -> Result<()> {
+    let mut seen = BTreeSet::new();
+    for Document { key, .. } in documents {
+        if !is_key(key) {
+            let rule = format!("up to {KEY_MAX} of a-z, 0-9, _ and -");
+            return Err(problem(task, format!("the key of the document {key:?} must be {rule}")));
+        } else if !seen.insert(key) {
+            return Err(problem(task, format!("has two documents with the key {key}")));
+        }
+    }
+    Ok(())
+}
+
 /// A record with no name in its front matter has that of its folder.
 fn name(written: &str, folder: &str) -> String {
-    composed(if written.trim().is_empty() { last_part(folder) } else { written })
+    let named = [written, last_part(folder)].into_iter().find(|it| !it.trim().is_empty());
+    named.map_or_else(|| slug(""), composed)
 }
 
 fn last_part(path: &str) -> &str {

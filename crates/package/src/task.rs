@@ -29,9 +29,7 @@ parts! {
     pub struct TaskSetup {
         /// Such as `ACM-12`. A new company keeps it if it can.
         pub identifier: Option<String>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub status: Option<IssueStatus>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub priority: Option<Priority>,
         pub parent: Option<String>,
         pub blocked_by: Vec<String>,
@@ -51,7 +49,6 @@ parts! {
         pub goal: Option<String>,
         pub stages: Vec<Stage>,
         pub unblock: Option<Unblock>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub workspace_mode: Option<WorkspaceMode>,
         pub budgets: Vec<Budget>,
     }
@@ -66,7 +63,6 @@ parts! {
     }
 
     pub struct Comment {
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub author_type: Option<AuthorType>,
         pub author_agent_slug: Option<String>,
         pub created_at: Option<Timestamp>,
@@ -74,7 +70,7 @@ parts! {
     }
 
     pub struct Stage {
-        #[serde(rename = "type", deserialize_with = "crate::yaml::word")]
+        #[serde(rename = "type")]
         pub kind: Option<StageKind>,
         /// Agents, or [`crate::IMPORTER`].
         pub participants: Vec<String>,
@@ -95,13 +91,9 @@ parts! {
     }
 
     pub struct RoutineSetup {
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub status: Option<RoutineStatus>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub priority: Option<Priority>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub concurrency_policy: Option<Overlap>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub catch_up_policy: Option<CatchUp>,
         pub variables: Vec<Variable>,
         pub triggers: Vec<Trigger>,
@@ -115,13 +107,11 @@ parts! {
     }
 
     pub struct Trigger {
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub kind: Option<TriggerKind>,
         pub label: Option<String>,
         pub enabled: Option<bool>,
         pub cron_expression: Option<String>,
         pub timezone: Option<String>,
-        #[serde(deserialize_with = "crate::yaml::word")]
         pub signing_mode: Option<Signing>,
         pub replay_window_sec: Option<u32>,
     }

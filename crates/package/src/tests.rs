@@ -55,6 +55,7 @@ fn files_as_people_save_them_read_as_clean_ones() {
     for (case, files) in [
         ("CRLF", with_texts(|text| text.replace('\n', "\r\n"))),
         ("BOM", with_texts(|text| format!("\u{feff}{text}"))),
+        ("two BOMs", with_texts(|text| format!("\u{feff}\u{feff}{text}"))),
         ("UTF-16", saved(|path, text| (path.to_owned(), utf16(text).into()))),
         ("blank lines", with_texts(spaced)),
         (
@@ -66,6 +67,13 @@ fn files_as_people_save_them_read_as_clean_ones() {
             with_texts(|text| {
                 text.replace("in_progress", "In Progress").replace("  zoë:", "  Zoe\u{308}:")
             }),
+        ),
+        ("CR", with_texts(|text| text.replace('\n', "\r"))),
+        ("spaces", with_texts(|text| text.replace("---\n", "--- \n").replace("cto", "cto  "))),
+        ("blank keys", with_texts(|text| text.replace("name: Zoë", "name: Zoë\nskills:\ntitle:"))),
+        (
+            "blank sections",
+            with_file(".bulldog.yaml", "goals:\ncompany:\nagents:\n  zoë:\ntasks: ~\n"),
         ),
         ("NFD paths", with_paths(|path| path.nfd().collect())),
         ("lower case", with_paths(str::to_lowercase)),
@@ -108,6 +116,9 @@ fn a_refusal_names_the_file_and_the_cause() {
             "not in the package",
         ),
         (".paperclip.yaml", "agents:\n  bo: {}\n  Bo: {}\n", "bo twice"),
+        (".paperclip.yaml", "agents:\n  zoë:\n    role:\u{a0}cto\n", "line 3 has a no-break space"),
+        (".bulldog.yaml", "company: {budgets: [{amount: '1,5'}]}", "must be a number"),
+        (".bulldog.yaml", "company: {budgets: [{amount: .nan}]}", "amount"),
         (".paperclip.yaml", &nested, "epth"),
         (".paperclip.yaml", &laughs, "limit"),
     ] {
@@ -118,6 +129,54 @@ fn a_refusal_names_the_file_and_the_cause() {
         saved(|path, text| (path.to_owned(), Vec::from_iter(text.chars().map(|c| c as u8)).into()));
     assert!(read(latin).unwrap_err().to_string().contains("saved as UTF-8"));
     assert!(check_size(FILES_MAX, BYTES_MAX).is_ok() && check_size(1, BYTES_MAX + 1).is_err());
+}
+
+#[test]
+fn numbers_and_switches_may_be_in_quotes() {
+    for (amount, runs, paused) in [("12.5", "3", "yes"), ("'12.5'", "\" 3\"", "\"True\"")] {
+        let company = format!("{{budgets: [{{amount: {amount}}}], maxConcurrentRuns: {runs}}}");
+        let yaml = format!("company: {company}\nagents:\n  zoë:\n    paused: {paused}\n");
+        let Package { company, agents, .. } = read(with_file(BULLDOG_FILE, &yaml)).unwrap().package;
+        let CompanyExtra { budgets, max_concurrent_runs, .. } = company.extra;
+        assert_eq!((budgets[0].amount, max_concurrent_runs), (12.5, Some(3)));
+        assert!(agents[0].extra.paused);
+    }
+}
+
+#[test]
+fn a_documents_key_must_be_a_name_of_its_own() {
+    let listed = |key| {
+        let document = format!("{{key: '{key}', path: agents/zoë/run.sh}}");
+        with_file(PAPERCLIP_FILE, &format!("tasks:\n  open-up:\n    documents: [{document}]\n"))
+    };
+    let refusal = |files| read(files).unwrap_err().to_string();
+    assert!(refusal(with_file("tasks/open-up/documents/a/b.md", "")).contains("\"a/b\" must be"));
+    for (key, cause) in [("../../up", "must be up to"), ("plan", "two documents")] {
+        let mut files = listed(key);
+        files.remove("agents/zoë/AGENTS.md");
+        assert!(refusal(files).contains(cause), "{key}");
+    }
+}
+
+/// Reads the clean package with this file in it, and checks that its export reads the same.
+#[track_caller]
+fn exported_with(path: &str, text: &str) -> Package {
+    let package = read(with_file(path, text)).unwrap().package;
+    assert_eq!(read(write(&package).unwrap()).unwrap().package, package);
+    package
+}
+
+#[test]
+fn what_an_export_would_change_is_changed_on_the_way_in() {
+    let described = "---\ndescription: \"\\nOne\\r\\nTwo\\0 \"\n---\n";
+    let project = exported_with("projects/ /PROJECT.md", described).projects.remove(0);
+    assert_eq!(
+        (&*project.card.name, project.description.as_deref()),
+        ("unnamed", Some("One\nTwo"))
+    );
+
+    let long = exported_with(&format!("projects/{}/PROJECT.md", "a ".repeat(101)), "");
+    assert_eq!(long.projects[0].slug, ["a"; 100].join("-"));
 }
 
 #[test]
@@ -225,6 +284,14 @@ fn package([name, line, prose, value]: [String; 4], bytes: Vec<u8>, executable: 
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 128, ..Config::default() })]
+
+    #[test]
+    fn whatever_is_read_is_exported_as_it_was(
+        seed in prop::sample::select(properties::seeds()),
+        throws in prop::collection::vec(any::<usize>(), 0..4),
+    ) {
+        properties::check_import(&throws.into_iter().fold(seed, |it, dice| properties::twist(&it, dice)));
+    }
 
     #[test]
     fn any_text_survives_being_written_and_read(

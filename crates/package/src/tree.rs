@@ -54,7 +54,7 @@ impl Tree {
         let mut tree = BTreeMap::new();
         for Entry { path, file } in entries {
             let Some(path) = path.strip_prefix(&top).map(str::to_owned) else { continue };
-            let entry = Entry { file: decoded(&path, file)?, path: path.clone() };
+            let entry = Entry { file: as_saved(&path, file)?, path: path.clone() };
             if let Some(twin) = tree.insert(folded(&path), entry) {
                 let cause = format!("differs from {} only in letter case or accents", twin.path);
                 return Err(problem(&path, cause));
@@ -151,14 +151,20 @@ fn top(entries: &[Entry]) -> Result<String, Refusal> {
 }
 
 /// Markdown, YAML and scripts get plain line ends and no BOM. Other files keep their bytes.
-fn decoded(path: &str, file: File) -> Result<File, Refusal> {
+pub fn as_saved(path: &str, file: File) -> Result<File, Refusal> {
     let bytes = file.bytes().map_err(|_| problem(path, "is not valid Base64"))?;
     let (text, _, garbled) = encoding_rs::UTF_8.decode(&bytes);
     let is_markup = [".md", ".yaml", ".yml"].iter().any(|ending| folded(path).ends_with(ending));
-    let plain = if !garbled && (is_markup || text.starts_with("#!")) {
-        File::text(front_matter::plain_line_ends(&text))
+    let is_script = text.trim_start_matches('\u{feff}').starts_with("#!");
+    let saved = if !garbled && (is_markup || is_script) {
+        File::text(plain(&text))
     } else {
         File::from(bytes)
     };
-    Ok(File { executable: file.executable, ..plain })
+    Ok(File { executable: file.executable, ..saved })
+}
+
+/// A file that has been through several editors may have several byte order marks.
+pub fn plain(text: &str) -> String {
+    front_matter::plain_line_ends(text.trim_start_matches('\u{feff}'))
 }

@@ -1,10 +1,9 @@
 //! YAML, in the sidecars and as front matter.
 
 use bulldog_model::{front_matter, refusal::Refusal, text};
-use serde::de::{DeserializeOwned, IntoDeserializer};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{BYTES_MAX, as_word, problem};
+use crate::{BYTES_MAX, problem};
 
 const DEPTH_MAX: usize = 32;
 /// Per file. A task with a few comments takes about fifty.
@@ -59,6 +58,7 @@ pub fn read<T: DeserializeOwned + Default>(
     let value = read.map_err(|error| {
         // The parser calls its limits a budget, which means something else here.
         let cause = error.to_string().replace("budget breached", "past a limit on YAML");
+        let cause = front_matter::explained(cause, yaml);
         match track.path().to_string().as_str() {
             "." | "?" => problem(file, cause),
             field => problem(file, format!("{field}: {cause}")),
@@ -88,8 +88,13 @@ pub fn read_card<T: DeserializeOwned + Default>(
         }
         None => (T::default(), clean.as_str()),
     };
-    let body = body.trim_start_matches('\n').trim_end();
-    Ok((card, (!body.is_empty()).then(|| body.to_owned())))
+    Ok((card, as_body(body)))
+}
+
+/// A text as it is read from below a card.
+pub fn as_body(text: &str) -> Option<String> {
+    let plain = front_matter::plain_line_ends(&text.replace('\0', ""));
+    Some(plain.trim_start_matches('\n').trim_end().to_owned()).filter(|body| !body.is_empty())
 }
 
 fn with_lower_case_keys(yaml: &str) -> String {
@@ -100,13 +105,6 @@ fn with_lower_case_keys(yaml: &str) -> String {
         _ => line.to_owned(),
     };
     yaml.split_inclusive('\n').map(lower).collect()
-}
-
-pub fn word<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    field: D,
-) -> Result<Option<T>, D::Error> {
-    let typed = Option::<String>::deserialize(field)?;
-    typed.map(|typed| T::deserialize(as_word(&typed).into_deserializer())).transpose()
 }
 
 /// Every value stays on one line, since Paperclip's own parser reads no block scalars.

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use bulldog_model::secret::VALUE_MAX;
+use bulldog_model::{front_matter, secret::VALUE_MAX};
 use dotenv::{EnvLoader, EnvSequence};
 
 use crate::error::{Error, Explain, Result};
@@ -43,7 +43,7 @@ pub fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>> {
 }
 
 fn parse(content: &str, file: &str) -> Result<BTreeMap<String, String>> {
-    let content = content.replace("\r\n", "\n").replace('\r', "\n");
+    let content = front_matter::plain_line_ends(content);
     let loader = EnvLoader::with_reader(content.as_bytes()).sequence(EnvSequence::InputOnly);
     let variables = loader.substitution(false).load().map_err(|error| {
         // The library's own message quotes the line.
@@ -102,8 +102,16 @@ mod tests {
     fn a_file_as_editors_save_it_reads_as_a_clean_one() {
         let want = [("A", "one"), ("B", "two $HOME"), ("C", "3\n4"), ("D", "p$PATH#5")];
         let want = BTreeMap::from(want.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        for saved in [CLEAN.to_owned(), CLEAN.replace('\n', "\r\n"), format!("\u{feff}{CLEAN}")] {
-            let content = text(saved.as_bytes(), ".env").unwrap();
+        let wide = [0xfeff].into_iter().chain(CLEAN.encode_utf16()).flat_map(u16::to_le_bytes);
+        for saved in [
+            CLEAN.trim_end().into(),
+            CLEAN.replace('\n', "\r\n").into(),
+            CLEAN.replace('\n', "\r").into(),
+            CLEAN.replace("\nD=p$PATH#5", " \n \n\tD=p$PATH#5 ").into(),
+            format!("\u{feff}{CLEAN}").into(),
+            Vec::from_iter(wide),
+        ] {
+            let content = text(&saved[..], ".env").unwrap();
             assert_eq!(parse(&content, ".env").unwrap(), want, "{saved:?}");
         }
     }

@@ -7,6 +7,7 @@ use bulldog_api::wire;
 use bulldog_model::bundle::Files;
 use bulldog_model::skill::{self, SKILL_FILE};
 use bulldog_model::text;
+use bulldog_package::{as_saved, is_litter};
 
 use crate::error::{Error, Explain, Result};
 use crate::folder;
@@ -45,6 +46,7 @@ fn read_all(root: &Path, source: &str) -> Result<Vec<wire::NewSkill>> {
             true => folder::read(&place)?,
             false => Files::from([(SKILL_FILE.to_owned(), folder::read_file(&place)?)]),
         };
+        let files = tidy(files, &name)?;
         let slug = slug(&files, &name)?;
         if skills.insert(slug.clone(), files).is_some() {
             let message = format!("two skills in {source} are named {slug}");
@@ -72,13 +74,25 @@ fn find(root: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in folder::entries(root, DEPTH + 1) {
         let entry = entry?;
-        if entry.file_name() == SKILL_FILE && entry.file_type().is_file() {
+        if entry.file_name().eq_ignore_ascii_case(SKILL_FILE) && entry.file_type().is_file() {
             found.extend(entry.path().parent().map(Path::to_owned));
         }
     }
     found.sort();
     found.dedup_by(|inner, outer| inner.starts_with(outer));
     Ok(found)
+}
+
+/// The files as a package would bring them, however they were saved.
+fn tidy(files: Files, name: &str) -> Result<Files> {
+    let is_misspelt = !files.contains_key(SKILL_FILE);
+    let kept = files.into_iter().filter(|(path, _)| !path.split('/').any(is_litter));
+    kept.map(|(path, file)| {
+        let is_entry = is_misspelt && path.eq_ignore_ascii_case(SKILL_FILE);
+        let file = as_saved(&path, file).explain(format!("cannot import {name}"), "mend it")?;
+        Ok((if is_entry { SKILL_FILE.to_owned() } else { path }, file))
+    })
+    .collect()
 }
 
 fn slug(files: &Files, name: &str) -> Result<String> {
