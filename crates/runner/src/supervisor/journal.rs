@@ -126,6 +126,8 @@ impl Line for TranscriptLine {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -147,5 +149,34 @@ mod tests {
         let [first, cut, count, last] = rest.try_into().unwrap();
         assert_eq!((first.as_str(), last.as_str()), ("first", "last"));
         assert!(cut.contains("cut here") && count.contains(&left_out), "{cut} {count}");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 32, ..crate::seeded() })]
+
+        #[test]
+        fn every_byte_is_kept_in_order_or_counted(
+            pieces in prop::collection::vec(("[a€\n\"\\x00]{1,4}", 1..6_000_usize), 0..40),
+            cap in 0..20_000_u64,
+        ) {
+            let chunks: Vec<_> = pieces.iter().map(|(text, times)| text.repeat(*times)).collect();
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("log");
+            let mut log = Capped::create(&path, cap).unwrap();
+            for chunk in chunks.clone() {
+                log.append(LogLine { ts: now(), stream: Stream::Stdout, chunk });
+            }
+            log.finish();
+
+            let stored = std::fs::read_to_string(path).unwrap();
+            let lines = stored.lines().map(|it| serde_json::from_str::<LogLine>(it).unwrap());
+            let (kept, remarks): (Vec<_>, Vec<_>) = lines.partition(|it| it.stream == Stream::Stdout);
+            let kept: Vec<_> = kept.into_iter().map(|it| it.chunk).collect();
+            let head = kept.iter().zip(&chunks).take_while(|(one, other)| one == other).count();
+            prop_assert!(chunks.ends_with(&kept[head..]));
+            let left_out = chunks.concat().len() - kept.concat().len();
+            let count = format!(" {left_out} bytes were left out");
+            prop_assert_eq!(remarks.iter().any(|it| it.chunk.contains(&count)), left_out > 0);
+        }
     }
 }
