@@ -19,7 +19,11 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    commands::Cli::parse().run()
+    // Every run waits for this, so it goes ahead of building the whole command line.
+    match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [command, run_dir] if command == "supervise" => bulldog_runner::supervise(run_dir.as_ref()),
+        _ => commands::Cli::parse().run(),
+    }
 }
 
 /// Property tests try the same cases every time.

@@ -55,7 +55,7 @@ use crate::terminal::{self, Format};
 #[command(version, after_help = FIRST_STEPS)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Entry,
+    command: Command,
     #[command(flatten)]
     globals: Globals,
 }
@@ -79,15 +79,6 @@ struct Globals {
 const FIRST_STEPS: &str = "\
 To see it work, with no key:  bulldog demo
 In a repository of your own:  bulldog task \"Fix the failing test\" --watch";
-
-#[derive(Subcommand)]
-enum Entry {
-    #[command(flatten)]
-    Command(Box<Command>),
-    /// Look after one run. Only the server starts this
-    #[command(hide = true)]
-    Supervise { run_dir: PathBuf },
-}
 
 #[derive(Subcommand)]
 enum Command {
@@ -226,17 +217,13 @@ struct Session {
 
 impl Cli {
     pub fn run(self) -> ExitCode {
-        let ran = self.with_settings_file().and_then(|Self { command, globals }| match command {
-            Entry::Supervise { run_dir } => Ok(bulldog_runner::supervise(&run_dir)),
-            Entry::Command(command) => command.run(&globals).map(|()| ExitCode::SUCCESS),
-        });
-        ran.unwrap_or_else(Error::report)
+        let ran = self.with_settings_file().and_then(|it| it.command.run(&it.globals));
+        ran.map_or_else(Error::report, |()| ExitCode::SUCCESS)
     }
 
     /// The command line says where the file is, so it is read again with the file's defaults.
     fn with_settings_file(self) -> Result<Self> {
-        let Entry::Command(command) = &self.command else { return Ok(self) };
-        let name = match **command {
+        let name = match self.command {
             Command::Serve(_) => "serve",
             Command::Doctor(_) => "doctor",
             Command::Backup(_) => "backup",
@@ -245,6 +232,9 @@ impl Cli {
             _ => return Ok(self),
         };
         let file = SettingsFile::of(&self.globals.home()?)?;
+        if file == SettingsFile::default() {
+            return Ok(self);
+        }
         let matches = Self::command().mut_subcommand(name, |it| file.apply(it)).get_matches();
         Ok(Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()))
     }

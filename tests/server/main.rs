@@ -25,6 +25,7 @@ mod decisions;
 mod deployment;
 mod disk;
 mod dispatch;
+mod history;
 mod holds;
 mod idempotency;
 mod input;

@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use crate::error::{ApiError, Result};
 use crate::warning::{self, Ignored};
-use crate::{access, call::Call, extract, openapi::Inputs};
+use crate::{access, call::Call, extract, inputs::Inputs};
 
 /// The most bytes in a JSON body or in an attachment.
 pub const BODY_MAX: usize = bulldog_model::attachment::BYTES_MAX;

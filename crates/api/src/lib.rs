@@ -5,6 +5,7 @@ mod access;
 mod call;
 mod error;
 mod extract;
+mod inputs;
 mod intake;
 mod live;
 pub mod mcp;
@@ -13,21 +14,20 @@ mod output;
 mod reply;
 mod reveal;
 mod routes;
+mod routing;
 mod warning;
 pub mod wire;
 
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
-use axum::{Json, Router, middleware, response::IntoResponse, routing::get, routing::post};
+use axum::{Router, middleware, routing::get, routing::post};
 use bulldog_control::{Control, Credential};
 use bulldog_files::Files;
 use tokio::sync::Notify;
-use utoipa::openapi::OpenApi;
-use utoipa_axum::router::OpenApiRouter;
 
 pub use self::access::is_local;
-use self::{error::ApiError, intake::Intake, openapi::Inputs};
+use self::{error::ApiError, inputs::Inputs, intake::Intake};
 
 #[derive(Clone, Debug, Default)]
 pub struct ApiConfig {
@@ -39,15 +39,16 @@ pub struct ApiConfig {
 
 /// Every route under `/api`, and `/mcp`.
 pub fn router(control: Control, files: Files, config: ApiConfig) -> Router {
-    let (open, guarded, mut document) = assemble();
-    let inputs = Inputs::new(&mut document);
+    let guarded = routes::guarded();
+    let inputs = Inputs::new(&guarded);
     let intake =
         Intake { control: control.clone(), files, trust_local: config.trust_local, inputs };
-    let document = Arc::new(document);
-    let open = open
-        .route("/api/openapi.json", get(async move || Json(&*document).into_response()))
+    let open = routes::open()
+        .router()
+        .route("/api/openapi.json", get(openapi::serve))
         .method_not_allowed_fallback(async || ApiError::WrongMethod);
     guarded
+        .router()
         .route(mcp::PATH, post(mcp::serve))
         // A route of Paperclip's, which would otherwise pass for a malformed id.
         .route("/api/companies/stats", get(async || ApiError::NoRoute))
@@ -63,14 +64,6 @@ pub fn router(control: Control, files: Files, config: ApiConfig) -> Router {
 /// As whom a request calls, for a route that is not the API's own.
 pub fn caller(request: &axum::http::request::Parts, trust_local: bool) -> Option<Credential> {
     access::credential(request, trust_local).ok()
-}
-
-/// The routes that need no token, those that do, and the document that describes both.
-fn assemble() -> (Router<ApiConfig>, Router<ApiConfig>, OpenApi) {
-    let under_api = |routes| OpenApiRouter::new().nest("/api", routes).split_for_parts();
-    let (open, open_paths) = under_api(routes::open());
-    let (guarded, guarded_paths) = under_api(routes::guarded());
-    (open, guarded, openapi::document(open_paths, guarded_paths))
 }
 
 #[cfg(test)]

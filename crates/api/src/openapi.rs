@@ -1,15 +1,15 @@
 //! The OpenAPI document: what the handlers say of themselves, plus what holds for all of them.
 
-use std::collections::HashMap;
-
-use axum::http::Method;
+use axum::http::{Method, header::CONTENT_TYPE};
+use axum::response::IntoResponse;
+use tokio::{sync::OnceCell, task::spawn_blocking};
 use utoipa::openapi::path::{Operation, Parameter, ParameterBuilder, ParameterIn, PathItem};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, KnownFormat, ObjectBuilder, RefOr, Required, SchemaFormat, Type};
 use utoipa::{IntoParams, OpenApi};
 
 use crate::wire::*;
-use crate::{access, extract::CompanyQuery, intake};
+use crate::{access, extract::CompanyQuery, intake, routes};
 
 /// A handler's return type refers to its schema only by name, so the replies are listed here.
 #[derive(OpenApi)]
@@ -35,7 +35,15 @@ use crate::{access, extract::CompanyQuery, intake};
 )]
 struct Base;
 
-pub fn document(open: openapi::OpenApi, mut guarded: openapi::OpenApi) -> openapi::OpenApi {
+pub async fn serve() -> impl IntoResponse {
+    static TEXT: OnceCell<String> = OnceCell::const_new();
+    let write = || document().to_json().expect("the document is JSON");
+    let text = TEXT.get_or_init(async || spawn_blocking(write).await.expect("it does not panic"));
+    ([(CONTENT_TYPE, "application/json")], text.await.as_str())
+}
+
+fn document() -> openapi::OpenApi {
+    let (open, mut guarded) = (routes::open().document(), routes::guarded().document());
     for (path, item) in &mut guarded.paths.paths {
         for (method, operation) in operations(item) {
             let common = common_parameters(path, &method).into_iter().map(RefOr::T);
@@ -60,7 +68,7 @@ fn operations(item: &mut PathItem) -> impl Iterator<Item = (Method, &mut Operati
 }
 
 /// The path's placeholders, and the headers that the intake reads.
-fn common_parameters(path: &str, method: &Method) -> Vec<Parameter> {
+pub fn common_parameters(path: &str, method: &Method) -> Vec<Parameter> {
     let placeholders = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let mut parameters = Vec::new();
     for name in placeholders {
@@ -91,37 +99,4 @@ fn parameter(name: &str, place: ParameterIn) -> ParameterBuilder {
     let format = is_id.then_some(SchemaFormat::KnownFormat(KnownFormat::Uuid));
     let schema = ObjectBuilder::new().schema_type(Type::String).format(format);
     ParameterBuilder::new().name(name).parameter_in(place).schema(Some(schema))
-}
-
-/// What each route takes, so that a caller can be told of whatever else it sent.
-pub struct Inputs(HashMap<String, HashMap<Method, Takes>>);
-
-pub struct Takes {
-    /// The names of its query parameters.
-    pub parameters: Vec<String>,
-    pub body: bool,
-}
-
-impl Inputs {
-    pub fn new(document: &mut openapi::OpenApi) -> Self {
-        let route = |(path, item): (&String, _)| {
-            (path.clone(), operations(item).map(|(method, it)| (method, Takes::of(it))).collect())
-        };
-        Self(document.paths.paths.iter_mut().map(route).collect())
-    }
-
-    pub fn of(&self, method: &Method, route: &str) -> Option<&Takes> {
-        self.0.get(route)?.get(method)
-    }
-}
-
-impl Takes {
-    fn of(operation: &Operation) -> Self {
-        let in_query = |parameter: &RefOr<Parameter>| match parameter {
-            RefOr::T(it) if it.parameter_in == ParameterIn::Query => Some(it.name.clone()),
-            RefOr::T(_) | RefOr::Ref(_) => None,
-        };
-        let parameters = operation.parameters.iter().flatten().filter_map(in_query).collect();
-        Self { parameters, body: operation.request_body.is_some() }
-    }
 }

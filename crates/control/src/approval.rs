@@ -213,14 +213,10 @@ fn tell(cx: &mut Command<'_>, approval: &Approval, reason: WakeReason, did: &str
     let (id, linked) = (approval.id, cx.tx.issues_of_approval(approval.id)?);
     let issues =
         linked.iter().map(|issue| decision::release(cx, *issue)).collect::<Result<Vec<_>>>()?;
-    let who = comment::author_name(cx, &cx.actor)?;
+    let who = comment::introduced(cx, &cx.actor)?;
     let decided = Decision {
         on: Decided::Approval { id, status: approval.status, issues: linked },
-        headline: format!(
-            "A person ({who}) {did} the request {}: {}",
-            id.short(),
-            approval.title()
-        ),
+        headline: format!("{who} {did} the request {}: {}", id.short(), approval.title()),
         details: Vec::from_iter(approval.decision_note.clone()),
     };
     let told =

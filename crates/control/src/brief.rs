@@ -185,8 +185,7 @@ fn unread_comments(q: &Query<'_>, wakeups: &[Wakeup]) -> Result<Vec<Note>> {
 }
 
 fn note(q: &Query<'_>, comment: Comment, max: usize) -> Result<Note> {
-    let name = comment::author_name(q, &comment.author)?;
-    let author_name = if comment.author.is_person() { format!("A person ({name})") } else { name };
+    let author_name = comment::introduced(q, &comment.author)?;
     let Comment { id, author, created_at, body, .. } = comment;
     Ok(Note { id, author, author_name, body: Excerpt::of(&body, max), created_at })
 }

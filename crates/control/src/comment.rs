@@ -124,6 +124,12 @@ pub fn author_name(q: &Query<'_>, author: &Actor) -> Result<String> {
     }
 }
 
+/// For an agent, which must be able to tell a person's word from a colleague's.
+pub(crate) fn introduced(q: &Query<'_>, author: &Actor) -> Result<String> {
+    let name = author_name(q, author)?;
+    Ok(if author.is_person() { format!("A person ({name})") } else { name })
+}
+
 pub fn get(q: &Query<'_>, issue: IssueId, id: CommentId) -> Result<Comment> {
     q.get_part(id, |comment: &Comment| comment.issue_id == issue)
 }

@@ -274,8 +274,7 @@ fn evidence(q: &Query<'_>, run: &Run, ended: &Ended, verdict: Verdict) -> Result
 }
 
 fn keep_head(cx: &Command<'_>, run: &Run, result: &RunResult) -> Result<()> {
-    let in_worktree =
-        run.issue_id.filter(|_| run.place.as_ref().is_some_and(|place| place.isolated));
+    let in_worktree = run.issue_id.filter(|_| run.is_isolated());
     let Some((issue, state)) = in_worktree.zip(result.tree.as_ref()) else { return Ok(()) };
     worktree::change(cx, issue, |tree| {
         tree.head_commit = state.commit.clone();

@@ -205,8 +205,7 @@ fn tell(
     agreed: bool,
 ) -> Result<()> {
     let Interaction { id, status, inquiry, .. } = interaction;
-    let who = comment::author_name(cx, &cx.actor)?;
-    let who = if cx.actor.is_person() { format!("A person ({who})") } else { who };
+    let who = comment::introduced(cx, &cx.actor)?;
     let decided = Decision {
         on: Decided::Interaction { id: *id, kind: inquiry.kind(), status: *status },
         headline: format!("{who} {status} this: {}", inquiry.gist()),

@@ -198,9 +198,7 @@ pub(crate) fn change(
 
 /// Takes what a supervisor's report says about the run's worktree.
 pub(crate) fn note(cx: &Command<'_>, run: &Run, report: &Report) -> Result<()> {
-    let Some(issue) =
-        run.issue_id.filter(|_| run.place.as_ref().is_some_and(|place| place.isolated))
-    else {
+    let Some(issue) = run.issue_id.filter(|_| run.is_isolated()) else {
         return Ok(());
     };
     match report.clone() {
@@ -217,8 +215,7 @@ pub(crate) fn note(cx: &Command<'_>, run: &Run, report: &Report) -> Result<()> {
 
 /// What the run's supervisor is to do with git, if its issue's project has somewhere to work.
 pub(crate) fn plan(q: &Query<'_>, run: &Run, issue: &Issue) -> Result<Option<Plan>> {
-    let worktree =
-        present(q, issue)?.filter(|_| run.place.as_ref().is_some_and(|place| place.isolated));
+    let worktree = present(q, issue)?.filter(|_| run.is_isolated());
     let (repository, base) = match (&worktree, site(q, issue)?) {
         (Some(tree), site) => (tree.repository.clone(), site.and_then(|site| site.base)),
         (None, Some(site)) => (site.repository, site.base),

@@ -120,6 +120,11 @@ impl Run {
             && self.failure().is_none_or(|it| it.kind != FailureKind::AllowanceSpent)
     }
 
+    /// It works in its issue's worktree.
+    pub fn is_isolated(&self) -> bool {
+        self.place.as_ref().is_some_and(|place| place.isolated)
+    }
+
     /// Whether what it cost bought nothing.
     pub fn is_fruitless(&self) -> bool {
         self.outcome

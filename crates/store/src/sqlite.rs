@@ -4,7 +4,7 @@ use std::{borrow::Cow, path::Path, time::Duration};
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
+use rusqlite::{Connection, ErrorCode, OpenFlags, StatementStatus, ToSql, params_from_iter};
 use uuid::Uuid;
 
 use crate::column::Value;
@@ -116,6 +116,8 @@ impl Backend for Connection {
         while let Some(row) = rows.next()? {
             each(row)?;
         }
+        drop(rows);
+        tracing::trace!(steps = statement.reset_status(StatementStatus::VmStep), "SQL: {sql}");
         Ok(())
     }
 }

@@ -45,13 +45,11 @@ use self::prelude::Routes;
 
 /// What every module of handlers is written with.
 mod prelude {
-    pub use utoipa_axum::routes;
-
     pub use crate::extract::{At, Json, PageQuery, Paging, Query};
     pub use crate::reply::{Answer, Created, List, One};
     pub use crate::{call::Call, error::Result};
 
-    pub type Routes = utoipa_axum::router::OpenApiRouter<crate::ApiConfig>;
+    pub(crate) use crate::routing::{Routes, routes};
 }
 
 /// The routes that need no token.

@@ -1,6 +1,9 @@
 //! Next paths in plain words. Every view shows the sentences made here.
 
 mod decision;
+mod escalation;
+mod hold;
+mod queue;
 mod step;
 
 use std::collections::{HashMap, hash_map::Entry};

@@ -106,12 +106,6 @@ pub async fn accept(
     enter(control, hash, register).await
 }
 
-/// For a caller who is signed in with the invited address.
-pub fn accept_as_caller(instance: &Instance<'_>, token: &str) -> Result<CompanyId> {
-    let caller = user(instance.tx, &instance.require_person("accept an invitation")?)?;
-    admit(instance, &text::digest(token), &caller)
-}
-
 fn enter(
     control: &Control,
     hash: String,

@@ -135,14 +135,8 @@ fn apply(q: &Query<'_>, project: &mut Project, change: ProjectChange) -> Result<
         let unreadable = || Refusal::invalid("target_date", "must be a date such as 2026-01-31");
         date.map(|date| project::target_date(&date).ok_or_else(unreadable)).transpose()
     })?;
-    if let Some(mut env) = change.env {
-        env.check("env")?;
-        env.unmask("env", &project.env)?;
-        if env != project.env {
-            q.require_owner("set a project's environment")?;
-        }
-        binding::check(q, "env", &env, &project.env)?;
-        project.env = env;
+    if let Some(env) = change.env {
+        project.env = binding::replace(q, env, &project.env, "set a project's environment")?;
     }
     if let Some(policy) =
         change.policy.map(WorkPolicy::checked).transpose()?.filter(|it| *it != project.policy)

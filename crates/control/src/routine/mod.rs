@@ -157,14 +157,8 @@ fn apply(q: &Query<'_>, routine: &mut Routine, change: RoutineChange) -> Result<
     if status != routine.status || (change.status.is_some() && q.actor.is_person()) {
         (routine.status, routine.status_by) = (status, q.actor.clone());
     }
-    if let Some(mut env) = change.env {
-        env.check("env")?;
-        env.unmask("env", &routine.env)?;
-        if env != routine.env {
-            q.require_owner("set a routine's environment")?;
-        }
-        binding::check(q, "env", &env, &routine.env)?;
-        routine.env = env;
+    if let Some(env) = change.env {
+        routine.env = binding::replace(q, env, &routine.env, "set a routine's environment")?;
     }
     Ok(())
 }

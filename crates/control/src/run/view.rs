@@ -82,7 +82,7 @@ pub fn issues(q: &Query<'_>, id: RunId, page: Page) -> Result<Paged<IssueSummary
 
 fn view(q: &Query<'_>, run: Run) -> Result<RunView> {
     let queued = run.status == RunStatus::Queued;
-    let isolated = run.issue_id.filter(|_| run.place.as_ref().is_some_and(|place| place.isolated));
+    let isolated = run.issue_id.filter(|_| run.is_isolated());
     Ok(RunView {
         agent_name: agent::name(q, run.agent_id)?,
         issue: run.issue_id.map(|issue| q.tx.summary(issue)).transpose()?.flatten(),

@@ -24,6 +24,21 @@ pub fn check(
     Ok(())
 }
 
+/// The environment that a caller asks for in place of `old`. Only an owner may change it.
+pub(crate) fn replace(
+    q: &Query<'_>,
+    mut new: Environment,
+    old: &Environment,
+    what: &'static str,
+) -> Result<Environment> {
+    new.check("env")?;
+    new.unmask("env", old)?;
+    if new != *old {
+        q.require_owner(what)?;
+    }
+    check(q, "env", &new, old).map(|()| new)
+}
+
 fn version(q: &Query<'_>, bound: SecretRef) -> Result<Option<u32>> {
     Ok(q.find::<Secret>(bound.secret_id)?.and_then(|secret| match bound.version {
         Version::Moving(_) => Some(secret.latest_version),

@@ -79,14 +79,10 @@ fn an_invitation_never_resets_a_password_and_is_for_its_own_address() {
         let list = rig.control.instance_query(bearer(&session), |it| company::list(it, Page::ALL));
         list.wait().unwrap().items.len()
     };
-    let [link, anothers] =
-        [ADA, "bob@example.test"].map(|email| invite(&rig, Credential::Operator, globex, email));
+    let link = invite(&rig, Credential::Operator, globex, ADA);
 
     assert_eq!(accept(&rig, &link, OTHER), Err("wrong_password"));
-    let as_ada = rig
-        .control
-        .register(bearer(&session), move |it| invitation::accept_as_caller(it, &anothers));
-    assert_eq!((answer(as_ada), companies()), (Err("broken_rule"), 1));
+    assert_eq!(companies(), 1);
 
     accept(&rig, &link, RIGHT).unwrap();
     assert_eq!(companies(), 2);
