@@ -1,4 +1,4 @@
-"""Grow a company's history by copying rows in its database, which the API would take hours to do."""
+"""Grow a company's history by copying rows in its database. The API would take hours."""
 
 from __future__ import annotations
 
@@ -55,7 +55,9 @@ class History:
 
     def _copy(self, table: str, by: str, model: str, numbers: range, new: dict[str, str]) -> None:
         if self._url:
-            listing = f"SELECT column_name FROM information_schema.columns WHERE table_name = '{table}'"
+            listing = (
+                f"SELECT column_name FROM information_schema.columns WHERE table_name = '{table}'"
+            )
             wanted = f"'{model}'"
         else:
             listing = f"SELECT name FROM pragma_table_info('{table}')"

@@ -51,7 +51,7 @@ def one_round(team: Team, agent: str, sleeper: str, number: int) -> None:
     for path in ("issues?limit=50", f"issues?q={number}", "dashboard", "attention"):
         team.board.get(f"{team.path}/{path}")
     team.board.get(f"/heartbeat-runs/{team.runs(10)[-1]['id']}/log")
-    team.server.page(f"/c/{team.board.get(team.path)['issuePrefix']}")
+    team.server.page(f"/c/{team.board.get(team.path)['issuePrefix']}/")
     if number % 10 == 0:
         stopped = team.new_issue(assigneeAgentId=sleeper)
         time.sleep(0.1)
@@ -71,7 +71,9 @@ def soak(server: Server, minutes: float) -> None:
             time.sleep(max(0, began + (number + 1) * ROUND_SECONDS - time.monotonic()))
             samples.append(Sample.of(server))
         wait_for("the work to end", lambda: task_counts(team)["open"] == 0, WAIT_SECONDS)
-        print(f"{task_counts(team)['done']} issues done in {(time.monotonic() - began) / 60:.0f} min")
+        print(
+            f"{task_counts(team)['done']} issues done in {(time.monotonic() - began) / 60:.0f} min"
+        )
         require(not team.board.get("/audit")["findings"], "the audit has findings")
     size = len(samples) // 4
     quarters = [samples[size * n : size * (n + 1)] for n in range(4)]
