@@ -63,10 +63,11 @@ fn apply(q: &Query<'_>, goal: &mut Goal, change: GoalChange) -> Result<()> {
     set_checked(&mut goal.owner_agent_id, change.owner_agent_id, |owner| {
         q.optional_reference::<Agent>("owner_agent_id", owner)
     })?;
-    if let Some(parent) = change.parent_id {
+    if let Some(parent) = change.parent_id.filter(|parent| *parent != goal.parent_id) {
         goal.parent_id = q.optional_reference::<Goal>("parent_id", parent)?;
         let above: Vec<_> = lineage(q, parent)?.into_iter().map(|it| (it.id, it.title)).collect();
-        relation::check_ancestry("parent_id", (goal.id, &goal.title), &above)?;
+        let below = |most| q.tx.levels_below_goal(goal.id, most);
+        relation::check_ancestry("parent_id", (goal.id, &goal.title), &above, below)?;
     }
     Ok(())
 }

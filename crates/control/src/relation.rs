@@ -41,18 +41,24 @@ pub fn references<R: CompanyRecord<Id: PartialEq>>(
     Ok(checked)
 }
 
-/// Refuses to put a record below itself, or too deep. `above` is its new ancestors, nearest first.
+/// Refuses to put a record below itself, or any part of its tree too deep. `above` is its new
+/// ancestors, nearest first. `levels_below` need count no further than it is told.
 pub fn check_ancestry<Id: PartialEq>(
     field: &'static str,
     (id, name): (Id, &str),
     above: &[(Id, String)],
-) -> Result<(), Refusal> {
+    levels_below: impl FnOnce(u32) -> Result<u32, bulldog_store::Error>,
+) -> Result<()> {
     if let Some(position) = above.iter().position(|(ancestor, _)| *ancestor == id) {
         let names = above[..=position].iter().map(|(_, name)| name.clone());
-        Err(Refusal::Cycle { field, path: [name.to_owned()].into_iter().chain(names).collect() })
-    } else if above.len() >= NESTING_MAX {
-        Err(Refusal::broken(field, format!("a tree has at most {NESTING_MAX} levels")))
-    } else {
-        Ok(())
+        let path = [name.to_owned()].into_iter().chain(names).collect();
+        return Err(Refusal::Cycle { field, path }.into());
     }
+    // The record itself takes one of these levels.
+    let room = NESTING_MAX.saturating_sub(above.len()) as u32;
+    if !above.is_empty() && levels_below(room)? >= room {
+        let rule = format!("a tree has at most {NESTING_MAX} levels");
+        return Err(Refusal::broken(field, rule).into());
+    }
+    Ok(())
 }

@@ -61,14 +61,25 @@ fn trees_are_bounded() {
         ("goals", "title", "parentId"),
         ("agents", "name", "reportsTo"),
     ] {
-        let mut last = Value::Null;
-        fills("Levels in a tree of issues, goals or agents", |n| {
-            let mut record = json!({name: format!("Level {n}"), above: last});
-            record["adapterConfig"] = json!({"command": "true"});
-            let reply = create(&world, collection, record);
-            last = reply.body["id"].clone();
+        let what = "Levels in a tree of issues, goals or agents";
+        let below = |parent: &Value| {
+            let script = json!({"command": "true"});
+            let record =
+                json!({name: uuid::Uuid::new_v4(), above: parent, "adapterConfig": script});
+            create(&world, collection, record)
+        };
+        let mut line = vec![Value::Null];
+        fills(what, |n| {
+            let reply = below(&line[n]);
+            line.push(reply.body["id"].clone());
             reply
         });
+
+        // A tree of three levels is moved so that its lowest is level `n`.
+        let top = below(&Value::Null).ok()["id"].take();
+        below(&below(&top).ok()["id"]).ok();
+        let path = format!("/{collection}/{}", top.text());
+        bounds(what, |n| world.board.send("PATCH", &path, json!({above: line[n - 3]})));
     }
 }
 

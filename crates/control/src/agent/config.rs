@@ -277,7 +277,8 @@ fn adopt(q: &Query<'_>, agent: &mut Agent, mut config: AgentConfig) -> Result<()
         employed(q, q.reference::<Agent>("reports_to", manager)?)?;
         let above: Vec<_> =
             lineage(q, Some(manager))?.into_iter().map(|it| (it.id, it.config.name)).collect();
-        relation::check_ancestry("reports_to", (agent.id, &config.name), &above)?;
+        let below = |most| q.tx.levels_below_agent(agent.id, most);
+        relation::check_ancestry("reports_to", (agent.id, &config.name), &above, below)?;
     }
     if config.name != old.name || agent.url_key.is_empty() {
         let taken = |key: &str| {

@@ -72,7 +72,8 @@ pub(super) fn apply(q: &Query<'_>, issue: &mut Issue, change: IssueChange) -> Re
         issue.parent_id = q.optional_reference::<Issue>("parent_id", parent)?;
         let above: Vec<_> =
             super::ancestors(q, issue)?.into_iter().map(|it| (it.id, it.key.0)).collect();
-        relation::check_ancestry("parent_id", (issue.id, &issue.key.0), &above)?;
+        let below = |most| q.tx.levels_below_issue(issue.id, most);
+        relation::check_ancestry("parent_id", (issue.id, &issue.key.0), &above, below)?;
     }
     assign(q, issue, change.assignee_agent_id, change.assignee_user_id)?;
     if let Some(status) = change.status {

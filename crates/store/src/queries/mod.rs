@@ -25,6 +25,7 @@ mod runs;
 mod search;
 mod spend;
 mod sums;
+mod trees;
 mod wakeups;
 
 pub use self::access::Remembered;
