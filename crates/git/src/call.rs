@@ -258,3 +258,33 @@ fn head(mut file: &File, max: u64) -> io::Result<Vec<u8>> {
     file.take(max).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{diff, survey};
+
+    #[test]
+    fn a_call_that_takes_too_long_is_ended() {
+        let folder = tempfile::tempdir().unwrap();
+        let pipe = folder.path().join("pipe");
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+
+        // Nobody writes to the pipe.
+        let hasty = Git::default().within(Duration::from_millis(50));
+        let error = hasty.run(&["hash-object", pipe.to_str().unwrap()]).unwrap_err();
+
+        assert!(error.to_string().contains("it took over 50ms"), "{error}");
+    }
+
+    #[test]
+    fn the_manual_states_each_patience() {
+        for row in [
+            format!("before and after a run | {} seconds |", survey::PATIENCE.as_secs()),
+            format!("git for a diff | {} seconds |", diff::PATIENCE.as_secs()),
+            format!("other call of git | {} minutes |", PATIENCE.as_secs() / 60),
+        ] {
+            assert!(include_str!("../../../docs/limits.md").contains(&row), "{row}");
+        }
+    }
+}

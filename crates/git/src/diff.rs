@@ -11,7 +11,7 @@ use crate::repository::{Repo, local};
 use crate::tree::{Tree, unfit};
 use crate::{Git, Result};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 const PATCH_MAX: u64 = 4 << 20;
 const FILES_MAX: usize = 5_000;
 

@@ -11,7 +11,7 @@ use crate::status::{self, Entry, Status};
 use crate::submodule;
 use crate::{Git, Result, error::if_present, repository::Repo, repository::on_origin, tree::Tree};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 /// Larger files, and those after this many bytes in all, are judged by their size and time.
 const FILE_MAX: u64 = 1 << 20;
 const CONTENTS_MAX: u64 = 32 << 20;

@@ -176,4 +176,12 @@ mod tests {
         assert_eq!(dropped.recv().await, None);
         assert!(client.write_all(b"GET").await.and(client.read_to_end(&mut vec![]).await).is_err());
     }
+
+    #[test]
+    fn the_manual_states_the_patience() {
+        let page = include_str!("../../../docs/limits.md");
+        for what in ["an idle connection", "A pause in sending a body", "A reply left unread"] {
+            assert!(page.contains(&format!("{what} | {} minutes |", PATIENCE.as_secs() / 60)));
+        }
+    }
 }

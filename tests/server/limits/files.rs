@@ -140,3 +140,20 @@ fn a_run_names_only_so_many_uncommitted_files() {
         git.assert_has(json!({"uncommittedCount": count}));
     }
 }
+
+fn preview_yaml(world: &World, yaml: String) -> Reply {
+    let files = json!({"COMPANY.md": "---\nname: Acme\n---\n", ".paperclip.yaml": yaml});
+    let route = format!("{}/imports/preview", world.path);
+    world.board.send("POST", &route, json!({"source": {"files": files}}))
+}
+
+#[test]
+fn what_anchors_hold_is_bounded() {
+    let (world, most) = (World::start(), stated_nth("Nodes in one YAML file", 1));
+    // The list itself counts twice.
+    let anchored =
+        |nodes: usize| preview_yaml(&world, format!("metadata: &a\n{}", "- a\n".repeat(nodes - 2)));
+
+    anchored(most).ok();
+    anchored(most + 1).body["error"].assert_says("past a limit on YAML");
+}

@@ -1,10 +1,12 @@
 //! Each limit holds at the figure that `docs/limits.md` states, and not one past it.
 
+mod board;
 mod fairness;
 mod files;
 mod records;
 mod requests;
 mod runs;
+mod time;
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
@@ -14,11 +16,17 @@ use crate::harness::*;
 /// The first figure in the row of that name, with a size in bytes.
 #[track_caller]
 fn stated(what: &str) -> usize {
+    stated_nth(what, 0)
+}
+
+#[track_caller]
+fn stated_nth(what: &str, nth: usize) -> usize {
     let start = format!("| {what} | ");
     let row =
         include_str!("../../../docs/limits.md").lines().find_map(|it| it.strip_prefix(&start));
-    let mut words = row.expect(what).split(' ').skip_while(|it| !it.contains(char::is_numeric));
-    let figure: usize = words.next().unwrap().replace([',', '$'], "").parse().unwrap();
+    let mut words = row.expect(what).split(' ');
+    let figure = words.by_ref().filter(|it| it.contains(char::is_numeric)).nth(nth);
+    let figure: usize = figure.unwrap().replace([',', '$'], "").parse().unwrap();
     match words.next() {
         Some("KiB") => figure << 10,
         Some("MiB") => figure << 20,

@@ -143,3 +143,63 @@ fn a_remote_agent_s_reply_is_bounded() {
     run.ended().assert_has(json!({"status": "succeeded"}));
     run.wait_for_transcript("it is longer than");
 }
+
+#[test]
+fn a_tool_call_is_cut_where_it_is_long_and_loses_an_input_that_is_too_much() {
+    let world = World::start();
+    let (_, issue, run) = world.at_work("Ada");
+    let label = stated("A tool call's id, its tool's name, a changed path or a denial");
+    let what = "A tool call's input, or a reading's evidence";
+    let nested = |levels| (0..levels).fold(json!(1), |inner, _| json!([inner]));
+    let sized = |bytes: usize| json!(text(bytes - 2));
+    let (levels, bytes) = (stated(what), stated_nth(what, 1));
+    let inputs = [nested(levels), sized(bytes), nested(levels + 1), sized(bytes + 1)];
+    let names = ["é".repeat(label), "é".repeat(label + 1)];
+
+    for (input, name) in inputs.iter().zip(names.iter().cycle()) {
+        run.emit(&[
+            json!({"type": "tool_call", "id": name, "tool": name, "input": input}),
+            json!({"type": "diff", "id": name, "path": name, "patch": "+a"}),
+        ]);
+    }
+    run.finish(&issue);
+
+    let entries = transcript_of(&world, &run);
+    let of = |field| entries.items().iter().filter_map(|it| it.get(field)).collect::<Vec<_>>();
+    assert_eq!(of("input"), [&inputs[0], &inputs[1], &Value::Null, &Value::Null]);
+    assert_eq!([of("id"), of("tool"), of("path")].concat(), [&json!(names[0]); 16]);
+}
+
+/// A script that reports one more cent each time, up to that many.
+fn readings(cents: usize) -> String {
+    let event = r#"{"type": "usage", "costUsd": %se-2}\n"#;
+    format!("printf '{event}' {{1..{cents}}} >>\"$BULLDOG_EVENTS_FILE\"")
+}
+
+#[test]
+fn a_flood_of_readings_is_thinned_and_its_last_is_booked() {
+    let world = World::start();
+    let most = stated("Reports of usage, of context, of a session or of a version");
+    let [prompt, flood] = [most, 10 * most].map(|cents| {
+        let ada = world.hire_script("Ada", &readings(cents));
+        ada.wake().ok();
+        let run = ada.next_run();
+        assert_eq!(run.ended()["usageJson"]["costUsd"].as_f64(), Some((cents / 100) as f64));
+        world.server.count("SELECT MAX(reports_offset) FROM runs")
+    });
+
+    assert!(flood < 2 * prompt, "{flood} bytes of reports against {prompt}");
+}
+
+#[test]
+fn a_budget_stops_a_run_whose_readings_are_thinned() {
+    let world = World::start();
+    let cents = 2 * stated("Reports of usage, of context, of a session or of a version");
+    world.cap("company", &world.id, (cents / 100) as f64);
+    let (_, _, run) = world.at_work("Ada");
+
+    // Only the last reading spends the budget, and nothing follows it.
+    run.begin(&readings(cents));
+
+    run.ended().assert_has(json!({"status": "cancelled"}))["error"].assert_says("budget");
+}

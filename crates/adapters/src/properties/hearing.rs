@@ -56,6 +56,14 @@ impl Hearing {
     }
 }
 
+/// What reaches the host of these reports.
+#[cfg(test)]
+pub fn told(reports: impl IntoIterator<Item = Report>) -> Vec<Report> {
+    let host = Recorder::default();
+    reports.into_iter().for_each(|it| crate::news::News::Report(it).tell(&host));
+    host.reports.take()
+}
+
 /// It has no program, and never stops.
 #[derive(Default)]
 struct Recorder {

@@ -3,7 +3,8 @@ use bulldog_model::environment::MASK;
 use proptest::prelude::{Strategy, any, prop, proptest};
 
 use super::*;
-use crate::{coding::OPEN_CALLS_MAX, news::DEPTH_MAX, transcript};
+use crate::news::{DEPTH_MAX, NAME_MAX};
+use crate::{coding::OPEN_CALLS_MAX, transcript};
 
 fn twisted(seeds: Vec<Vec<u8>>) -> impl Strategy<Value = String> {
     let throws = prop::collection::vec(any::<usize>(), 0..8);
@@ -79,6 +80,7 @@ fn a_negative_price_and_an_endless_model_count_as_unknown() {
 fn json_that_is_too_deep_or_too_large_is_left_out_and_its_event_is_not() {
     let nested = |depth| (0..depth).fold(json!(1), |inner, _| json!([inner]));
     let large = json!("x".repeat(transcript::EXCERPT_MAX));
+    // The evidence is the whole event, which adds a level.
     for (json, kept) in [(nested(DEPTH_MAX - 1), true), (nested(126), false), (large, false)] {
         let call =
             json!({"type": "tool_call", "id": "1".repeat(2_000), "tool": "sh", "input": json});
@@ -108,4 +110,41 @@ fn calls_that_never_end_are_remembered_only_up_to_a_limit() {
     let entries = heard(PiLocal, &events).entries;
     let diffs = entries.iter().filter(|it| matches!(it, TranscriptEntry::Diff { .. }));
     assert_eq!(diffs.count(), OPEN_CALLS_MAX);
+    assert_stated("Unfinished tool calls remembered", OPEN_CALLS_MAX);
+}
+
+#[track_caller]
+fn assert_stated(what: &str, figure: usize) {
+    let page = include_str!("../../../../docs/limits.md").replace(",000", "000");
+    assert!(page.contains(&format!("| {what} | {figure} ")), "{what}: {figure}");
+}
+
+#[test]
+fn denials_are_cut_and_only_the_first_are_kept() {
+    let denied = |count, length| {
+        let denials = vec![json!({"tool_name": "é".repeat(length)}); count];
+        let result = json!({"type": "result", "permission_denials": denials});
+        heard(ClaudeLocal, &[result]).conclusion.permission_denials
+    };
+    let rest = ": null";
+    let name = |length| "é".repeat(length);
+
+    assert_eq!(denied(1, LINE_MAX - rest.len()), [name(LINE_MAX - rest.len()) + rest]);
+    assert_eq!(denied(1, LINE_MAX + 1), [name(LINE_MAX)]);
+    assert_stated("A tool call's id, its tool's name, a changed path or a denial", LINE_MAX);
+    assert_eq!([denied(50, 1).len(), denied(51, 1).len()], [50, 50]);
+    assert_stated("Denials in the run's record", 50);
+}
+
+#[test]
+fn an_endless_version_or_provider_counts_as_unknown() {
+    for (length, kept) in [(NAME_MAX, true), (NAME_MAX + 1, false)] {
+        let name = "é".repeat(length);
+        let usage =
+            bulldog_model::usage::Usage { provider: Some(name.clone()), ..Default::default() };
+        let reports = [Report::Tool { version: name.clone() }, Report::Usage(usage.into())];
+        let told = json!(hearing::told(reports)).to_string();
+        assert_eq!(told.matches(&name).count(), if kept { 2 } else { 0 });
+    }
+    assert_stated("A coding tool's version, or its provider's name", NAME_MAX);
 }

@@ -6,7 +6,7 @@ use bulldog_control::agent::config::{self, AgentChange};
 use bulldog_control::comment::{self, NewComment};
 use bulldog_control::issue::{self, IssueChange, IssueUpdate};
 use bulldog_control::wakeup::{self, WakeRequest};
-use bulldog_control::{checkout, dispatch, halt, tree_hold};
+use bulldog_control::{World, checkout, dispatch, halt, timeline, tree_hold};
 use bulldog_model::adapter::AdapterKind;
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::hold::TreeHoldMode;
@@ -273,4 +273,36 @@ fn a_coding_tool_with_only_waiting_work_is_never_started_by_its_timer() {
     }
     rig.say(issue, "The green one");
     assert_eq!(rig.claim().len(), 1);
+}
+
+#[test]
+#[ignore = "slow: scripts/test --all"]
+fn the_timeline_holds_only_so_many_runs_and_waits() {
+    let (runs, waits) = (500, 200);
+    let row =
+        format!("| The timeline | The last {runs} runs, and {waits} each of past and present");
+    assert!(include_str!("../../../../docs/limits.md").contains(&row));
+    let rig = Rig::new();
+    let (ada, from) = (rig.agent("Ada"), rig.world.now());
+    let shown = || rig.read(move |q| timeline::since(q, from));
+    let queue = || {
+        let issue = rig.assign("Mend the net", Some(ada));
+        rig.world.advance(Duration::from_secs(5));
+        issue
+    };
+
+    for count in 1..=runs + 1 {
+        let (issue, run) = (queue(), rig.next_run());
+        rig.edit_as(&run, issue, status(IssueStatus::Done)).unwrap();
+        rig.end(run.run.id, Ending::Completed, true);
+        if [waits, waits + 1, runs, runs + 1].contains(&count) {
+            let it = shown();
+            let want = (count.min(runs), count > runs, waits);
+            assert_eq!((it.runs.len(), it.is_cut, it.waits.len()), want);
+        }
+    }
+    for count in 1..=waits + 1 {
+        queue();
+        assert!(count < waits || shown().waits.len() == 2 * waits, "{count}");
+    }
 }

@@ -175,3 +175,35 @@ fn a_viewer_keeps_a_place_in_the_history_and_takes_no_work() {
         rig.attempt(Credential::Operator, |cx| bulldog_control::issue::create(cx, change, None));
     assert_eq!(filed.unwrap_err().code(), "broken_rule");
 }
+
+#[test]
+fn only_so_many_passwords_wait_to_be_hashed() {
+    use std::task::{Context, Waker};
+    const MOST: usize = 64;
+    let page = include_str!("../../../../docs/limits.md");
+    assert!(page.contains(&format!("| Passwords waiting to be hashed | {MOST} |")));
+    assert!(
+        page.contains(&format!("| {GUESSES_MAX} in {} minutes |", GUESS_WINDOW.as_secs() / 60))
+    );
+    let (rig, _) = with_ada();
+    // With the one thread for hashing taken, nobody leaves the queue.
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().max_blocking_threads(1).build().unwrap();
+    let (release, held) = std::sync::mpsc::channel::<()>();
+    runtime.spawn_blocking(move || held.recv());
+    let addresses: Vec<_> = (0..MOST).map(|n| format!("p{n}@example.test")).collect();
+    let begin = |email| {
+        let _inside = runtime.enter();
+        let mut attempt = Box::pin(sign_in::with_password(&rig.control, email, OTHER.into()));
+        let so_far = attempt.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        assert!(so_far.is_pending(), "{email}");
+        attempt
+    };
+
+    let mut waiting: Vec<_> = addresses.iter().map(String::as_str).map(begin).collect();
+
+    assert_eq!(log_in(&rig, ADA, RIGHT), Err("too_many_attempts"));
+    drop(release);
+    waiting.clear();
+    assert!(works(&rig, &log_in(&rig, ADA, RIGHT).unwrap()));
+}

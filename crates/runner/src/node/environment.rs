@@ -168,5 +168,7 @@ mod tests {
         let (name, file) = deliver_payload(too_large.clone(), scratch.path()).unwrap();
         assert_eq!(name, "PAPERCLIP_WAKE_PAYLOAD_PATH");
         assert_eq!(fs::read_to_string(file).unwrap(), too_large);
+        let row = format!("| `PAPERCLIP_WAKE_PAYLOAD_JSON` | {} KiB |", PAYLOAD_MAX >> 10);
+        assert!(include_str!("../../../../docs/limits.md").contains(&row));
     }
 }

@@ -5,6 +5,7 @@ mod journal;
 mod keeper;
 mod mask;
 mod post;
+mod reports;
 mod shift;
 mod spool;
 mod stop;
@@ -86,12 +87,13 @@ async fn run(mailbox: &Mailbox, orders: &Orders) -> io::Result<RunResult> {
     };
     let first_cause = watch.first_cause(&supervisor.post);
     let Outcome { conclusion, ended_at, changed_files, tree, landing } = tokio::select! {
-            biased;
-            never = supervisor.keep_to_the_lease() => match never {},
-    never = supervisor.post.listen(knocker) => match never {},
-            never = supervisor.stop.begin_on(first_cause, &supervisor.spool) => match never {},
-            outcome = supervisor.work() => outcome,
-        };
+        biased;
+        never = supervisor.keep_to_the_lease() => match never {},
+        never = supervisor.post.listen(knocker) => match never {},
+        never = supervisor.stop.begin_on(first_cause, &supervisor.spool) => match never {},
+        never = supervisor.spool.reports.pace() => match never {},
+        outcome = supervisor.work() => outcome,
+    };
     let Supervisor { spool, stop, .. } = supervisor;
     let Conclusion { ending, exit, briefed, final_message, permission_denials } = conclusion;
     Ok(RunResult {

@@ -8,9 +8,9 @@ use bulldog_model::text;
 use bulldog_model::usage::{Micros, Reading};
 use tokio::time::Instant;
 
-use super::journal::{Capped, Journal};
+use super::journal::Capped;
 use super::mask::{Secrets, Sieve};
-use super::now;
+use super::{now, reports::Reports};
 use crate::mailbox::{Mailbox, ring_bell};
 
 /// The most bytes of the log, and of the transcript, before the cut.
@@ -25,7 +25,7 @@ pub struct Spool {
     stderr: RefCell<Channel>,
     log: RefCell<Capped<LogLine>>,
     transcript: RefCell<Capped<TranscriptLine>>,
-    reports: RefCell<Journal>,
+    pub reports: Reports,
     last_output: Cell<Option<Instant>>,
 }
 
@@ -45,7 +45,7 @@ impl Spool {
             stderr: RefCell::default(),
             log: RefCell::new(Capped::create(&mailbox.0.log(), FILE_MAX)?),
             transcript: RefCell::new(Capped::create(&mailbox.0.transcript(), FILE_MAX)?),
-            reports: RefCell::new(Journal::create(&mailbox.reports())?),
+            reports: Reports::create(&mailbox.reports())?,
             last_output: Cell::default(),
         })
     }
@@ -96,8 +96,7 @@ impl Spool {
                 cost_usd: usage.cost.map(Micros::dollars),
             });
         }
-        self.reports.borrow_mut().append(report);
-        ring_bell();
+        self.reports.add(report);
     }
 
     pub fn invoked(&self, pid: Option<u32>, command: &str) {
@@ -106,6 +105,7 @@ impl Spool {
     }
 
     pub fn finish(self, final_message: Option<String>, permission_denials: Vec<String>) -> Output {
+        self.reports.flush();
         self.log.into_inner().finish();
         self.transcript.into_inner().finish();
         let within_limit = |message: String| match text::head(&message, FINAL_MESSAGE_MAX) {
@@ -137,5 +137,25 @@ mod tests {
         keep_tail(&mut tail, &"€".repeat(TAIL_MAX));
         keep_tail(&mut tail, "end");
         assert_eq!(tail, "€".repeat((TAIL_MAX - 3) / 3) + "end");
+    }
+
+    #[test]
+    fn a_file_is_cut_once_it_has_reached_its_cap() {
+        let line = |chunk: String| LogLine { ts: now(), stream: Stream::Stdout, chunk };
+        let framing = serde_json::to_string(&line(String::new())).unwrap().len() + 1;
+        for (size, is_cut) in [(FILE_MAX - 1, false), (FILE_MAX, true)] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("log");
+            let mut log = Capped::create(&path, FILE_MAX).unwrap();
+            log.append(line("x".repeat(size as usize - framing)));
+            log.append(line("more".to_owned()));
+
+            let stored = std::fs::read_to_string(path).unwrap();
+            let (first, rest) = stored.split_at(size as usize);
+            assert!(first.ends_with('\n'));
+            assert_eq!([rest.contains("cut here"), rest.contains("more")], [is_cut, !is_cut]);
+        }
+        let row = format!("| The log, and the transcript | {} MiB each |", FILE_MAX >> 20);
+        assert!(include_str!("../../../../docs/limits.md").contains(&row));
     }
 }
