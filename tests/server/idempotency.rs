@@ -72,3 +72,29 @@ fn a_key_is_remembered_across_a_crash_and_cannot_be_used_for_another_request() {
     api.send("POST", &issues, json!({"title": "Other"})).refused(422, "idempotency_key_reused");
     world.get("/issues").only();
 }
+
+#[test]
+fn a_replay_hides_the_secret() {
+    let world = World::start();
+    let ada = world.hire("Ada");
+    let routine = world.post("/routines", json!({"title": "Look", "assigneeAgentId": ada.id}));
+    let triggers = format!("/routines/{}/triggers", routine["id"].text());
+    let invitations = format!("{}/invitations", world.path);
+
+    for (path, body, id, secret) in [
+        (format!("{}/keys", ada.path), json!({}), "/id", "/token"),
+        ("/me/tokens".to_owned(), json!({"name": "Laptop"}), "/id", "/token"),
+        (invitations, json!({"email": "new@example.test"}), "/id", "/link"),
+        (triggers, json!({"kind": "webhook"}), "/trigger/id", "/secretMaterial/webhookSecret"),
+    ] {
+        let api = world.board.with_header("Idempotency-Key", &path);
+        let first = api.post(&path, body.clone());
+        let secret = first.pointer(secret).expect(&path).text().rsplit('/').next().unwrap();
+
+        let again = api.send("POST", &path, body);
+
+        assert_eq!(again.header("Bulldog-Replayed"), Some("true"), "{path}");
+        assert_eq!(again.body.pointer(id).expect(&path), first.pointer(id).unwrap());
+        assert!(!again.body.to_string().contains(secret), "{again}");
+    }
+}
