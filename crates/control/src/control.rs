@@ -1,16 +1,13 @@
 //! The command transaction: lock the company, check the actor, apply, settle, commit, signal.
 
-use std::pin::Pin;
 use std::sync::{Arc, atomic::AtomicU64};
-use std::task::{Context, Poll};
 
 use crate::secret::keyring::Keyring;
 use bulldog_model::{home::Home, limits::Limits, refusal::Refusal, text, time::Timestamp};
-use bulldog_store::{Location, Store, Tx};
+use bulldog_store::{Location, Store};
 use serde::{Serialize, de::DeserializeOwned};
-use tokio::sync::oneshot;
 
-use crate::context::Aftermath;
+use crate::pending::{Pending, Way};
 use crate::{
     Command, Credential, Idempotency, Instance, Once, Query, Result, Signals, Target, World,
 };
@@ -169,11 +166,7 @@ impl Control {
         credential: Credential,
         query: impl FnOnce(&Instance<'_>) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
-        let (answer, pending) = oneshot::channel();
-        let shared = Arc::clone(&self.shared);
-        let work = move |tx: &Tx| query(&Instance::new(tx, &shared, credential)?);
-        self.store.read(work, move |result| drop(answer.send(result)));
-        Pending(pending)
+        self.submit(Way::Read, credential, move |instance| query(instance))
     }
 
     /// Runs a command that belongs to no company yet.
@@ -207,36 +200,15 @@ impl Control {
         credential: Credential,
         work: impl FnOnce(&mut Instance<'_>) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
-        /// To the store, any error means a rollback.
-        struct Undone<T>(Result<T>);
-        impl<T> From<bulldog_store::Error> for Undone<T> {
-            fn from(fault: bulldog_store::Error) -> Self {
-                Self(Err(fault.into()))
-            }
-        }
-
-        let (answer, pending) = oneshot::channel();
-        let shared = Arc::clone(&self.shared);
-        let work = move |tx: &Tx| {
-            Err(Undone(Instance::new(tx, &shared, credential).and_then(|mut it| work(&mut it))))
-        };
-        self.store.write(work, move |undone: Result<std::convert::Infallible, _>| {
-            let Err(Undone(result)) = undone;
-            drop(answer.send(result));
-        });
-        Pending(pending)
+        self.submit(Way::Rehearse, credential, work)
     }
 
-    /// For a lease, which must never wait behind a command. It gives no signal.
+    /// For a lease, which must never wait behind a command.
     pub(crate) fn write_apart<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Instance<'_>) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
-        let (answer, pending) = oneshot::channel();
-        let shared = Arc::clone(&self.shared);
-        let work = move |tx: &Tx| work(&Instance::new(tx, &shared, Credential::System)?);
-        self.store.write_apart(work, move |result| drop(answer.send(result)));
-        Pending(pending)
+        self.submit(Way::Apart, Credential::System, move |instance| work(instance))
     }
 
     pub(crate) fn write<T: Send + 'static>(
@@ -244,42 +216,15 @@ impl Control {
         credential: Credential,
         work: impl FnOnce(&mut Instance<'_>) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
-        let (answer, pending) = oneshot::channel();
-        let (shared, after) = (Arc::clone(&self.shared), Arc::clone(&self.shared));
-        let work = move |tx: &Tx| {
-            let mut instance = Instance::new(tx, &shared, credential)?;
-            Ok((work(&mut instance)?, instance.aftermath.into_inner()))
-        };
-        self.store.write(work, move |committed: Result<(T, Aftermath)>| {
-            let result = committed.map(|(value, aftermath)| {
-                aftermath.carry_out(&after.signals);
-                value
-            });
-            drop(answer.send(result));
-        });
-        Pending(pending)
+        self.submit(Way::Write, credential, work)
     }
-}
 
-/// The answer to work that the store has been given.
-#[must_use = "the work happens anyway, but its error would go unseen"]
-pub struct Pending<T>(oneshot::Receiver<Result<T>>);
-
-impl<T> Pending<T> {
-    /// For callers outside an async runtime.
-    pub fn wait(self) -> Result<T> {
-        self.0.blocking_recv().unwrap_or_else(closed)
+    fn submit<T: Send + 'static>(
+        &self,
+        way: Way,
+        credential: Credential,
+        work: impl FnOnce(&mut Instance<'_>) -> Result<T> + Send + 'static,
+    ) -> Pending<T> {
+        Pending::of(&self.store, Arc::clone(&self.shared), way, credential, work)
     }
-}
-
-impl<T> Future for Pending<T> {
-    type Output = Result<T>;
-
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.0).poll(context).map(|answer| answer.unwrap_or_else(closed))
-    }
-}
-
-fn closed<T>(_: oneshot::error::RecvError) -> Result<T> {
-    Err(bulldog_store::Error::Closed.into())
 }

@@ -46,6 +46,7 @@ actions! {
     Company {
         CompanyCreated = "company.created",
         CompanyUpdated = "company.updated",
+        NodeChanged = "company.node_changed",
         PersonInvited = "company.person_invited",
         InvitationRevoked = "company.invitation_revoked",
         PersonJoined = "company.person_joined",

@@ -29,6 +29,7 @@ fn an_issue_leaves_its_node_only_with_what_is_pushed_or_on_a_persons_word() {
     issue.get("/diff")["patch"].assert_says("+one");
 
     node("drain", "b").assert_says("1 open issue");
+    cluster.get("/activity")[0].assert_has(json!({"action": "company.node_changed"}));
     issue.comment("Go on.");
     issue.wait_for_path("held")["summary"]
         .assert_says("unpushed work on the node b, which is drained until `bulldog node resume b`");

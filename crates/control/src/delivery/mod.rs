@@ -209,6 +209,10 @@ pub(crate) fn admit(cx: &mut Command<'_>, issue: &mut Issue) -> Result<()> {
 fn next_job(q: &Query<'_>, issue: &Issue) -> Result<Option<Job>> {
     Ok(match &issue.delivery {
         Some(delivery) => delivery.stage.job().filter(|_| issue.delivery_at.is_none()),
-        None => worktree::present(q, issue)?.filter(|tree| tree.clean_up_due).map(|_| Job::CleanUp),
+        None => {
+            let is_due = worktree::present(q, issue)?.is_some_and(|tree| tree.clean_up_due);
+            // Only its own node can, and nothing is to wait for that.
+            (is_due && !crate::node::stay::is_away(q, issue.id)?).then_some(Job::CleanUp)
+        }
     })
 }

@@ -8,7 +8,8 @@ use bulldog_model::id::CompanyId;
 use bulldog_model::node::{Node, NodeRole};
 use bulldog_model::run::{Fate, LogState, Run, Survival};
 use bulldog_model::spool::{Ending, RunResult};
-use bulldog_model::{refusal::Refusal, text, time::Timestamp};
+use bulldog_model::{event::Action, refusal::Refusal, text, time::Timestamp};
+use serde_json::json;
 
 use super::locked;
 use crate::{Command, Control, Credential::System, Instance, Pending, Result, lifecycle, run};
@@ -134,7 +135,12 @@ pub async fn catch_up(control: &Control) -> Result<()> {
 /// Ends the company's runs on the node if that is gone, and tells its issues how the node stands.
 pub fn reckon(cx: &mut Command<'_>, name: &str) -> Result<()> {
     let Some(node) = cx.tx.find::<Node>(name.to_owned())? else { return Ok(()) };
-    cx.tx.set_away(cx.company.id, name, !node.takes_runs())?;
+    if cx.tx.set_away(cx.company.id, name, !node.takes_runs())? {
+        // Channels and open pages go by events, and an issue may now need a person.
+        let details = json!({"node": name, "takesRuns": node.takes_runs()});
+        cx.record(Action::NodeChanged, cx.company.id.0, details)?;
+        cx.touch(cx.tx.clean_ups_due_on(cx.company.id, name)?);
+    }
     let (company, running) = (cx.company.id, cx.tx.running_on(name)?);
     for lost in running.into_iter().filter(|run| node.gone && run.company_id == company) {
         let survival =

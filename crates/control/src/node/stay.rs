@@ -96,6 +96,10 @@ pub(crate) fn is_stranded(q: &Query<'_>, issue: IssueId) -> Result<bool> {
     Ok(q.tx.find::<Stay>(issue)?.is_some_and(|stay| stay.is_stranded()))
 }
 
+pub(crate) fn is_away(q: &Query<'_>, issue: IssueId) -> Result<bool> {
+    Ok(q.tx.find::<Stay>(issue)?.is_some_and(|stay| stay.away))
+}
+
 /// Whether what one issue has on disk is within the other's reach.
 pub(crate) fn are_together(q: &Query<'_>, one: IssueId, other: IssueId) -> Result<bool> {
     let stays = q.tx.find::<Stay>(one)?.zip(q.tx.find::<Stay>(other)?);

@@ -1,6 +1,6 @@
 //! Nodes, and the issues that stay on them.
 
-use bulldog_model::id::CompanyId;
+use bulldog_model::id::{CompanyId, IssueId};
 use bulldog_model::{node::Node, placement::Stay, run::Run, time::Timestamp};
 
 use crate::{Result, Tx, tx::Dialect, tx::Params};
@@ -88,9 +88,18 @@ impl Tx {
         self.column(&sql, &[&node.name, &node.takes_runs()])
     }
 
-    pub fn set_away(&self, company: CompanyId, node: &str, away: bool) -> Result<()> {
-        let sql = "UPDATE stays SET away = ?3 WHERE node = ?2 AND away = ?4 AND company_id = ?1";
-        self.execute(sql, &[&company, &node, &away, &!away])
+    /// Says whether that is news to any of the company's issues.
+    pub fn set_away(&self, company: CompanyId, node: &str, away: bool) -> Result<bool> {
+        let stale = "WHERE node = ?2 AND away <> ?3 AND company_id = ?1";
+        let is_news = self.exists(&format!("stays {stale}"), &[&company, &node, &away])?;
+        self.execute(&format!("UPDATE stays SET away = ?3 {stale}"), &[&company, &node, &away])?;
+        Ok(is_news)
+    }
+
+    pub fn clean_ups_due_on(&self, company: CompanyId, node: &str) -> Result<Vec<IssueId>> {
+        let sql = "SELECT s.issue_id FROM stays s JOIN worktrees w ON w.issue_id = s.issue_id
+                   WHERE s.node = ?2 AND s.company_id = ?1 AND w.clean_up_due = 1";
+        self.column(sql, &[&company, &node])
     }
 
     /// The newest stay in a project's folder, on a node that takes runs if there is one.

@@ -65,6 +65,9 @@ pub fn files(v: &Scene, diff: &Diff, reading: &Reading) -> Markup {
                     }
                 }
                 @if fits {
+                    @if lines.len() > room {
+                        p.warn { "Only the first " (room) " lines are shown. " code { "bulldog diff" } " has the rest." }
+                    }
                     @let lines = &lines[..lines.len().min(room)];
                     form id={ (id) "-lines" } data-patches {
                         @for on in &boxes { (ui::hidden("on", on)) }

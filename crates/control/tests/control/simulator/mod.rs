@@ -66,7 +66,8 @@ impl Simulation {
             ..Limits::default()
         };
         let rig = Rig::on(Database::new(false), seed, limits);
-        let nodes = Node::some(&rig, if seed.is_multiple_of(2) { 1 } else { dice.random_range(2..4) });
+        let nodes =
+            Node::some(&rig, if seed.is_multiple_of(2) { 1 } else { dice.random_range(2..4) });
         Self {
             rig,
             nodes,
