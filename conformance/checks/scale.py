@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,14 @@ IDLE_AGENTS = 1_000
 IDLE_SECONDS = 60
 SAMPLES = 200
 STARTS = 9
+GROWTH_MAX = 2
+MISS = "MISS"
+
+
+def under(target: float, metric: Metric, value: float | None = None) -> Metric:
+    """Marks a metric whose value, or another that stands for it, is not under its target."""
+    is_met = (metric.value if value is None else value) < target
+    return metric if is_met else replace(metric, note=f"{metric.note}  {MISS}")
 
 
 def milliseconds(calls: Iterable[Callable[[], object]]) -> list[float]:
@@ -40,7 +49,7 @@ def milliseconds(calls: Iterable[Callable[[], object]]) -> list[float]:
 def growth(small: dict[str, float], large: dict[str, float], size: str) -> Iterator[Metric]:
     for name, took in large.items():
         note = f"p50, {took / small[name]:.2f}x the {small[name]:.3g} ms at a tenth"
-        yield Metric(f"{name}, {size}", took, "ms", note)
+        yield under(GROWTH_MAX, Metric(f"{name}, {size}", took, "ms", note), took / small[name])
 
 
 def live_runs(server: Server) -> Iterator[Metric]:
@@ -55,34 +64,35 @@ def live_runs(server: Server) -> Iterator[Metric]:
         time.sleep(5)
         sizes = [process.pss_bytes() / 1e6 for process in server.supervisors()]
         require(len(sizes) == LIVE_RUNS, f"{len(sizes)} supervisors are alive")
-        yield Metric("memory of a supervisor", statistics.mean(sizes), "MB", "mean PSS")
+        yield under(3, Metric("memory of a supervisor", statistics.mean(sizes), "MB", "mean PSS"))
         yield Metric("memory of the server", server.process().pss_bytes() / 1e6, "MB", "PSS")
         reads = milliseconds(partial(team.issue, issue) for issue in issues * 3)
-        yield Metric("issue reads meanwhile, p99", percentile(reads, 99), "ms", f"of {len(reads)}")
+        yield under(
+            20,
+            Metric("issue reads meanwhile, p99", percentile(reads, 99), "ms", f"of {len(reads)}"),
+        )
         page = partial(team.board.get, f"{team.path}/issues?limit={PAGE}")
         lists = milliseconds([page] * SAMPLES)
-        yield Metric(f"lists of {PAGE} meanwhile, p99", percentile(lists, 99), "ms")
+        yield under(20, Metric(f"lists of {PAGE} meanwhile, p99", percentile(lists, 99), "ms"))
 
 
 def long_history(server: Server) -> Iterator[Metric]:
     with Team(server, "history") as team:
-        worker = team.hire('finish "$(my_issue)"')
+        stay = 'echo "$PAPERCLIP_API_KEY" >> tokens; exec sleep 3600'
+        worker = team.hire(f'if [ -e stay ]; then {stay}; fi; finish "$(my_issue)"')
         done = team.new_issue(assigneeAgentId=worker, description="Some work to do. " * 20)
         wait_for("a finished run", lambda: team.runs() and not team.busy(), WAIT_SECONDS)
         cost = {"agentId": worker, "issueId": done, "provider": "a", "model": "b", "costCents": 1}
         team.board.post(f"{team.path}/cost-events", cost | {"occurredAt": f"{datetime.now(UTC)}"})
         resting = team.new_issue(description="Some work to do. " * 20)
         history = History(server, done, resting, team.runs()[0]["id"])
-        reader = team.hire("exit 0", {"wakeOnDemand": False})
-        key = team.board.post(f"/agents/{reader}/keys", {"name": "bench"})["token"]
-        person = team.board.get("/me")["id"]
-        for _ in range(INBOX_ISSUES):
-            team.new_issue(assigneeAgentId=reader)
-            team.new_issue(assigneeUserId=person)
-        taker = team.hire('echo "$PAPERCLIP_API_KEY" >> tokens; exec sleep 3600')
-        team.new_issue(assigneeAgentId=taker)
+        team.release("stay")
+        team.new_issue(assigneeAgentId=worker)
         (token,) = wait_for("a live run", lambda: team.lines("tokens"), WAIT_SECONDS)
-        as_reader, as_run = Client(server.port, key), Client(server.port, token)
+        as_run, person = Client(server.port, token), team.board.get("/me")["id"]
+        for _ in range(INBOX_ISSUES):
+            team.new_issue(assigneeAgentId=worker)
+            team.new_issue(assigneeUserId=person)
 
         def measure(issues: int) -> dict[str, float]:
             first = history.issues * 2 // 5
@@ -95,10 +105,10 @@ def long_history(server: Server) -> Iterator[Metric]:
             require(task_counts(team)["done"] >= issues * 3 // 5, "the history is not there")
             require(len(team.board.get(f"{team.path}/attention")) == INBOX_ISSUES, "no attention")
             own = [f"/issues/{history.resting_issue(first + n)}" for n in range(SAMPLES)]
-            claim = {"agentId": taker, "expectedStatuses": ["todo"]}
+            claim = {"agentId": worker, "expectedStatuses": ["todo"]}
             calls: dict[str, list[Callable[[], object]]] = {
                 "list": [partial(team.board.get, f"{team.path}/issues?limit={PAGE}")] * SAMPLES,
-                "inbox": [partial(as_reader.get, "/agents/me/inbox-lite")] * SAMPLES,
+                "inbox": [partial(as_run.get, "/agents/me/inbox-lite")] * SAMPLES,
                 "dashboard": [partial(team.board.get, f"{team.path}/dashboard")] * SAMPLES,
                 "attention": [partial(team.board.get, f"{team.path}/attention")] * SAMPLES,
                 "checkout": [partial(as_run.post, f"{path}/checkout", claim) for path in own],
@@ -129,7 +139,11 @@ def long_links(server: Server) -> Iterator[Metric]:
                 calls = (partial(close, f"/issues/{issue}") for issue in issues[:50])
                 return statistics.median(milliseconds(calls))
 
-            return {"closing a chain's head": closing(chain), "closing a child": closing(children)}
+            times = {"closing a chain's head": closing(chain), "closing a child": closing(children)}
+            paths = [team.issue(issue)["nextPath"] for issue in (chain[50], chain[-1])]
+            require(paths[0]["kind"] == "held", f"the new head is not free: {paths[0]}")
+            require(paths[1]["rootIssueId"] == chain[50], f"the tail is misled: {paths[1]}")
+            return times
 
     yield from growth(measure(LINKS // 10), measure(LINKS), f"of {LINKS}")
 
@@ -149,7 +163,10 @@ def idle(server: Server) -> Iterator[Metric]:
         before = busy_seconds()
         time.sleep(IDLE_SECONDS)
         share = (busy_seconds() - before) / IDLE_SECONDS * 100
-    yield Metric(f"idle with {IDLE_AGENTS} agents", share, "%", f"of a core, over {IDLE_SECONDS} s")
+    yield under(
+        0.1,
+        Metric(f"idle with {IDLE_AGENTS} agents", share, "%", f"of a core, over {IDLE_SECONDS} s"),
+    )
 
 
 def main() -> int:
@@ -157,12 +174,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_server_options(parser)
     parser.add_argument("--only", choices=sections, action="append", help="repeatable")
-    options = parser.parse_args()
+    options, misses = parser.parse_args(), 0
     with launched(options) as server:
         for name in options.only or sections:
             for metric in sections[name](server):
                 print(metric, flush=True)
-    return 0
+                misses += metric.note.endswith(MISS)
+    return 1 if misses else 0
 
 
 if __name__ == "__main__":

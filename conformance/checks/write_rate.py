@@ -13,7 +13,8 @@ from server import Server, add_server_options, launched
 from team import Team
 
 BODY = {"title": "Load #", "description": "Some work to do.", "status": "todo"}
-CONNECTIONS = 8
+# Shared out among the nodes.
+CONNECTIONS = 24
 
 
 def rate(server: Server, urls: list[str], companies: int, seconds: int) -> float:
@@ -21,7 +22,8 @@ def rate(server: Server, urls: list[str], companies: int, seconds: int) -> float
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(len(urls)) as pool:
         teams = [stack.enter_context(Team(server, "writes")) for _ in range(companies)]
         paths = [f"{team.path}/issues" for team in teams]
-        loads = [Load(url, "POST", paths, BODY, connections=CONNECTIONS, url=url) for url in urls]
+        each = CONNECTIONS // len(urls)
+        loads = [Load(url, "POST", paths, BODY, connections=each, url=url) for url in urls]
         results = list(pool.map(lambda load: load.send(teams[0], seconds), loads))
         answered = sum(count for count, _ in results)
         stored = sum(task_counts(team)["open"] for team in teams)

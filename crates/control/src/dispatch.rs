@@ -131,8 +131,11 @@ pub fn agenda(instance: &Instance<'_>) -> Result<Agenda> {
 /// Leaves out what this node plainly cannot take, such as the long queues of agents that are full.
 fn startable(instance: &Instance<'_>) -> Result<(Vec<Startable>, Room)> {
     let (tx, config) = (instance.tx, instance.config());
-    let has_lease = |own: &Node| !instance.shared.is_shared || own.expires_at >= instance.now;
-    let own = tx.find::<Node>(config.node.clone())?.filter(Node::takes_runs).filter(has_lease);
+    let nodes = tx.nodes()?;
+    // Past its lease, another node may be about to find this one gone.
+    let is_alone = !instance.shared.is_shared || nodes.len() == 1;
+    let may_claim = |own: &Node| own.takes_runs() && (is_alone || own.expires_at >= instance.now);
+    let own = nodes.into_iter().find(|node| node.name == config.node).filter(may_claim);
     let free = config.limits.node_runs.saturating_sub(tx.running_count_on(&config.node)?);
     let Some(own) = own.filter(|_| free > 0) else { return Ok(Default::default()) };
     let mut queue = tx.startable_runs(&own.name, config.limits.priority_aging)?;

@@ -9,8 +9,9 @@ use serde_json::json;
 use crate::{Command, Result, agent::runtime, budget::ledger, price};
 
 /// The most of anything that one run can book, which keeps sums far from overflow.
-const TOKENS_MAX: u64 = 1 << 40;
-pub(crate) const COST_MAX: Micros = Micros(1 << 40);
+const TOKENS_MAX: u64 = 1_000_000_000_000;
+const DOLLARS_MAX: i64 = 1_000_000;
+pub(crate) const COST_MAX: Micros = Micros(DOLLARS_MAX * 1_000_000);
 /// The most bytes of a tool's own figures that are kept.
 const EVIDENCE_MAX: usize = 8 * 1024;
 
@@ -59,6 +60,7 @@ pub fn report(cx: &mut Command<'_>, event: CostEvent) -> Result<Spend> {
     if cx.actor.agent().is_some_and(|me| me != event.agent) {
         return Err(Refusal::NotPermitted("report another agent's cost").into());
     }
+    check(&event.usage)?;
     let agent = cx.reference::<Agent>("agent_id", event.agent)?;
     let run = cx.get_some::<Run>(
         cx.optional_reference::<Run>("heartbeat_run_id", event.run)?.or(cx.actor.run()),
@@ -84,6 +86,22 @@ pub fn report(cx: &mut Command<'_>, event: CostEvent) -> Result<Spend> {
         json!({"agentId": agent, "model": spend.model, "costCents": spend.cost.map(Micros::cents)});
     cx.record(Action::CostReported, cx.company.id.0, details)?;
     ledger::book(cx, None, &spend).map(|()| spend)
+}
+
+/// A caller can be refused. What a run reports is booked up to the same limits.
+fn check(usage: &Usage) -> Result<(), Refusal> {
+    if usage.cost > Some(COST_MAX) {
+        return Err(Refusal::invalid("cost_cents", format!("must be at most ${DOLLARS_MAX}")));
+    }
+    let tokens = [
+        ("input_tokens", usage.input_tokens),
+        ("cached_input_tokens", usage.cached_input_tokens),
+        ("output_tokens", usage.output_tokens),
+    ];
+    let excess = tokens.into_iter().find(|(_, count)| *count > TOKENS_MAX);
+    excess.map_or(Ok(()), |(field, _)| {
+        Err(Refusal::invalid(field, format!("must be at most {TOKENS_MAX}")))
+    })
 }
 
 fn blank(cx: &Command<'_>, agent_id: AgentId, issue_id: Option<IssueId>) -> Result<Spend> {

@@ -6,7 +6,8 @@ mod turns;
 use std::{pin::pin, sync::Arc, time::Duration};
 
 use axum::body::{Body, HttpBody};
-use axum::{Router, http::Request, serve::Listener};
+use axum::http::{Request, StatusCode};
+use axum::{Router, response::IntoResponse, serve::Listener};
 use hyper::service::{Service, service_fn};
 use hyper::{body::Incoming, server::conn::http1};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -50,8 +51,12 @@ async fn accept(
         let (shared, (head, body)) = (Arc::clone(&shared), request.into_parts());
         async move {
             let (router, turns) = &*shared;
-            let _turn = turns.take(&head).await;
-            router.call(Request::from_parts(head, timed(body, patience))).await
+            let turn = turns.take(&head).await;
+            let reply = router.call(Request::from_parts(head, timed(body, patience)));
+            let Some(turn) = turn else { return reply.await };
+            // The store goes on with the work if the agent hangs up, so the turn must last as well.
+            let task = tokio::spawn(async move { (reply.await, turn).0 });
+            task.await.unwrap_or_else(|_| Ok(StatusCode::INTERNAL_SERVER_ERROR.into_response()))
         }
     });
     let mut http = http1::Builder::new();
@@ -124,6 +129,35 @@ mod tests {
         let mut reply = String::new();
         client.read_to_string(&mut reply).await.unwrap();
         reply
+    }
+
+    #[tokio::test]
+    async fn an_agent_that_hangs_up_keeps_its_turn_until_the_work_is_done() {
+        let ((finish, asked), (tell, mut told)) = (watch::channel(()), mpsc::unbounded_channel());
+        let work = async move || {
+            let (mut asked, tell) = (asked.clone(), DropNote(tell.clone(), "dropped"));
+            tell.0.send("begun").unwrap();
+            asked.changed().await.unwrap();
+            tell.0.send("done").unwrap();
+        };
+        let server = Hasty::serving(Router::new().route("/", get(work))).await;
+        let mut client = server.send("GET / HTTP/1.1\r\nAuthorization: Bearer bdr_madeup\r\n\r\n");
+        assert_eq!(told.recv().await, Some("begun"));
+
+        client.shutdown().await.unwrap();
+        until_closed(client).await;
+        finish.send_replace(());
+
+        assert_eq!(told.recv().await, Some("done"));
+    }
+
+    /// Sends its word when it is dropped.
+    struct DropNote(mpsc::UnboundedSender<&'static str>, &'static str);
+
+    impl Drop for DropNote {
+        fn drop(&mut self) {
+            self.0.send(self.1).ok();
+        }
     }
 
     #[tokio::test]

@@ -166,6 +166,13 @@ fn a_company_s_settings_are_bounded() {
         let price = json!({"input": n, "cachedInput": 1, "output": 1});
         world.board.send("PUT", &format!("{}/prices/dear", world.path), price)
     });
+    let spender = world.hire("Spender").id;
+    let book = |cents: usize, tokens: usize| {
+        let cost = json!({"agentId": spender, "provider": "a", "model": "b", "costCents": cents, "outputTokens": tokens, "occurredAt": in_seconds(0)});
+        create(&world, "cost-events", cost)
+    };
+    bounds("The cost in a cost event", |n| book(n * 100, 0));
+    bounds("Its tokens of each kind", |n| book(0, n));
     let budget = |amount| {
         create(
             &world,
