@@ -10,7 +10,6 @@ fn listed(cli: &Cli) -> Value {
     serde_json::from_str(&cli.run(&["backup", "--list", "--json"]).ok()).unwrap()
 }
 
-/// Takes the records back to the format before the search index.
 const FORMAT: &str = "SELECT CAST(MAX(version) AS BIGINT) FROM refinery_schema_history";
 
 #[test]
@@ -124,6 +123,7 @@ fn outdate(server: &Server) {
     });
     server.tamper(
         "DROP TABLE sum_statuses; DROP TABLE sum_paths; DROP TABLE sum_spend;
+         DROP INDEX startable_runs; ALTER TABLE runs DROP COLUMN parked;
          DELETE FROM refinery_schema_history WHERE version > 2",
     );
 }

@@ -64,6 +64,15 @@ impl Past {
     }
 }
 
+/// Of SQLite's virtual machine, as a server with `--log=trace` reports them.
+fn steps(world: &World, meanwhile: impl FnOnce()) -> u64 {
+    let seen = world.server.log().len();
+    meanwhile();
+    let log = world.server.log();
+    let counts = log[seen..].split(" steps=").skip(1).filter_map(|it| it.lines().next());
+    counts.map(|count| count.parse::<u64>().unwrap()).sum()
+}
+
 #[test]
 fn sqlite_takes_no_more_steps_to_start_and_answer_with_a_hundred_thousand_runs() {
     let world = World::with(&[Server::SQLITE, "--log=trace"]);
@@ -71,12 +80,10 @@ fn sqlite_takes_no_more_steps_to_start_and_answer_with_a_hundred_thousand_runs()
     let steps_after = |growth: String| {
         world.server.stop();
         world.server.tamper(&growth);
-        let seen = world.server.log().len();
-        world.server.start();
-        past.poll(&world);
-        let log = world.server.log();
-        let counts = log[seen..].split(" steps=").skip(1).filter_map(|it| it.lines().next());
-        counts.map(|count| count.parse::<u64>().unwrap()).sum::<u64>()
+        steps(&world, || {
+            world.server.start();
+            past.poll(&world);
+        })
     };
 
     let short = steps_after(past.growth(100, "randomblob(16)"));
@@ -87,4 +94,26 @@ fn sqlite_takes_no_more_steps_to_start_and_answer_with_a_hundred_thousand_runs()
     for list in ["issues", "heartbeat-runs"] {
         assert_eq!(world.get(&format!("/{list}?limit=1000000")).items().len(), 1_000, "{list}");
     }
+}
+
+#[test]
+fn closing_the_head_of_a_chain_takes_no_more_steps_when_the_chain_is_long() {
+    let world = World::with(&[Server::SQLITE, "--log=trace"]);
+    let ada = world.hire("Ada");
+    ada.act("pause");
+    let closing_the_head_of = |links: usize| {
+        let head = world.assign("Head", &ada);
+        (0..links).fold(head.id.clone(), |blocker, _| {
+            let link = json!({"assigneeAgentId": ada.id, "blockedByIssueIds": [blocker]});
+            world.file_with("Link", link).id
+        });
+        steps(&world, || {
+            head.move_to("done");
+            world.let_dispatch_pass();
+        })
+    };
+
+    let (short, long) = (closing_the_head_of(3), closing_the_head_of(300));
+
+    assert!(short > 1_000 && long < short + 3_000, "{short} steps, and then {long}");
 }

@@ -3,7 +3,7 @@
 use bulldog_model::agent::{Agent, Standing};
 use bulldog_model::id::{AgentId, IssueId};
 use bulldog_model::issue::{Issue, IssueStatus, Party};
-use bulldog_model::path::{self, Gap, Link, Path, PathFacts, QueuedRun, StoredPath};
+use bulldog_model::path::{self, Gap, Link, Path, PathFacts, PathKind, QueuedRun, StoredPath};
 use bulldog_model::progress::{EscalationCause, LastRun, Sequel};
 use bulldog_model::wait::Wait;
 use bulldog_model::{actor::Actor, hold::Hold, wakeup::WakeReason};
@@ -163,6 +163,7 @@ fn store_path(cx: &Command<'_>, of: &Issue, path: Option<Path>) -> Result<Option
             cx.tx.remember_wait(cx.company.id, &wait)?;
         }
     }
+    cx.tx.park_runs_on(issue, path.as_ref().is_some_and(|it| it.kind() != PathKind::Queued))?;
     let (from, to) =
         (old.as_ref().and_then(|old| old.path.waits_on()), path.as_ref().and_then(Path::waits_on));
     let stored =

@@ -6,7 +6,7 @@ use refinery::{Migration, Runner, Target};
 use crate::{Error, Result, Tx, tx::Dialect};
 
 /// The version that this binary writes.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// Applies what is missing up to `version`, all or nothing.
 pub fn runner(dialect: Dialect, version: u32) -> Result<Runner> {
@@ -27,6 +27,7 @@ pub fn runner(dialect: Dialect, version: u32) -> Result<Runner> {
             "V3__sums",
             &[include_str!("../migrations/sums.sql"), triggers].concat(),
         )?,
+        Migration::unapplied("V4__parking", include_str!("../migrations/parking.sql"))?,
     ];
     let target = Target::Version(version.cast_signed());
     Ok(Runner::new(&migrations).set_grouped(true).set_abort_missing(true).set_target(target))

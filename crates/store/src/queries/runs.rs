@@ -113,6 +113,12 @@ impl Tx {
         self.column(sql, &[&company])
     }
 
+    /// A parked run stays queued, and is not among the startable ones.
+    pub fn park_runs_on(&self, issue: IssueId, parked: bool) -> Result<()> {
+        let sql = "UPDATE runs SET parked = ?2 WHERE issue_id = ?1 AND status = 'queued' AND parked <> ?2";
+        self.execute(sql, &[&issue, &parked])
+    }
+
     /// In the order of dispatch: by age, with each lower priority counted as `aging` younger.
     pub fn startable_runs(&self, node: &str, aging: Duration) -> Result<Vec<Startable>> {
         let aging = u32::try_from(aging.as_millis()).unwrap_or(u32::MAX);
@@ -120,8 +126,7 @@ impl Tx {
             "SELECT r.id, r.company_id, r.agent_id, r.job, s.node FROM runs r
              LEFT JOIN stays s ON s.issue_id = r.issue_id AND s.away = 0
              LEFT JOIN issues i ON i.id = r.issue_id
-             LEFT JOIN issue_paths p ON p.issue_id = r.issue_id
-             WHERE r.status = 'queued' AND r.not_before IS NULL AND (p.kind IS NULL OR p.kind = 'queued')
+             WHERE r.status = 'queued' AND r.not_before IS NULL AND r.parked = 0
              ORDER BY r.waiting_since + COALESCE(i.priority, ?2) * ?1, r.seq, r.id",
             &[&aging, &Priority::default()],
             |row| {
@@ -130,7 +135,7 @@ impl Tx {
                     company: row.take()?,
                     agent: row.take()?,
                     job: row.take()?,
-elsewhere: row.take::<Option<String>>()?.is_some_and(|own| own != node),
+                    elsewhere: row.take::<Option<String>>()?.is_some_and(|own| own != node),
                 })
             },
         )
