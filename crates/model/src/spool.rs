@@ -192,6 +192,4 @@ pub struct Output {
     pub stderr_tail: String,
     /// The tool calls that the tool's own permission rules refused, one line each.
     pub permission_denials: Vec<String>,
-    /// Anything else that the adapter wants kept.
-    pub data: Option<serde_json::Value>,
 }

@@ -88,8 +88,6 @@ objects! {
         /// The last part of each stream.
         pub stdout: String,
         pub stderr: String,
-        /// Whatever else the adapter kept.
-        pub data: Option<Value>,
     }
 
     pub struct RunGit {
@@ -241,8 +239,8 @@ impl Run {
 
     pub(crate) fn in_full(q: &Query<'_>, detail: RunDetail) -> Self {
         let result = detail.view.run.outcome.as_ref().map(|outcome| {
-            let Output { stdout_tail, stderr_tail, data, .. } = outcome.output.clone();
-            RunResult { stdout: stdout_tail, stderr: stderr_tail, data }
+            let Output { stdout_tail, stderr_tail, .. } = outcome.output.clone();
+            RunResult { stdout: stdout_tail, stderr: stderr_tail }
         });
         Self {
             context_snapshot: ContextSnapshot::in_full(

@@ -117,7 +117,6 @@ impl Spool {
             stdout_tail: self.stdout.into_inner().tail,
             stderr_tail: self.stderr.into_inner().tail,
             permission_denials,
-            data: None,
         }
     }
 }
