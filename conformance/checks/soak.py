@@ -51,7 +51,12 @@ def one_round(team: Team, agent: str, sleeper: str, number: int) -> None:
     for path in ("issues?limit=50", f"issues?q={number}", "dashboard", "attention"):
         team.board.get(f"{team.path}/{path}")
     team.board.get(f"/heartbeat-runs/{team.runs(10)[-1]['id']}/log")
-    team.server.page(f"/c/{team.board.get(team.path)['issuePrefix']}/")
+    board = f"/c/{team.board.get(team.path)['issuePrefix']}"
+    with team.server.opened(f"{board}/") as page:
+        page.read()
+    # A browser tab that is closed in the middle of its stream.
+    with team.server.opened(f"{board}/events?after=0") as stream:
+        stream.readline()
     if number % 10 == 0:
         stopped = team.new_issue(assigneeAgentId=sleeper)
         time.sleep(0.1)
