@@ -85,3 +85,18 @@ fn an_issue_shows_only_so_many_comments_at_first() {
 fn an_issue_shows_only_so_many_comments_on_request() {
     assert_shows_the_last_comments(stated_nth("An issue's activity", 2), "?history=5000");
 }
+
+#[test]
+fn an_issue_shows_only_so_many_runs_at_first() {
+    let world = World::with(&["--trust-local"]);
+    let (ada, most) = (world.hire("Ada"), stated_nth("An issue's activity", 1));
+    ada.act("pause");
+    let issue = world.assign("Much tried", &ada);
+    let shown = || page(&world, &format!("issues/{}", issue.key)).matches("id=\"run-").count();
+
+    for count in 1..=most + 1 {
+        assert!(count < most || shown() == most, "{count}");
+        issue.edit(json!({"assigneeAgentId": null}));
+        issue.give_to(&ada);
+    }
+}

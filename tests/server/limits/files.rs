@@ -23,14 +23,31 @@ fn a_skill_is_bounded() {
     bounds("Their size together", |n| add(text(3), vec![(text(1), text(n - matter.len()))]));
 }
 
+fn preview(world: &World, path: String, content: String) -> Reply {
+    let files = json!({"COMPANY.md": "---\nname: Acme\n---\n", path: content});
+    let route = format!("{}/imports/preview", world.path);
+    world.board.send("POST", &route, json!({"source": {"files": files}}))
+}
+
+#[test]
+#[ignore = "slow: scripts/test --all"]
+fn the_nodes_of_a_yaml_file_are_bounded() {
+    let world = World::start();
+    let of = |nodes: usize| {
+        // The map, its key and the list are nodes too.
+        let yaml = format!("metadata:\n{}", "- a\n".repeat(nodes - 3));
+        preview(&world, ".paperclip.yaml".to_owned(), yaml)
+    };
+
+    let most = stated("Nodes in one YAML file");
+    of(most).ok();
+    of(most + 1).body["error"].assert_says("past a limit on YAML");
+}
+
 #[test]
 fn a_package_is_bounded() {
     let world = World::start();
-    let preview = |path: String, content: String| {
-        let files = json!({"COMPANY.md": "---\nname: Acme\n---\n", path: content});
-        let route = format!("{}/imports/preview", world.path);
-        world.board.send("POST", &route, json!({"source": {"files": files}}))
-    };
+    let preview = |path, content| preview(&world, path, content);
     let nested = |levels: usize| {
         let yaml = format!("metadata: {}{}\n", "[".repeat(levels - 1), "]".repeat(levels - 1));
         preview(".paperclip.yaml".to_owned(), yaml)

@@ -151,6 +151,24 @@ mod tests {
         assert!(cut.contains("cut here") && count.contains(&left_out), "{cut} {count}");
     }
 
+    #[test]
+    fn the_end_holds_256_kib_before_its_last_line() {
+        for (lines, is_whole) in [(256, true), (257, false)] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("log");
+            let mut log = Capped::create(&path, 0).unwrap();
+            for _ in 0..=lines {
+                let chunk = "x".repeat(1024 - LINE_WEIGHT);
+                log.append(LogLine { ts: now(), stream: Stream::Stdout, chunk });
+            }
+            log.finish();
+
+            let stored = std::fs::read_to_string(path).unwrap();
+            assert_eq!(stored.lines().filter(|line| line.contains("xxx")).count(), 257);
+            assert_eq!(!stored.contains("960 bytes were left out"), is_whole);
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 32, ..crate::seeded() })]
 

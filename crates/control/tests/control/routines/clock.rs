@@ -116,6 +116,8 @@ fn after_ten_slots_of_downtime_the_policy_is_obeyed_and_the_skips_are_recorded()
         (CatchUp::SkipMissed, 10, 10),
         (CatchUp::RunOnce, 10, 9),
         (CatchUp::EnqueueMissedWithCap, 10, 0),
+        (CatchUp::EnqueueMissedWithCap, 25, 0),
+        (CatchUp::EnqueueMissedWithCap, 26, 1),
         (CatchUp::EnqueueMissedWithCap, 40, 15),
     ] {
         let rig = Rig::new();
