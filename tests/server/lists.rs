@@ -59,3 +59,29 @@ fn search_finds_words_wherever_they_are_now_and_takes_any_text() {
     assert!(search("bridle").is_empty());
     assert_eq!(search("sail"), [&*titled.key]);
 }
+
+#[test]
+fn a_long_page_shows_each_issue_with_its_own_labels_holder_and_next_path() {
+    let world = World::start();
+    let label =
+        |name| world.post("/labels", json!({"name": name, "color": "#336699"}))["id"].clone();
+    let labels = [label("red"), label("green")];
+    let (ada, ..) = world.at_work("Ada");
+    world.assign("Queued", &ada);
+    for n in 0..69 {
+        let status = ["todo", "backlog", "done", "cancelled"][n % 4];
+        world.file_with("More", json!({"labelIds": labels[..n % 3], "status": status}));
+    }
+
+    let page = world.get("/issues?limit=100");
+
+    assert_eq!(page.items().len(), 71);
+    for listed in page.items() {
+        let alone = world.board.get(&format!("/issues/{}", listed["id"].as_str().unwrap()));
+        for field in ["labels", "executionRunId", "nextPath"] {
+            assert_eq!(listed[field], alone[field], "{field} of {}", listed["identifier"]);
+        }
+    }
+    let labelled: usize = page.each("labels").iter().map(|it| it.items().len()).sum();
+    assert_eq!(labelled, 69);
+}

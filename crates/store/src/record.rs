@@ -47,6 +47,8 @@ pub trait CompanyRecord: Record<Id: Copy> {
 
 pub struct Statements {
     pub table: &'static str,
+    pub id: &'static str,
+    pub columns: String,
     pub select: String,
     pub by_id: String,
     pub insert: String,
@@ -55,14 +57,17 @@ pub struct Statements {
 }
 
 impl Statements {
-    fn new(table: &'static str, fields: &[&str], derived: &[&str]) -> Self {
+    fn new(table: &'static str, fields: &[&'static str], derived: &[&str]) -> Self {
         let (id, all) = (fields[0], [fields, derived].concat());
         let slots: Vec<_> = (1..=all.len()).map(|n| format!("?{n}")).collect();
         let pairs = all.iter().zip(&slots).skip(1);
         let changes: Vec<_> = pairs.map(|(column, slot)| format!("{column} = {slot}")).collect();
+        let columns = format!("t.{}", fields.join(", t."));
         Self {
             table,
-            select: format!("SELECT t.{} FROM {table} t", fields.join(", t.")),
+            id,
+            select: format!("SELECT {columns} FROM {table} t"),
+            columns,
             by_id: format!("WHERE t.{id} = ?1"),
             insert: format!(
                 "INSERT INTO {table} ({}) VALUES ({})",

@@ -3,6 +3,8 @@
 use crate::column::{Column, Param, Value};
 use crate::{Record, Result};
 
+const IDS_AT_ONCE: usize = 64;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
     Sqlite,
@@ -101,6 +103,11 @@ impl Tx {
         self.first(&R::sql().by_id, &[&id])
     }
 
+    /// Those of the records that exist, in no order.
+    pub fn find_all<R: Record>(&self, ids: &[R::Id]) -> Result<Vec<R>> {
+        self.rows_among(&format!("{} WHERE t.{}", R::sql().select, R::sql().id), ids, R::read)
+    }
+
     pub fn insert<R: Record>(&self, record: &R) -> Result<()> {
         self.execute_with(&R::sql().insert, &record.values())
     }
@@ -152,6 +159,25 @@ impl Tx {
         self.0.run(sql, &values, &mut |cells| {
             read(&mut Row { cells, position: 0 }).map(|item| found.push(item))
         })?;
+        Ok(found)
+    }
+
+    /// As [`Self::rows`], for a query that ends in a column which must hold one of `ids`.
+    pub(crate) fn rows_among<T>(
+        &self,
+        sql: &str,
+        ids: &[impl Param],
+        mut read: impl FnMut(&mut Row<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        for some in ids.chunks(IDS_AT_ONCE) {
+            // Repeating ids up to a power of two leaves few different statements to prepare.
+            let padded = some.iter().cycle().take(some.len().next_power_of_two());
+            let params: Vec<_> = padded.map(|id| id as &dyn Param).collect();
+            let slots: Vec<_> = (1..=params.len()).map(|n| format!("?{n}")).collect();
+            let sql = format!("{sql} IN ({})", slots.join(", "));
+            found.extend(self.rows(&sql, &params, &mut read)?);
+        }
         Ok(found)
     }
 

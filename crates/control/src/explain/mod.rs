@@ -8,12 +8,12 @@ mod step;
 
 use std::collections::{HashMap, hash_map::Entry};
 
-use bulldog_model::id::{AgentId, IssueId, UserId};
+use bulldog_model::id::{AgentId, IssueId, RunId, UserId};
 use bulldog_model::issue::Party;
 use bulldog_model::path::{Link, Path, PathKind, StoredPath};
 use bulldog_model::remedy::{Remedy, Target};
 use bulldog_model::{agent::Agent, approval::Approval, issue::Issue, person::MemberRole};
-use bulldog_model::{refusal::Refusal, time::Timestamp};
+use bulldog_model::{refusal::Refusal, run::Run, time::Timestamp};
 
 use crate::{Query, Result};
 
@@ -69,18 +69,41 @@ pub(crate) struct Explainer<'a> {
     pub q: &'a Query<'a>,
     agents: HashMap<AgentId, Agent>,
     roots: HashMap<IssueId, IssueId>,
+    runs: HashMap<RunId, Run>,
 }
 
 impl<'a> Explainer<'a> {
     pub fn new(q: &'a Query<'a>) -> Self {
-        Self { q, agents: HashMap::new(), roots: HashMap::new() }
+        Self { q, agents: HashMap::new(), roots: HashMap::new(), runs: HashMap::new() }
+    }
+
+    /// Reads at once the runs that these paths name, for when they are put in words.
+    pub fn read_ahead(&mut self, paths: &[StoredPath]) -> Result<()> {
+        let named = paths.iter().filter_map(|stored| match stored.path {
+            Path::Running { run, .. } | Path::Queued { run, .. } => Some(run),
+            _ => None,
+        });
+        let runs = self.q.tx.find_all::<Run>(&named.collect::<Vec<_>>())?;
+        self.runs.extend(runs.into_iter().map(|run| (run.id, run)));
+        Ok(())
+    }
+
+    fn run(&mut self, id: RunId) -> Result<Run> {
+        self.runs.remove(&id).map_or_else(|| self.q.get(id), Ok)
     }
 
     pub fn next_path(&mut self, issue: &Issue) -> Result<Option<NextPath>> {
-        if issue.status.is_closed() {
-            return Ok(None);
-        }
-        let Some(StoredPath { path, since, .. }) = self.q.tx.find(issue.id)? else {
+        let stored = self.q.tx.find(issue.id)?;
+        self.in_words(issue, stored)
+    }
+
+    pub fn in_words(
+        &mut self,
+        issue: &Issue,
+        stored: Option<StoredPath>,
+    ) -> Result<Option<NextPath>> {
+        let Some(StoredPath { path, since, .. }) = stored.filter(|_| !issue.status.is_closed())
+        else {
             return Ok(None);
         };
         let (mut step, mut root) = (self.step(issue, &path)?, None);

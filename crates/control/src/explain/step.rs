@@ -6,7 +6,7 @@ use bulldog_model::id::{AgentId, RunId, UserId};
 use bulldog_model::issue::{Halt, Issue, Party};
 use bulldog_model::path::{Ask, Path, Rest, Schedule};
 use bulldog_model::remedy::Remedy::{self, *};
-use bulldog_model::{hold::Hold, placement::Stay, refusal::Refusal, run::Run};
+use bulldog_model::{hold::Hold, placement::Stay, refusal::Refusal};
 use bulldog_model::{text::gist, time::Timestamp};
 
 use super::{Explainer, Step, target};
@@ -23,7 +23,7 @@ impl Explainer<'_> {
     pub(super) fn step(&mut self, issue: &Issue, path: &Path) -> Result<Step> {
         match path {
             Path::Running { run, .. } => self.running(issue, *run),
-            Path::Queued { run, .. } => self.queued_run(&self.q.get(*run)?),
+            Path::Queued { run, .. } => self.run(*run).and_then(|run| self.queued_run(&run)),
             Path::Scheduled { agent, at, what } => self.scheduled(issue, *agent, *at, *what),
             Path::Waiting { on, link } => self.waiting(issue, *on, *link),
             Path::Awaiting { agent, until } => {
@@ -81,7 +81,7 @@ impl Explainer<'_> {
     }
 
     fn running(&mut self, issue: &Issue, run: RunId) -> Result<Step> {
-        let (run, key) = (self.q.get::<Run>(run)?, &issue.key);
+        let (run, key) = (self.run(run)?, &issue.key);
         let remedy = if issue.halt.is_some() { Resume(target(issue)) } else { Stop(target(issue)) };
         let clause = |name: &str| match run.stop {
             Some(_) => format!("{name}'s run on {key} is stopping"),

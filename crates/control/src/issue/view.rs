@@ -1,10 +1,12 @@
 //! Issues, as callers see them.
 
+use std::{collections::HashMap, slice};
+
 use bulldog_model::id::{AgentId, CommentId, IssueId};
 use bulldog_model::issue::{Issue, IssueSummary, NESTING_MAX};
 use bulldog_model::worktree::Worktree;
 use bulldog_model::{attachment::Attachment, checkout::Holder, comment::Comment, goal::Goal};
-use bulldog_model::{label::Label, work_product::WorkProduct};
+use bulldog_model::{label::Label, path::StoredPath, work_product::WorkProduct};
 
 use crate::document::{self, DocumentView};
 use crate::explain::{Explainer, NextPath};
@@ -28,12 +30,14 @@ pub struct IssueView {
 }
 
 pub fn get(q: &Query<'_>, id: IssueId) -> Result<IssueView> {
-    view(&mut Explainer::new(q), q.get(id)?)
+    let issue = q.get(id)?;
+    Viewer::of(q, slice::from_ref(&issue))?.view(issue)
 }
 
 pub fn list(q: &Query<'_>, filter: &IssueFilter, page: Page) -> Result<Paged<IssueView>> {
-    let mut explainer = Explainer::new(q);
-    q.tx.issues(q.company.id, filter, page)?.try_map(|issue| view(&mut explainer, issue))
+    let issues = q.tx.issues(q.company.id, filter, page)?;
+    let mut viewer = Viewer::of(q, &issues.items)?;
+    issues.try_map(|issue| viewer.view(issue))
 }
 
 pub fn count(q: &Query<'_>, filter: &IssueFilter) -> Result<u32> {
@@ -45,17 +49,44 @@ pub fn child_progress(q: &Query<'_>, id: IssueId) -> Result<(u32, u32)> {
     Ok(q.tx.child_progress(id)?)
 }
 
-fn view(explainer: &mut Explainer<'_>, issue: Issue) -> Result<IssueView> {
-    let tx = explainer.q.tx;
-    let person = issue.assignee_user_id.as_ref();
-    Ok(IssueView {
-        assignee_user_name: person.map(|id| explainer.q.person_name(id)).transpose()?,
-        labels: tx.labels_of(issue.id)?,
-        holder: tx.holder(issue.id)?,
-        worktree: issue.project_id.map(|_| tx.find(issue.id)).transpose()?.flatten(),
-        next_path: explainer.next_path(&issue)?,
-        issue,
-    })
+/// Reads what goes with a page of issues at once, since each query is a round trip to PostgreSQL.
+struct Viewer<'a> {
+    explainer: Explainer<'a>,
+    labels: HashMap<IssueId, Vec<Label>>,
+    holders: HashMap<IssueId, Holder>,
+    paths: HashMap<IssueId, StoredPath>,
+    worktrees: HashMap<IssueId, Worktree>,
+}
+
+impl<'a> Viewer<'a> {
+    fn of(q: &'a Query<'a>, issues: &[Issue]) -> Result<Self> {
+        let ids: Vec<_> = issues.iter().map(|issue| issue.id).collect();
+        let paths = q.tx.find_all::<StoredPath>(&ids)?;
+        let in_projects: Vec<_> =
+            issues.iter().filter_map(|it| it.project_id.and(Some(it.id))).collect();
+        let worktrees = q.tx.find_all::<Worktree>(&in_projects)?;
+        let mut explainer = Explainer::new(q);
+        explainer.read_ahead(&paths)?;
+        Ok(Self {
+            explainer,
+            labels: q.tx.labels_of(&ids)?,
+            holders: q.tx.holders(&ids)?,
+            paths: paths.into_iter().map(|path| (path.issue_id, path)).collect(),
+            worktrees: worktrees.into_iter().map(|tree| (tree.issue_id, tree)).collect(),
+        })
+    }
+
+    fn view(&mut self, issue: Issue) -> Result<IssueView> {
+        let (q, person) = (self.explainer.q, issue.assignee_user_id.as_ref());
+        Ok(IssueView {
+            assignee_user_name: person.map(|id| q.person_name(id)).transpose()?,
+            labels: self.labels.remove(&issue.id).unwrap_or_default(),
+            holder: self.holders.remove(&issue.id),
+            worktree: self.worktrees.remove(&issue.id),
+            next_path: self.explainer.in_words(&issue, self.paths.remove(&issue.id))?,
+            issue,
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -128,13 +159,14 @@ pub struct InboxEntry {
 
 /// The agent's issues that are to do, in progress or blocked.
 pub fn inbox(q: &Query<'_>, agent: AgentId, page: Page) -> Result<Paged<InboxEntry>> {
-    let mut explainer = Explainer::new(q);
-    q.tx.inbox(agent, page)?.try_map(|issue| {
+    let issues = q.tx.inbox(agent, page)?;
+    let mut viewer = Viewer::of(q, &issues.items)?;
+    issues.try_map(|issue| {
         let blockers = super::blocker::unresolved(q, issue.id)?;
         Ok(InboxEntry {
             active_run: run::active_on(q, issue.id)?,
             unresolved_blockers: blockers.into_iter().map(|blocker| blocker.id).collect(),
-            view: view(&mut explainer, issue)?,
+            view: viewer.view(issue)?,
         })
     })
 }

@@ -1,10 +1,12 @@
 //! Goals, projects, workspaces, worktrees and labels.
 
+use std::collections::HashMap;
+
 use bulldog_model::id::{CompanyId, GoalId, IssueId, LabelId, ProjectId};
 use bulldog_model::project::{Project, Workspace};
 use bulldog_model::{goal::Goal, label::Label, worktree::Worktree};
 
-use crate::{Page, Paged, Result, Tx};
+use crate::{Page, Paged, Record, Result, Tx};
 
 impl Tx {
     pub fn goals(&self, company: CompanyId, page: Page) -> Result<Paged<Goal>> {
@@ -65,10 +67,21 @@ impl Tx {
         self.page("WHERE company_id = ?1 ORDER BY created_at, id", &[&company], page)
     }
 
-    pub fn labels_of(&self, issue: IssueId) -> Result<Vec<Label>> {
-        let rest =
-            "JOIN issue_labels l ON l.label_id = t.id WHERE l.issue_id = ?1 ORDER BY l.label_id";
-        self.select(rest, &[&issue])
+    /// By issue, and then in the order of the labels' ids.
+    pub fn labels_of(&self, issues: &[IssueId]) -> Result<HashMap<IssueId, Vec<Label>>> {
+        let sql = format!(
+            "SELECT l.issue_id, {} FROM issue_labels l CROSS JOIN labels t
+             WHERE t.id = l.label_id AND l.issue_id",
+            Label::sql().columns
+        );
+        let mut links =
+            self.rows_among(&sql, issues, |row| Ok((row.take()?, Label::read(row)?)))?;
+        links.sort_by_key(|(_, label)| label.id);
+        let mut labels = HashMap::<_, Vec<_>>::new();
+        for (issue, label) in links {
+            labels.entry(issue).or_default().push(label);
+        }
+        Ok(labels)
     }
 
     pub fn set_labels(&self, issue: IssueId, labels: &[LabelId]) -> Result<()> {

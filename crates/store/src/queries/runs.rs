@@ -1,6 +1,6 @@
 //! Runs and their locks.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use bulldog_model::id::{AgentId, CompanyId, GoalId, IssueId, ProjectId, RunId};
 use bulldog_model::run::{Run, RunStatus};
@@ -8,7 +8,13 @@ use bulldog_model::time::Timestamp;
 use bulldog_model::{brief::Brief, checkout::Holder, checkout::Lock, issue::Priority};
 use bulldog_model::{callback::Callback, delivery::Job, worktree::Repository};
 
-use crate::{Page, Paged, Result, Tx, tx::Conditions};
+use crate::tx::{Conditions, Row};
+use crate::{Page, Paged, Result, Tx};
+
+/// The cross join makes SQLite start from the locks, and not from all live runs.
+const HOLDERS: &str =
+    "SELECT l.issue_id, r.id, r.agent_id, l.grip FROM issue_locks l CROSS JOIN runs r
+                       WHERE r.id = l.run_id AND r.status IN ('queued', 'running') AND l.issue_id";
 
 #[derive(Clone, Debug, Default)]
 pub struct RunFilter {
@@ -248,13 +254,11 @@ impl Tx {
 
     /// The issue's lock, unless its run is terminal or missing.
     pub fn holder(&self, issue: IssueId) -> Result<Option<Holder>> {
-        let sql =
-            "SELECT r.id, r.agent_id, l.grip FROM issue_locks l JOIN runs r ON r.id = l.run_id
-                   WHERE l.issue_id = ?1 AND r.status IN ('queued', 'running')";
-        let read = |row: &mut crate::tx::Row<'_>| {
-            Ok(Holder { run: row.take()?, agent: row.take()?, grip: row.take()? })
-        };
-        Ok(self.rows(sql, &[&issue], read)?.pop())
+        Ok(self.rows(&format!("{HOLDERS} = ?1"), &[&issue], held)?.pop().map(|(_, holder)| holder))
+    }
+
+    pub fn holders(&self, issues: &[IssueId]) -> Result<HashMap<IssueId, Holder>> {
+        Ok(self.rows_among(HOLDERS, issues, held)?.into_iter().collect())
     }
 
     pub fn locks_of(&self, run: RunId) -> Result<Vec<Lock>> {
@@ -277,4 +281,8 @@ impl Tx {
             &[&run],
         )
     }
+}
+
+fn held(row: &mut Row<'_>) -> Result<(IssueId, Holder)> {
+    Ok((row.take()?, Holder { run: row.take()?, agent: row.take()?, grip: row.take()? }))
 }

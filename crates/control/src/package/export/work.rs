@@ -84,7 +84,8 @@ impl Exporter<'_, '_> {
                 path: None,
             });
         let comments = tx.comments(id, false, None, Page::ALL)?.items;
-        let mut labels: Vec<_> = tx.labels_of(id)?.into_iter().map(|it| it.name).collect();
+        let mut labels: Vec<_> =
+            tx.labels_of(&[id])?.into_values().flatten().map(|it| it.name).collect();
         labels.sort();
         let mut blocked_by: Vec<_> =
             tx.blockers_of(id)?.iter().filter_map(|it| self.slug(it.id.0)).collect();
