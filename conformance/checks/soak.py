@@ -35,7 +35,7 @@ class Sample:
 
     @classmethod
     def of(cls, server: Server) -> Sample:
-        """Leaves out mapped files: the database's pages, which the kernel may drop at any time."""
+        """Leaves out the binary's pages, which the kernel may load or drop at any time."""
         process = server.process()
         files = len(list(Path("/proc", str(process.pid), "fd").iterdir()))
         return cls(process.anonymous_bytes() / 1e6, files, process.zombies())

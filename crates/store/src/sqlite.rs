@@ -16,7 +16,6 @@ const READERS: usize = 3;
 /// The most commands in one commit, which bounds how long the first of them waits.
 const BATCH_MAX: usize = 256;
 const CACHED_STATEMENTS: usize = 256;
-const MAPPED_BYTES: i64 = 1 << 30;
 
 pub fn writer(path: Option<&Path>) -> Result<Workers> {
     let mut connection = path.map_or_else(Connection::open_in_memory, Connection::open)?;
@@ -43,8 +42,6 @@ pub fn readers(path: &Path) -> Result<Workers> {
     let open = |_| {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(path, flags)?;
-        // A reader's own cache is emptied by every write. Mapped pages are shared, and stay.
-        connection.pragma_update(None, "mmap_size", MAPPED_BYTES)?;
         tune(&connection).map(|()| connection)
     };
     Workers::spawn("store-reader", (0..READERS).map(open).collect::<Result<Vec<_>>>()?, read)
