@@ -197,7 +197,9 @@ fn in_the_sandbox_it_builds_commits_and_resumes_but_cannot_read_the_board_token(
     team.model.will(json!([
         {"shell": build}, {"shell": pry}, {"shell": "bulldog issue done Built."}, {"say": "It is built."},
     ]));
-    let agent = team.hire(json!({"adapterConfig": {"sandbox": true}}));
+    // A checkout under /tmp is hidden, and with it the tools' libraries.
+    let tools = repository("target/tools");
+    let agent = team.hire(json!({"adapterConfig": {"sandbox": true, "readPaths": [tools]}}));
     let issue = team.give_in_worktree("Build it", &agent);
 
     let first = team.ended(0);
