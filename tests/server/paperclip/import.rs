@@ -73,7 +73,10 @@ fn a_company_moves_from_a_real_paperclip() {
     let new = Place { api: &world.board, path: format!("/companies/{}", company["id"].text()) };
     check_the_team(&new, folder);
     check_the_work(&old, &new, folder);
-    assert_eq!(new.get("/heartbeat-runs"), json!([]));
+    let runs = || new.get("/heartbeat-runs");
+    wait_until("the open work to be queued", || !runs().items().is_empty());
+    world.let_dispatch_pass();
+    runs().only().assert_has(json!({"status": "queued", "issueIdentifier": "LAN-1"}));
     for lost in ["catalogue-token", "grok_local", "Fennel's env.PATH", "1 attachment", "runs and"] {
         report.assert_says(lost);
     }
