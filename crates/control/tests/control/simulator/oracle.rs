@@ -80,6 +80,10 @@ impl Oracle {
             let heard = last_word && result.ending == Ending::Completed;
             assert!(!heard || self.told.insert(hearing), "a decision was delivered twice");
         }
+        if result.changed_files {
+            // Nobody can tell which of a run's issues its files were changed for.
+            self.fruitless.retain(|issue, _| !process.working_on.contains(issue));
+        }
         let Some(task) = brief.task.as_ref().filter(|task| task.owner) else { return };
         let nagged =
             brief.wakes.iter().any(|it| it.reason == WakeReason::FinishSuccessfulRunHandoff);
