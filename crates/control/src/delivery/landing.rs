@@ -60,10 +60,13 @@ pub(crate) fn finalize_job(cx: &mut Command<'_>, mut run: Run, result: RunResult
     cx.record(Action::DeliveryAdvanced, issue.id.0, details)?;
     keep_facts(cx, &run, &issue, found.as_ref(), commit, &said)?;
     // The delivery may have been dropped, or moved on by a person, while the job ran.
-    let merged = matches!(found, Some(Landing::Merged { .. }));
-    let Some(delivery) =
-        issue.active_delivery().filter(|it| merged || it.stage.job() == Some(run.job)).cloned()
-    else {
+    let is_answered = |delivery: &&Delivery| match found {
+        Some(Landing::Merged { .. }) => true,
+        // Only merged work is removed, so a merge that was asked for meanwhile has nothing to do.
+        Some(Landing::Removed) => delivery.stage != Stage::Verify,
+        _ => delivery.stage.job() == Some(run.job),
+    };
+    let Some(delivery) = issue.active_delivery().filter(is_answered).cloned() else {
         return Ok(());
     };
     match (found, run.failure()) {

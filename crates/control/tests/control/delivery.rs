@@ -116,6 +116,30 @@ fn a_child_whose_parent_is_cancelled_reaches_the_base_only_on_a_persons_word() {
 }
 
 #[test]
+fn a_merge_asked_for_during_a_clean_up_ends_done_if_the_work_was_merged_already() {
+    let kept = Landing::Kept { why: "it is not merged".to_owned() };
+    for (found, status) in [(Landing::Removed, IssueStatus::Done), (kept, IssueStatus::InReview)] {
+        let shop = Shop::new(DeliveryPolicy::Review);
+        let issue = shop.file(Some(shop.ada), None);
+        shop.finish(shop.start());
+        shop.conclude(shop.job(issue, Job::Verify).unwrap().run.id, Some(VERIFIED));
+        let change = IssueChange { status: Some(IssueStatus::Done), ..IssueChange::default() };
+        shop.rig.board(move |cx| {
+            issue::update(cx, issue, IssueUpdate { change, ..Default::default() })
+        });
+        let clean_up = shop.job(issue, Job::CleanUp).unwrap().run.id;
+
+        shop.rig.board(move |cx| delivery::merge(cx, issue));
+        shop.conclude(clean_up, Some(found));
+
+        assert_eq!(shop.rig.issue(issue).issue.status, status);
+        let merges = shop.rig.claim().iter().filter(|run| run.job == Job::Merge).count();
+        assert_eq!(merges, usize::from(status == IssueStatus::InReview));
+        shop.rig.assert_invariants();
+    }
+}
+
+#[test]
 fn nothing_is_merged_into_a_worktree_that_a_person_has_taken_over() {
     let shop = Shop::new(DeliveryPolicy::Review);
     let (parent, child) = shop.family();
