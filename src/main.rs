@@ -18,6 +18,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// The writer frees much that other threads allocated, which is slow with glibc. SQLite uses it too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // Every run waits for this, so it goes ahead of building the whole command line.
     match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {

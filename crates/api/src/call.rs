@@ -13,7 +13,7 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use crate::error::{ApiError, Result};
-use crate::reply::{Answer, Reply, Shape};
+use crate::reply::{Answer, Draft, Reply, Shape};
 use crate::warning::Ignored;
 
 /// How long a request waits for a run to end. It is twice the default grace period.
@@ -63,15 +63,16 @@ impl Call {
         Ok(Reply::of(self.control.query(self.credential, target, query).await?))
     }
 
-    /// The reply is rendered inside the transaction, so that it commits with its idempotency key.
-    pub async fn command<S: Shape<T>, G: Target, T>(
+    /// The reply commits with its idempotency key, if there is one.
+    pub async fn command<S: Shape<T>, G: Target, T: Send + 'static>(
         self,
         target: G,
         command: impl FnOnce(&mut Command<'_>, G::Id) -> control::Result<T> + Send + 'static,
     ) -> Answer<S> {
         let Self { control, credential, idempotency, .. } = self;
-        let rendered = control
-            .command_once(credential, target, idempotency, |cx, id| command(cx, id).map(S::render));
+        let rendered = control.command_once(credential, target, idempotency, |cx, id| {
+            command(cx, id).map(Draft::of::<S, T>)
+        });
         Ok(rendered.await?.into())
     }
 
@@ -110,13 +111,14 @@ impl Call {
         Ok(Reply::of(self.control.instance_query(self.credential, query).await?))
     }
 
-    pub async fn instance_command<S: Shape<T>, T>(
+    pub async fn instance_command<S: Shape<T>, T: Send + 'static>(
         self,
         command: impl FnOnce(&Instance<'_>) -> control::Result<T> + Send + 'static,
     ) -> Answer<S> {
         let Self { control, credential, idempotency, .. } = self;
-        let rendered = control
-            .instance_command(credential, idempotency, |instance| command(instance).map(S::render));
+        let rendered = control.instance_command(credential, idempotency, |instance| {
+            command(instance).map(Draft::of::<S, T>)
+        });
         Ok(rendered.await?.into())
     }
 }

@@ -1,12 +1,12 @@
 //! Successful replies. A handler's return type names a shape, which both renders the reply and
 //! documents it, so the two cannot disagree.
 
-use std::{collections::BTreeMap, marker::PhantomData};
+use std::{cell::LazyCell, collections::BTreeMap, marker::PhantomData, mem};
 
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use bulldog_control::{Once, Paged};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::openapi::{self, Content, Header, Ref, RefOr, ResponseBuilder, Schema};
 use utoipa::{IntoResponses, PartialSchema, ToSchema};
 
@@ -24,7 +24,7 @@ pub trait Shape<T> {
 }
 
 /// A reply as it is sent, and as it is remembered under an idempotency key.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Rendered {
     status: u16,
     body: String,
@@ -40,6 +40,28 @@ impl Rendered {
     }
 }
 
+/// A reply that is rendered when it is first needed, so that the one writer is seldom held up by it.
+pub struct Draft(LazyCell<Rendered, Box<dyn FnOnce() -> Rendered + Send>>);
+
+impl Draft {
+    pub fn of<S: Shape<T>, T: Send + 'static>(value: T) -> Self {
+        let render: fn(T) -> Rendered = S::render;
+        Self(LazyCell::new(Box::new(move || render(value))))
+    }
+}
+
+impl Serialize for Draft {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Draft {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Rendered::deserialize(deserializer).map(|done| Self(LazyCell::new(Box::new(|| done))))
+    }
+}
+
 pub struct Reply<S> {
     rendered: Once<Rendered>,
     shape: PhantomData<fn() -> S>,
@@ -50,13 +72,14 @@ impl<S> Reply<S> {
     where
         S: Shape<T>,
     {
-        Once { value: S::render(value), repeated: false }.into()
+        Self { rendered: Once { value: S::render(value), repeated: false }, shape: PhantomData }
     }
 }
 
-impl<S> From<Once<Rendered>> for Reply<S> {
-    fn from(rendered: Once<Rendered>) -> Self {
-        Self { rendered, shape: PhantomData }
+impl<S> From<Once<Draft>> for Reply<S> {
+    fn from(Once { value: Draft(mut draft), repeated }: Once<Draft>) -> Self {
+        let value = mem::take(LazyCell::force_mut(&mut draft));
+        Self { rendered: Once { value, repeated }, shape: PhantomData }
     }
 }
 

@@ -1,7 +1,10 @@
 //! Collecting the handlers. Their descriptions take longer to build than all the rest of a start,
 //! and more memory than an idle server, so each is made only when it is asked for.
 
-use axum::{Router, handler::Handler, routing::MethodRouter, routing::on};
+use std::pin::Pin;
+
+use axum::extract::{Request, State};
+use axum::{Router, response::Response, routing::on};
 use utoipa::openapi::{OpenApi, path::HttpMethod, path::Operation};
 use utoipa_axum::PathItemExt;
 use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouter};
@@ -14,12 +17,17 @@ const PREFIX: &str = "/api";
 macro_rules! routes {
     ($($handler:ident),+ $(,)?) => {
         pastey::paste! {[$(
-            $crate::routing::Route::new::<[<__path_ $handler>], _>($handler, || utoipa_axum::routes!($handler))
+            $crate::routing::Route::new::<[<__path_ $handler>]>(
+                |request, config| axum::handler::Handler::call($handler, request, config),
+                || utoipa_axum::routes!($handler),
+            )
         ),+]}
     };
 }
 pub(crate) use routes;
 
+/// Handlers share one type, or each would get its own copy of the router's code.
+type Serve = fn(Request, ApiConfig) -> Pin<Box<dyn Future<Output = Response> + Send>>;
 type Describe = fn() -> UtoipaMethodRouter<ApiConfig>;
 
 pub struct Route {
@@ -27,23 +35,23 @@ pub struct Route {
     pub method: HttpMethod,
     pub operation: fn() -> Operation,
     describe: Describe,
-    serve: MethodRouter<ApiConfig>,
+    serve: Serve,
 }
 
 impl Route {
-    pub fn new<P: utoipa::Path, T: 'static>(
-        handler: impl Handler<T, ApiConfig>,
+    pub fn new<P: utoipa::Path>(serve: Serve, describe: Describe) -> Self {
+        Self::at(P::path(), P::methods(), P::operation, serve, describe)
+    }
+
+    fn at(
+        path: String,
+        methods: Vec<HttpMethod>,
+        operation: fn() -> Operation,
+        serve: Serve,
         describe: Describe,
     ) -> Self {
-        let [method] = P::methods().try_into().ok().expect("a handler has one method");
-        let serve = on(method.to_method_filter(), handler);
-        Self {
-            path: format!("{PREFIX}{}", P::path()),
-            method,
-            operation: P::operation,
-            describe,
-            serve,
-        }
+        let [method] = methods.try_into().ok().expect("a handler has one method");
+        Self { path: format!("{PREFIX}{path}"), method, operation, describe, serve }
     }
 }
 
@@ -65,9 +73,10 @@ impl Routes {
     }
 
     pub fn router(self) -> Router<ApiConfig> {
-        self.0
-            .into_iter()
-            .fold(Router::new(), |router, route| router.route(&route.path, route.serve))
+        self.0.into_iter().fold(Router::new(), |router, Route { path, method, serve, .. }| {
+            let handler = move |State(config), request: Request| serve(request, config);
+            router.route(&path, on(method.to_method_filter(), handler))
+        })
     }
 
     pub fn document(&self) -> OpenApi {

@@ -266,8 +266,9 @@ impl<'a> Auditor<'a> {
         for id in q.tx.open_issues(q.company.id)? {
             let issue: Issue = q.get(id)?;
             let stored = q.tx.find::<StoredPath>(id)?.map(|stored| stored.path);
+            let line = wakeup::Line::at(q, id)?;
             let actual =
-                settle::next_path(q, &issue, q.get_some(issue.assignee_agent_id)?.as_ref())?;
+                settle::next_path(q, &issue, q.get_some(issue.assignee_agent_id)?.as_ref(), &line)?;
             self.require(
                 stored.is_some() && actual.as_ref().ok() == stored.as_ref(),
                 Invariant::EveryIssueHasAPath,

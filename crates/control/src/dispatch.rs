@@ -18,9 +18,10 @@ use serde_json::json;
 use crate::budget::ledger::{self, Payers};
 use crate::issue::transition;
 use crate::node::stay;
+use crate::prepare::{Prepared, prepare};
 use crate::{
-    Command, Control, Credential, Instance, Result, gate, lock, monitor, outage, routine, run,
-    timer, wakeup, worktree,
+    Command, Control, Credential, Instance, Pending, Result, gate, lock, monitor, outage, routine,
+    run, timer, wakeup, worktree,
 };
 
 /// The most claims in one transaction, so that the first of a crowd starts promptly.
@@ -71,9 +72,25 @@ pub struct Pass {
     pub next_due: Option<Timestamp>,
 }
 
+/// A run whose claim has committed.
+pub struct Claimed {
+    pub run: Run,
+    /// Its [`prepare`], if that has been asked for already.
+    pub preparing: Option<Pending<Option<Prepared>>>,
+}
+
+impl Claimed {
+    /// Called before the claim commits, so that SQLite's one writer gives both a single commit. If
+    /// the claim is undone, the run is still queued when its turn comes, and nothing is prepared.
+    fn ahead(control: &Control, run: Run) -> Self {
+        let ask = || control.command(Credential::System, run.id, prepare);
+        Self { preparing: (!control.is_shared()).then(ask), run }
+    }
+}
+
 /// Each run is handed to `start` as soon as its claim has committed. After an error, a claim may
 /// have committed unseen: look at [`running_here`] again.
-pub async fn pass(control: &Control, mut start: impl FnMut(Run)) -> Result<Pass> {
+pub async fn pass(control: &Control, mut start: impl FnMut(Claimed)) -> Result<Pass> {
     let agenda = control.instance_query(Credential::System, agenda).await?;
     let firing = agenda.due.into_iter();
     let firing: Vec<_> = firing
@@ -94,12 +111,15 @@ pub async fn pass(control: &Control, mut start: impl FnMut(Run)) -> Result<Pass>
     {
         let batch: Vec<_> = batch.iter().copied().filter(|it| room.admits(it)).collect();
         let Some(company) = batch.first().map(|first| first.company) else { continue };
-        let claimed =
-            control.command(Credential::System, company, move |cx, _| claim(cx, &batch)).await;
+        let own = control.clone();
+        let claimed = control.command(Credential::System, company, move |cx, _| {
+            Ok(claim(cx, &batch)?.into_iter().map(|run| Claimed::ahead(&own, run)).collect())
+        });
+        let claimed: Result<Vec<_>> = claimed.await;
         let none = claimed.as_ref().is_ok_and(Vec::is_empty);
-        let begin = |run| {
-            room.take(&run);
-            start(run);
+        let begin = |claimed: Claimed| {
+            room.take(&claimed.run);
+            start(claimed);
         };
         fault = fault.and(claimed.map(|runs| runs.into_iter().for_each(begin)));
         if none && control.is_shared() {

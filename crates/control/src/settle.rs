@@ -10,7 +10,7 @@ use bulldog_model::{actor::Actor, hold::Hold, wakeup::WakeReason};
 
 use crate::issue::{blocker, transition};
 use crate::people::succession;
-use crate::wakeup::{self, Wake};
+use crate::wakeup::{self, Line, Wake};
 use crate::{Command, Query, Result, delivery, gate, halt, node::stay};
 
 /// An issue that now waits on something else than before.
@@ -70,28 +70,38 @@ fn settle_issue(cx: &mut Command<'_>, id: IssueId) -> Result<Option<Rewired>> {
         halt::end(cx, &mut issue)?;
         transition::save(cx, &mut issue)?;
     }
-    wakeup::admit(cx, &issue)?;
-    delivery::admit(cx, &mut issue)?;
-    stay::inherit(cx, &issue)?;
+    let mut line = Line::at(cx, id)?;
+    // Only a project has jobs, which join the line without a wakeup.
+    if !line.is_empty() || issue.project_id.is_some() {
+        wakeup::admit(cx, &issue, line)?;
+        delivery::admit(cx, &mut issue)?;
+        stay::inherit(cx, &issue)?;
+        line = Line::at(cx, id)?;
+    }
     if issue.monitor_at.is_some() {
         cx.stir();
     }
-    if issue.status.is_closed() {
-        return store_path(cx, &issue, None);
+    let path = (!issue.status.is_closed()).then(|| next_path(cx, &issue, owner.as_ref(), &line));
+    let path = match path.transpose()?.transpose() {
+        Ok(path) => path,
+        Err(gap) => return mend(cx, issue, gap).map(|()| None),
+    };
+    if !line.queued.is_empty() {
+        cx.tx.park_runs_on(id, path.as_ref().is_some_and(|it| it.kind() != PathKind::Queued))?;
     }
-    match next_path(cx, &issue, owner.as_ref())? {
-        Ok(path) => store_path(cx, &issue, Some(path)),
-        Err(gap) => mend(cx, issue, gap).map(|()| None),
-    }
+    store_path(cx, &issue, path)
 }
 
 /// Loads the facts about an open issue and asks the model. The audit asks the same way.
-pub fn next_path(q: &Query<'_>, issue: &Issue, owner: Option<&Agent>) -> Result<Result<Path, Gap>> {
-    let holder = q.tx.holder(issue.id)?;
-    let waiting = wakeup::waiting_on(q, issue.id, holder)?;
+pub fn next_path(
+    q: &Query<'_>,
+    issue: &Issue,
+    owner: Option<&Agent>,
+    line: &Line,
+) -> Result<Result<Path, Gap>> {
     let mut queued = Vec::new();
-    for run in q.tx.queued_runs_on(issue.id)? {
-        let facts = gate::lasting_for(q, &run, &q.get(run.agent_id)?, Some(issue))?;
+    for run in &line.queued {
+        let facts = gate::lasting_for(q, run, &q.get(run.agent_id)?, Some(issue))?;
         queued.push(QueuedRun {
             run: run.id,
             agent: run.agent_id,
@@ -104,9 +114,9 @@ pub fn next_path(q: &Query<'_>, issue: &Issue, owner: Option<&Agent>) -> Result<
         |cancelled| blockers.iter().find(|it| (it.status == IssueStatus::Cancelled) == cancelled);
     let facts = PathFacts {
         issue,
-        holder,
+        holder: line.holder,
         queued,
-        retry_at: waiting.iter().filter(|it| it.for_owner).filter_map(|it| it.due_at).min(),
+        retry_at: line.waiting.iter().filter(|it| it.for_owner).filter_map(|it| it.due_at).min(),
         tree_hold: gate::tree_hold(q, issue)?
             .map(|it| Hold::Tree { hold: it.id, root: it.root_issue_id }),
         pending: q.tx.pending_on(issue.id)?.first().copied(),
@@ -163,7 +173,6 @@ fn store_path(cx: &Command<'_>, of: &Issue, path: Option<Path>) -> Result<Option
             cx.tx.remember_wait(cx.company.id, &wait)?;
         }
     }
-    cx.tx.park_runs_on(issue, path.as_ref().is_some_and(|it| it.kind() != PathKind::Queued))?;
     let (from, to) =
         (old.as_ref().and_then(|old| old.path.waits_on()), path.as_ref().and_then(Path::waits_on));
     let stored =

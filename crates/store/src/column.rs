@@ -18,7 +18,7 @@ use uuid::Uuid;
 
 use crate::{Error, Result};
 
-#[derive(Debug, Hash)]
+#[derive(Debug, Hash, PartialEq)]
 pub enum Value<'a> {
     Null,
     Int(i64),
@@ -58,6 +58,10 @@ fn text(text: &str) -> Value<'_> {
     } else {
         text.into()
     })
+}
+
+fn json(value: &impl serde::Serialize) -> Value<'static> {
+    Value::Text(serde_json::to_string(value).expect("records have only string keys").into())
 }
 
 impl Param for &str {
@@ -147,7 +151,7 @@ columns!(
 columns!(
     actor::Actor, environment::Environment, agent::AgentConfig, agent::Permissions, brief::Brief,
     channel::Claim, channel::Envelope, Vec<notice::Topic>, Vec<String>,
-    issue::Halt, issue::Monitor, issue::Unblock, outage::OutageScope, path::Path, progress::Tally,
+    issue::Halt, issue::Monitor, issue::Unblock, outage::OutageScope, path::Path,
     run::AdapterIdentity, run::Outcome, run::Place, run::Runtime, run::Survival, wakeup::Cause,
     serde_json::Value, Vec<GoalId>, Vec<progress::Effect>, Vec<hold::Cancelled>, bundle::Files,
     delivery::Delivery, kit::Kit, worktree::Repository, worktree::WorkPolicy, callback::Callback,
@@ -155,6 +159,11 @@ columns!(
     routine::Rule, routine::Seal, Vec<routine::Variable>,
     interaction::Answer, interaction::Inquiry
     as Text:
-    |own| Value::Text(serde_json::to_string(own).expect("records have only string keys").into()),
+    |own| json(own),
     |cell| serde_json::from_str(&cell).map_err(Error::unreadable)
 );
+
+// Most issues have nothing counted, and each is read far more often than it is written.
+columns!(progress::Tally as Text:
+    |own| if *own == Self::default() { text("{}") } else { json(own) },
+    |cell| serde_json::from_str(&cell).map_err(Error::unreadable));

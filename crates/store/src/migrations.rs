@@ -6,18 +6,20 @@ use refinery::{Migration, Runner, Target};
 use crate::{Error, Result, Tx, tx::Dialect};
 
 /// The version that this binary writes.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 /// Applies what is missing up to `version`, all or nothing.
 pub fn runner(dialect: Dialect, version: u32) -> Result<Runner> {
-    let (search, triggers) = match dialect {
+    let (search, triggers, recent) = match dialect {
         Dialect::Sqlite => (
             include_str!("../migrations/search.sqlite.sql"),
             include_str!("../migrations/sums.sqlite.sql"),
+            include_str!("../migrations/recent.sqlite.sql"),
         ),
         Dialect::Postgres => (
             include_str!("../migrations/search.postgres.sql"),
             include_str!("../migrations/sums.postgres.sql"),
+            "-- A GIN index has a pending list of its own.",
         ),
     };
     let migrations: [_; VERSION as usize] = [
@@ -28,6 +30,7 @@ pub fn runner(dialect: Dialect, version: u32) -> Result<Runner> {
             &[include_str!("../migrations/sums.sql"), triggers].concat(),
         )?,
         Migration::unapplied("V4__parking", include_str!("../migrations/parking.sql"))?,
+        Migration::unapplied("V5__recent", recent)?,
     ];
     let target = Target::Version(version.cast_signed());
     Ok(Runner::new(&migrations).set_grouped(true).set_abort_missing(true).set_target(target))

@@ -51,32 +51,42 @@ pub struct Statements {
     pub columns: String,
     pub select: String,
     pub by_id: String,
+    pub find: String,
+    /// As `find`, with the derived columns.
+    pub stored: String,
     pub insert: String,
-    pub update: String,
     pub delete: String,
+    /// `column = ?N`, for each of a record's values.
+    assignments: Vec<String>,
 }
 
 impl Statements {
     fn new(table: &'static str, fields: &[&'static str], derived: &[&str]) -> Self {
         let (id, all) = (fields[0], [fields, derived].concat());
         let slots: Vec<_> = (1..=all.len()).map(|n| format!("?{n}")).collect();
-        let pairs = all.iter().zip(&slots).skip(1);
-        let changes: Vec<_> = pairs.map(|(column, slot)| format!("{column} = {slot}")).collect();
-        let columns = format!("t.{}", fields.join(", t."));
+        let pairs = all.iter().zip(&slots);
+        let assignments = pairs.map(|(column, slot)| format!("{column} = {slot}")).collect();
+        let (columns, all) = (format!("t.{}", fields.join(", t.")), all.join(", "));
+        let (select, by_id) =
+            (format!("SELECT {columns} FROM {table} t"), format!("WHERE t.{id} = ?1"));
         Self {
             table,
             id,
-            select: format!("SELECT {columns} FROM {table} t"),
-            columns,
-            by_id: format!("WHERE t.{id} = ?1"),
-            insert: format!(
-                "INSERT INTO {table} ({}) VALUES ({})",
-                all.join(", "),
-                slots.join(", ")
-            ),
-            update: format!("UPDATE {table} SET {} WHERE {id} = ?1", changes.join(", ")),
+            find: format!("{select} {by_id} LIMIT 1"),
+            stored: format!("SELECT {all} FROM {table} t {by_id}"),
+            insert: format!("INSERT INTO {table} ({all}) VALUES ({})", slots.join(", ")),
             delete: format!("DELETE FROM {table} WHERE {id} = ?1"),
+            assignments,
+            columns,
+            select,
+            by_id,
         }
+    }
+
+    /// Sets the columns at these places among a record's values.
+    pub fn update(&self, places: impl Iterator<Item = usize>) -> String {
+        let changes: Vec<_> = places.map(|place| self.assignments[place].as_str()).collect();
+        format!("UPDATE {} SET {} WHERE {}", self.table, changes.join(", "), self.assignments[0])
     }
 }
 

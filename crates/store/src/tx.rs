@@ -1,9 +1,17 @@
 //! The transaction: the one interface behind which both databases sit.
 
+use std::sync::LazyLock;
+
 use crate::column::{Column, Param, Value};
-use crate::{Record, Result};
+use crate::{Record, Result, record::Statements};
 
 const IDS_AT_ONCE: usize = 64;
+
+/// The end of a query for 1, 2, 4, … ids.
+static AMONG: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let slots: Vec<_> = (1..=IDS_AT_ONCE).map(|n| format!("?{n}")).collect();
+    (0..=IDS_AT_ONCE.ilog2()).map(|n| format!(" IN ({})", slots[..1 << n].join(", "))).collect()
+});
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
@@ -100,7 +108,7 @@ impl Tx {
     }
 
     pub fn find<R: Record>(&self, id: R::Id) -> Result<Option<R>> {
-        self.first(&R::sql().by_id, &[&id])
+        Ok(self.rows(&R::sql().find, &[&id], R::read)?.pop())
     }
 
     /// Those of the records that exist, in no order.
@@ -113,7 +121,23 @@ impl Tx {
     }
 
     pub fn update<R: Record>(&self, record: &R) -> Result<()> {
-        self.execute_with(&R::sql().update, &record.values())
+        self.overwrite(R::sql(), record.values())
+    }
+
+    /// SQLite rewrites the index entries of every column that is set, changed or not.
+    fn overwrite(&self, sql: &Statements, values: Vec<Value<'_>>) -> Result<()> {
+        if self.dialect() == Dialect::Postgres {
+            return self.execute_with(&sql.update(1..values.len()), &values);
+        }
+        let mut changed = Vec::new();
+        self.0.run(&sql.stored, &values[..1], &mut |cells| {
+            for (column, value) in values.iter().enumerate().skip(1) {
+                changed.extend((cells.cell(column)? != *value).then_some(column));
+            }
+            Ok(())
+        })?;
+        let Some(last) = changed.iter().max() else { return Ok(()) };
+        self.execute_with(&sql.update(changed.iter().copied()), &values[..=*last])
     }
 
     pub fn delete<R: Record>(&self, id: R::Id) -> Result<()> {
@@ -174,8 +198,7 @@ impl Tx {
             // Repeating ids up to a power of two leaves few different statements to prepare.
             let padded = some.iter().cycle().take(some.len().next_power_of_two());
             let params: Vec<_> = padded.map(|id| id as &dyn Param).collect();
-            let slots: Vec<_> = (1..=params.len()).map(|n| format!("?{n}")).collect();
-            let sql = format!("{sql} IN ({})", slots.join(", "));
+            let sql = [sql, &AMONG[params.len().ilog2() as usize]].concat();
             found.extend(self.rows(&sql, &params, &mut read)?);
         }
         Ok(found)
@@ -202,11 +225,11 @@ impl Tx {
 
     /// Whole records. `rest` follows `FROM`, and calls the record's table `t`.
     pub(crate) fn select<R: Record>(&self, rest: &str, params: Params<'_>) -> Result<Vec<R>> {
-        self.rows(&format!("{} {rest}", R::sql().select), params, R::read)
+        self.rows(&[&R::sql().select, rest].join(" "), params, R::read)
     }
 
     pub(crate) fn first<R: Record>(&self, rest: &str, params: Params<'_>) -> Result<Option<R>> {
-        Ok(self.select(&format!("{rest} LIMIT 1"), params)?.pop())
+        Ok(self.select(&[rest, " LIMIT 1"].concat(), params)?.pop())
     }
 
     pub(crate) fn page<R: Record>(

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::prelude::*;
 use crate::call::blocking;
 use crate::error::ApiError;
-use crate::reply::{Reply, Shape};
+use crate::reply::{Draft, Reply};
 use crate::wire::{ExportRequest, ExportedPackage, ImportPreview, ImportRequest, Imported};
 
 pub fn routes() -> Routes {
@@ -120,7 +120,7 @@ async fn import(
     }
     let Once { value, repeated } =
         package::import(&call.control, call.credential, call.idempotency, order).await?;
-    Ok(Once { value: One::<Imported>::render(value), repeated }.into())
+    Ok(Once { value: Draft::of::<One<Imported>, _>(value), repeated }.into())
 }
 
 async fn read(call: &Call, company: Option<CompanyId>, request: ImportRequest) -> Result<Import> {

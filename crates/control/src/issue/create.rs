@@ -56,9 +56,9 @@ fn create_then(
 ) -> Result<Once<IssueView>> {
     let made =
         cx.make_once::<Issue>(("idempotency_key", idempotency_key), cx.company.id, |cx| {
-            let id = file(cx, change)?;
-            stay_under_budgets(cx, &cx.get(id)?)?;
-            then(cx, id).map(|()| id)
+            let issue = file(cx, change)?;
+            stay_under_budgets(cx, &issue)?;
+            then(cx, issue.id).map(|()| issue.id)
         })?;
     cx.settle()?;
     Ok(Once { value: super::get(cx, made.value)?, repeated: made.repeated })
@@ -76,7 +76,7 @@ pub(super) fn stay_under_budgets(q: &Query<'_>, new: &Issue) -> Result<()> {
     own.require_cover(q, Payers { agent: me, project: new.project_id, issue: new.parent_id })
 }
 
-pub(crate) fn file(cx: &mut Command<'_>, change: IssueChange) -> Result<IssueId> {
+pub(crate) fn file(cx: &mut Command<'_>, change: IssueChange) -> Result<Issue> {
     let assigned = change.assignee_agent_id.flatten().is_some()
         || matches!(change.assignee_user_id, Some(Some(_)));
     let status =
@@ -103,12 +103,12 @@ pub(crate) fn file(cx: &mut Command<'_>, change: IssueChange) -> Result<IssueId>
     cx.touch([issue.id].into_iter().chain(issue.parent_id));
     transition::wake_assignee(cx, &issue, WakeReason::IssueAssigned);
     transition::ask_to_unblock(cx, &issue);
-    Ok(issue.id)
+    Ok(issue)
 }
 
 fn blank(cx: &mut Command<'_>) -> Result<Issue> {
     cx.query.company.last_issue_number += 1;
-    cx.tx.update(&cx.company)?;
+    cx.tx.set_last_issue_number(cx.company.id, cx.company.last_issue_number)?;
     Ok(Issue {
         id: cx.new_id(),
         company_id: cx.company.id,

@@ -43,6 +43,7 @@ pub fn commit(cx: &mut Command<'_>, before: &Issue, issue: &mut Issue) -> Result
         cx.note_effect(issue.id, EffectKind::WaitRecorded)?;
     }
     if (&issue.title, &issue.description) != (&before.title, &before.description) {
+        cx.tx.unindex_issue(issue.id)?;
         index(cx, issue)?;
     }
     save(cx, issue)?;

@@ -177,7 +177,7 @@ pub(super) fn attempt(
         parent_id: Some(routine.parent_issue_id),
         ..IssueChange::default()
     };
-    let id = issue::file(cx, change)?;
+    let id = issue::file(cx, change)?.id;
     let mut issue = Issue { routine_id: Some(routine.id), ..cx.get(id)? };
     issue.tally.delegation_depth = issue.tally.delegation_depth.max(routine.delegation_depth);
     if cx.actor == Actor::System {

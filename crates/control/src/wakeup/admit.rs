@@ -3,24 +3,43 @@
 use std::collections::BTreeMap;
 
 use bulldog_model::agent::{Agent, Standing};
-use bulldog_model::delivery::Job;
-use bulldog_model::id::AgentId;
+use bulldog_model::id::{AgentId, IssueId};
 use bulldog_model::issue::{Halt, Issue};
 use bulldog_model::run::{Run, StopCause};
 use bulldog_model::wakeup::{WakeOutcome, WakeReason, Wakeup};
+use bulldog_model::{checkout::Holder, delivery::Job};
 
 use super::{close, waiting_on};
-use crate::{Command, Result, run};
+use crate::{Command, Query, Result, run};
+
+/// The run that has an issue, and what waits behind it.
+pub(crate) struct Line {
+    pub holder: Option<Holder>,
+    pub waiting: Vec<Wakeup>,
+    pub queued: Vec<Run>,
+}
+
+impl Line {
+    pub fn at(q: &Query<'_>, issue: IssueId) -> Result<Self> {
+        let (holder, queued) = (q.tx.holder(issue)?, q.tx.queued_runs_on(issue)?);
+        Ok(Self { holder, waiting: waiting_on(q, issue, holder)?, queued })
+    }
+
+    /// Nothing waits, whether or not a run has the issue.
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.queued.is_empty()
+    }
+}
 
 /// Brings the issue's wakeups and queued runs into line with the issue as it now is.
-pub(crate) fn admit(cx: &mut Command<'_>, issue: &Issue) -> Result<()> {
+pub(crate) fn admit(cx: &mut Command<'_>, issue: &Issue, line: Line) -> Result<()> {
     let mut by_agent = BTreeMap::<AgentId, Vec<Wakeup>>::new();
-    for wakeup in waiting_on(cx, issue.id, cx.tx.holder(issue.id)?)? {
+    for wakeup in line.waiting {
         if let Some(wakeup) = still_addressed(cx, issue, wakeup)? {
             by_agent.entry(wakeup.agent_id).or_default().push(wakeup);
         }
     }
-    let turns = cx.tx.queued_runs_on(issue.id)?.into_iter().filter(|run| run.job == Job::Agent);
+    let turns = line.queued.into_iter().filter(|run| run.job == Job::Agent);
     let mut queued: BTreeMap<_, _> = turns.map(|run| (run.agent_id, run)).collect();
     for (agent, wakeups) in by_agent {
         let wakeups = deliverable(cx, agent, wakeups)?;

@@ -8,7 +8,7 @@ use bulldog_model::wakeup::{Cause, WakeOutcome, WakeReason, Wakeup};
 use bulldog_model::{actor::Actor, checkout::Holder, event::Action, issue::Issue, time::Timestamp};
 use serde_json::json;
 
-pub(crate) use self::admit::{admit, admit_without_issue};
+pub(crate) use self::admit::{Line, admit, admit_without_issue};
 pub use self::request::{Requested, WakeRequest, request};
 use crate::{Command, Query, Result};
 

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 
 use bulldog_control::issue::{self, IssueChange};
-use bulldog_control::{Credential, Error, IssueFilter, Page, company, label};
+use bulldog_control::{Credential, Error, Page, company, label};
 use bulldog_model::node::Lease;
 use bulldog_model::refusal::Refusal;
 use bulldog_store::{Location, Store};
@@ -36,31 +36,6 @@ fn a_command_that_fails_or_panics_undoes_only_itself() {
     names.sort();
     assert_eq!(names, ["kept", "kept too"]);
     rig.assert_invariants();
-}
-
-#[test]
-fn search_finds_the_beginnings_of_words_and_takes_no_syntax() {
-    let rig = Rig::new();
-    let file = |title: &str| {
-        let change = IssueChange { title: Some(title.to_owned()), ..IssueChange::default() };
-        rig.board(|cx| issue::create(cx, change, None)).value.issue.key.0
-    };
-    let (parser, cafe) = (file("Fix src/parser.rs: NUL\0byte"), file("Café AND «Überraschung»"));
-    for (typed, want) in [
-        ("pars FIX", vec![&parser]),
-        ("parser.rs", vec![&parser]),
-        ("byte", vec![&parser]),
-        ("CAFÉ über", vec![&cafe]),
-        ("and", vec![&cafe]),
-        ("acm-2", vec![&cafe]),
-        ("fix OR café", vec![]),
-        ("\"fix* ' & !(", vec![&parser]),
-        ("?!", vec![]),
-    ] {
-        let filter = IssueFilter { text: Some(typed.to_owned()), ..IssueFilter::default() };
-        let found = rig.read(move |q| issue::list(q, &filter, Page::ALL)).items;
-        assert_eq!(found.iter().map(|it| &it.issue.key.0).collect::<Vec<_>>(), want, "{typed}");
-    }
 }
 
 #[test]

@@ -5,9 +5,8 @@
 
 use std::{io, sync::Arc, time::Duration};
 
-use bulldog_control::{
-    Command, Credential, Error, OutputFrame, Printed, Result, Target, lifecycle,
-};
+use bulldog_control::lifecycle::{self, Prepared};
+use bulldog_control::{Command, Credential, Error, OutputFrame, Pending, Printed, Result, Target};
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::run::{Fate, LogState, Run, Survival};
 use bulldog_model::spool::{Ending, Report, RunResult};
@@ -23,6 +22,10 @@ use crate::mailbox::{Chime, Mailbox};
 /// A chatty agent's rings are answered this many at a time, with a pause in between.
 const BURST: u64 = 16;
 const BURST_PAUSE: Duration = Duration::from_millis(10);
+/// Recording that the agent has started would otherwise compete with its start for a core.
+const HEAD_START: Duration = Duration::from_millis(5);
+
+type Preparing = Option<Pending<Option<Prepared>>>;
 
 pub struct Attendant {
     node: Arc<Node>,
@@ -51,10 +54,10 @@ impl Attendant {
         Self { log: Tail { path: mailbox.0.log(), offset: 0 }, node, run, mailbox }
     }
 
-    pub async fn attend(mut self, relay: Relay) {
+    pub async fn attend(mut self, relay: Relay, preparing: Preparing) {
         let mailbox = self.mailbox.clone();
         let end = tokio::select! {
-            end = self.see_through() => end,
+            end = self.see_through(preparing) => end,
             never = relay.deliver_to(&mailbox) => match never {},
         };
         if let Err(error) = blocking(move || mailbox.close()).await {
@@ -73,13 +76,13 @@ impl Attendant {
     }
 
     /// `None` if the run turns out to have ended already.
-    async fn see_through(&mut self) -> Option<End> {
+    async fn see_through(&mut self, preparing: Preparing) -> Option<End> {
         if self.run.prepared_at.is_some()
             && let Some(end) = self.recover().await
         {
             return Some(end);
         }
-        let prepared = self.command("prepare", lifecycle::prepare).await.flatten()?;
+        let prepared = self.prepare(preparing).await?;
         self.run = prepared.run.clone();
         lease::held(&self.node.lease, prepared.term).await;
         tracing::info!(agent = prepared.agent.name(), "the run starts");
@@ -90,9 +93,19 @@ impl Attendant {
             Ok(launched) => launched,
             Err(failure) => return Some(End { result: self.unheard(failure), survival: None }),
         };
+        sleep(HEAD_START).await;
         self.follow(chime).await;
         blocking(move || supervisor.wait()).await.ok();
         Some(self.conclude(Death::Witnessed).await)
+    }
+
+    async fn prepare(&self, preparing: Preparing) -> Option<Prepared> {
+        if let Some(asked) = preparing
+            && let Ok(prepared) = asked.await
+        {
+            return prepared;
+        }
+        self.command("prepare", lifecycle::prepare).await.flatten()
     }
 
     /// Takes up a run that an earlier server prepared. `None` if its agent never started.

@@ -2,8 +2,9 @@
 
 use std::{collections::HashMap, future::pending, sync::Arc, time::Duration};
 
-use bulldog_control::{Credential, Result, audit, dispatch};
-use bulldog_model::{id::RunId, run::Run};
+use bulldog_control::dispatch::{self, Claimed};
+use bulldog_control::{Credential, Result, audit};
+use bulldog_model::id::RunId;
 use tokio::sync::Notify;
 use tokio::task::{self, JoinSet};
 use tokio::time::sleep;
@@ -80,9 +81,9 @@ impl Dispatcher {
             {
                 tracing::warn!("cannot remove the binaries of earlier versions: {error}");
             }
-            running.into_iter().for_each(|run| self.attend(run));
+            running.into_iter().for_each(|run| self.attend(Claimed { run, preparing: None }));
         }
-        let pass = dispatch::pass(control, |run| self.attend(run)).await?;
+        let pass = dispatch::pass(control, |claimed| self.attend(claimed)).await?;
         pass.stopping.into_iter().for_each(|run| self.relay_stop(run));
         for (run, callback) in pass.called_back {
             if let Some(live) = self.live.get(&run) {
@@ -123,13 +124,13 @@ impl Dispatcher {
         }
     }
 
-    fn attend(&mut self, run: Run) {
+    fn attend(&mut self, Claimed { run, preparing }: Claimed) {
         let (id, stopping) = (run.id, run.stop.is_some());
         self.live.entry(id).or_insert_with(|| {
             let relay = Relay::default();
             let issue_id = run.issue_id.map(tracing::field::display);
             let span = tracing::error_span!("run", run_id = %id, issue_id);
-            let work = Attendant::new(Arc::clone(&self.node), run).attend(relay.clone());
+            let work = Attendant::new(Arc::clone(&self.node), run).attend(relay.clone(), preparing);
             let task = self.attendants.spawn(work.instrument(span));
             Live { attendant: task.id(), relay }
         });

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, io};
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use bulldog_model::{environment::MASK, masking};
 use encoding_rs::{Decoder, UTF_8};
 
@@ -14,8 +14,11 @@ pub struct Secrets {
 impl Secrets {
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> io::Result<Self> {
         let spellings = masking::spellings(values);
-        let finder =
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings);
+        // The agent waits for this, and a DFA takes far longer to build.
+        let finder = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(&spellings);
         Ok(Self { spellings, finder: finder.map_err(io::Error::other)? })
     }
 

@@ -20,6 +20,10 @@ impl Tx {
         }
     }
 
+    pub fn set_last_issue_number(&self, id: CompanyId, number: u64) -> Result<()> {
+        self.execute("UPDATE companies SET last_issue_number = ?2 WHERE id = ?1", &[&id, &number])
+    }
+
     /// The company of a record, without reading the rest of it.
     pub fn company_of<R: CompanyRecord>(&self, id: R::Id) -> Result<Option<CompanyId>> {
         let (table, by_id) = (R::sql().table, &R::sql().by_id);

@@ -254,7 +254,10 @@ impl Tx {
 
     /// The issue's lock, unless its run is terminal or missing.
     pub fn holder(&self, issue: IssueId) -> Result<Option<Holder>> {
-        Ok(self.rows(&format!("{HOLDERS} = ?1"), &[&issue], held)?.pop().map(|(_, holder)| holder))
+        Ok(self
+            .rows(&[HOLDERS, " = ?1"].concat(), &[&issue], held)?
+            .pop()
+            .map(|(_, holder)| holder))
     }
 
     pub fn holders(&self, issues: &[IssueId]) -> Result<HashMap<IssueId, Holder>> {

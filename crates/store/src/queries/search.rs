@@ -12,6 +12,9 @@ const WORD_MAX: usize = 40;
 /// The most bytes of distinct words indexed for one text. A `tsvector` holds under 1 MB.
 const INDEXED_MAX: usize = 400_000;
 const QUERY_WORDS_MAX: usize = 32;
+/// The most texts that wait outside SQLite's index, and the most bytes of words in one of them.
+const RECENT_MAX: u32 = 128;
+const RECENT_BYTES_MAX: usize = 2_000;
 
 fn words(text: &str) -> impl Iterator<Item = String> {
     let mut seen = BTreeSet::new();
@@ -24,11 +27,11 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 /// Matches text that has a word beginning with each of those typed. `None` if none was typed.
 pub fn query(dialect: Dialect, typed: &str) -> Option<String> {
     let term = |word| match dialect {
-        Dialect::Sqlite => format!("\"{word}\"*"),
+        Dialect::Sqlite => format!("\"{word}\""),
         Dialect::Postgres => format!("'{word}':*"),
     };
     let terms: Vec<_> = words(typed).take(QUERY_WORDS_MAX).map(term).collect();
-    let and = if dialect == Dialect::Sqlite { " AND " } else { " & " };
+    let and = if dialect == Dialect::Sqlite { "," } else { " & " };
     (!terms.is_empty()).then(|| terms.join(and))
 }
 
@@ -37,7 +40,10 @@ pub fn condition(dialect: Dialect) -> &'static str {
     match dialect {
         Dialect::Sqlite => {
             "id IN (SELECT s.issue_id FROM search_words w JOIN search_texts s ON s.id = w.rowid
-                    WHERE search_words MATCH ?)"
+                    WHERE search_words MATCH replace(?, ',', '* AND ') || '*'
+                    UNION ALL SELECT r.issue_id FROM search_recent r WHERE NOT EXISTS (
+                        SELECT 1 FROM json_each('[' || ? || ']') typed
+                        WHERE instr(' ' || r.words, ' ' || typed.value) = 0))"
         }
         Dialect::Postgres => {
             "id IN (SELECT issue_id FROM search_texts WHERE words @@ CAST(CAST(? AS TEXT) AS TSQUERY))"
@@ -46,6 +52,7 @@ pub fn condition(dialect: Dialect) -> &'static str {
 }
 
 impl Tx {
+    /// For an issue that is not in the index yet.
     pub fn index_issue(
         &self,
         issue: IssueId,
@@ -53,6 +60,14 @@ impl Tx {
         description: Option<&str>,
     ) -> Result<()> {
         self.index_text(issue.0, issue, &format!("{title} {}", description.unwrap_or("")))
+    }
+
+    /// Takes an issue's own text out of the index, and leaves its comments.
+    pub fn unindex_issue(&self, issue: IssueId) -> Result<()> {
+        if self.dialect() == Dialect::Sqlite {
+            self.execute("DELETE FROM search_recent WHERE source_id = ?1", &[&issue])?;
+        }
+        self.execute("DELETE FROM search_texts WHERE source_id = ?1", &[&issue])
     }
 
     /// Indexes all the issues and comments that were copied from `source`.
@@ -73,20 +88,29 @@ impl Tx {
         let fits =
             |word: &String| room.checked_sub(word.len() + 1).map(|left| room = left).is_some();
         let words = words(text).take_while(fits).collect::<Vec<_>>().join(" ");
-        self.execute("DELETE FROM search_texts WHERE source_id = ?1", &[&source])?;
-        match self.dialect() {
-            Dialect::Sqlite => {
-                let link = "INSERT INTO search_texts (source_id, issue_id) VALUES (?1, ?2)";
-                self.execute(link, &[&source, &issue])?;
-                let sql =
-                    "INSERT INTO search_words (rowid, words) VALUES (last_insert_rowid(), ?1)";
-                self.execute(sql, &[&words])
-            }
-            Dialect::Postgres => self.execute(
-                "INSERT INTO search_texts (source_id, issue_id, words)
-                 VALUES (?1, ?2, array_to_tsvector(string_to_array(?3, ' ')))",
-                &[&source, &issue, &words],
-            ),
+        if self.dialect() == Dialect::Postgres {
+            let sql = "INSERT INTO search_texts (source_id, issue_id, words)
+                       VALUES (?1, ?2, array_to_tsvector(string_to_array(?3, ' ')))";
+            return self.execute(sql, &[&source, &issue, &words]);
         }
+        let sql = "INSERT INTO search_recent (source_id, issue_id, words) VALUES (?1, ?2, ?3)";
+        self.execute(sql, &[&source, &issue, &words])?;
+        // Row ids start again from 1 once the table is empty.
+        let waiting = self.value::<u32>("SELECT last_insert_rowid()", &[])?;
+        if waiting >= Some(RECENT_MAX) || words.len() > RECENT_BYTES_MAX {
+            self.index_recent()?;
+        }
+        Ok(())
+    }
+
+    fn index_recent(&self) -> Result<()> {
+        let steps = [
+            "INSERT INTO search_texts (source_id, issue_id)
+             SELECT source_id, issue_id FROM search_recent ORDER BY id",
+            "INSERT INTO search_words (rowid, words) SELECT s.id, r.words
+             FROM search_recent r CROSS JOIN search_texts s USING (source_id) ORDER BY r.id",
+            "DELETE FROM search_recent",
+        ];
+        steps.into_iter().try_for_each(|sql| self.execute(sql, &[]))
     }
 }
