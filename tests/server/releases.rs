@@ -47,8 +47,10 @@ pub fn assert_answers(api: &Api, wanted: &Value) {
     let wanted = wanted.as_object().unwrap();
     assert!(wanted.len() > 40, "only {} answers are recorded", wanted.len());
     for (path, wanted) in wanted {
+        // This report would otherwise be of the month in which the test runs.
+        let query = if path.ends_with("/costs") { "?period=all" } else { "" };
         let mut found = Vec::new();
-        facts(&api.get(path), &mut found);
+        facts(&api.get(&format!("{path}{query}")), &mut found);
         let missing: Vec<_> =
             wanted.items().iter().filter(|it| !found.iter().any(|fact| fact == *it)).collect();
         assert!(missing.is_empty(), "{path} has lost {missing:?}");
@@ -61,10 +63,11 @@ fn every_released_format_opens_whole() {
     assert!(formats.iter().any(|it| it.file_name() == *bulldog_control::FORMAT.to_string()));
     for format in formats {
         let (scratch, folder) = (Scratch::new(), format.path());
-        let server = Server::prepare(scratch.path(), &[MASTER_KEY]);
+        let server = Server::prepare(scratch.path(), &[MASTER_KEY, "BULLDOG_KEEP_EVENTS=forever"]);
         fs::create_dir(&server.home).unwrap();
         let mut packed = GzDecoder::new(File::open(folder.join("bulldog.db.gz")).unwrap());
         io::copy(&mut packed, &mut File::create(server.home.join("bulldog.db")).unwrap()).unwrap();
+        keep_invitations_open(&server.home.join("bulldog.db"));
         if let Some(database) = server.database() {
             let cli = server.cli.env("BULLDOG_DATABASE_URL", "");
             cli.run(&["db", "move", "--to", &database.url()]).ok();
@@ -80,6 +83,12 @@ fn every_released_format_opens_whole() {
         server.cli.run(&["secret", "rotate-key", "--company", "Initech"]).ok();
         assert!(!server.log().contains("master key is missing"));
     }
+}
+
+/// Those in a fixture would end a week after it was recorded.
+fn keep_invitations_open(database: &Path) {
+    let a_century_longer = "UPDATE invitations SET expires_at = expires_at + 36500 * 86400000";
+    rusqlite::Connection::open(database).unwrap().execute(a_century_longer, []).unwrap();
 }
 
 #[test]
