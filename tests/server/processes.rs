@@ -121,3 +121,16 @@ fn a_run_records_who_why_when_and_where() {
     record["logRef"].assert_says(&run.id);
     assert!(record["usageJson"]["costUsd"].is_null(), "an unknown cost is not zero");
 }
+
+#[test]
+fn an_agent_may_use_huge_pages_though_the_server_does_not() {
+    let world = World::start();
+    let ada = world.hire("Ada");
+    ada.follow(r#"grep THP_enabled /proc/self/status >"$DESK/pages"; sleep 900"#);
+
+    world.assign("Fix the login page", &ada);
+
+    let own = std::fs::read_to_string("/proc/self/status").unwrap();
+    let agents = wait_for("the agent", || ada.lines("pages").pop());
+    assert!(own.contains(&agents), "{agents}");
+}

@@ -2,6 +2,7 @@ use std::{fs, io, path::Path, sync::LazyLock, time::Duration};
 
 use rustix::fs::{CWD, Mode};
 use rustix::process::{getpid, set_child_subreaper};
+use rustix::thread::disable_transparent_huge_pages;
 
 use super::{Identity, Process};
 
@@ -17,6 +18,14 @@ static BOOT: LazyLock<String> =
 
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(set_child_subreaper(Some(getpid()))?)
+}
+
+/// Bulldog's allocator turns huge pages off for the process, and a child would inherit that.
+pub fn with_huge_pages<T>(spawn: impl FnOnce() -> T) -> T {
+    disable_transparent_huge_pages(false).ok();
+    let spawned = spawn();
+    disable_transparent_huge_pages(true).ok();
+    spawned
 }
 
 pub fn make_fifo(path: &Path) -> io::Result<()> {

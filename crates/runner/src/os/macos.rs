@@ -15,6 +15,10 @@ pub fn adopt_orphans() -> io::Result<()> {
     Ok(())
 }
 
+pub fn with_huge_pages<T>(spawn: impl FnOnce() -> T) -> T {
+    spawn()
+}
+
 pub fn make_fifo(path: &Path) -> io::Result<()> {
     match Command::new("/usr/bin/mkfifo").args(["-m", "600"]).arg(path).status()? {
         status if status.success() => Ok(()),

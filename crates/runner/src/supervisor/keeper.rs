@@ -80,7 +80,8 @@ impl<'a> Keeper<'a> {
             stderr: Receiver::from_owned_fd(stderr.0.into())?,
             exit,
         };
-        let process = Command::new(&program.path)
+        let mut command = Command::new(&program.path);
+        command
             .args(&program.args)
             .current_dir(&context.cwd)
             .env_clear()
@@ -90,8 +91,8 @@ impl<'a> Keeper<'a> {
             .stdin(stdin.0)
             .stdout(stdout.1)
             .stderr(stderr.1)
-            .process_group(0)
-            .spawn()?;
+            .process_group(0);
+        let process = os::with_huge_pages(move || command.spawn())?;
         let pid = Pid::from_child(&process);
         self.program.set(Some(pid));
         self.exit.set(Some(tell_exit));
