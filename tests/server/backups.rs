@@ -123,6 +123,7 @@ fn outdate(server: &Server) {
     });
     server.tamper(
         "DROP TABLE sum_statuses; DROP TABLE sum_paths; DROP TABLE sum_spend;
+         DROP TABLE IF EXISTS search_recent;
          DROP INDEX startable_runs; ALTER TABLE runs DROP COLUMN parked;
          DELETE FROM refinery_schema_history WHERE version > 2",
     );
