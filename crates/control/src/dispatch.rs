@@ -75,9 +75,11 @@ pub struct Pass {
 /// A run whose claim has committed.
 pub struct Claimed {
     pub run: Run,
-    /// Its [`prepare`], if that has been asked for already.
-    pub preparing: Option<Pending<Option<Prepared>>>,
+    pub preparing: Preparing,
 }
+
+/// A run's [`prepare`], if that has been asked for already.
+pub type Preparing = Option<Pending<Option<Prepared>>>;
 
 impl Claimed {
     /// Called before the claim commits, so that SQLite's one writer gives both a single commit. If

@@ -72,7 +72,7 @@ fn settle_issue(cx: &mut Command<'_>, id: IssueId) -> Result<Option<Rewired>> {
     }
     let mut line = Line::at(cx, id)?;
     // Only a project has jobs, which join the line without a wakeup.
-    if !line.is_empty() || issue.project_id.is_some() {
+    if !line.nothing_waits() || issue.project_id.is_some() {
         wakeup::admit(cx, &issue, line)?;
         delivery::admit(cx, &mut issue)?;
         stay::inherit(cx, &issue)?;
@@ -81,10 +81,13 @@ fn settle_issue(cx: &mut Command<'_>, id: IssueId) -> Result<Option<Rewired>> {
     if issue.monitor_at.is_some() {
         cx.stir();
     }
-    let path = (!issue.status.is_closed()).then(|| next_path(cx, &issue, owner.as_ref(), &line));
-    let path = match path.transpose()?.transpose() {
-        Ok(path) => path,
-        Err(gap) => return mend(cx, issue, gap).map(|()| None),
+    let path = if issue.status.is_closed() {
+        None
+    } else {
+        match next_path(cx, &issue, owner.as_ref(), &line)? {
+            Ok(path) => Some(path),
+            Err(gap) => return mend(cx, issue, gap).map(|()| None),
+        }
     };
     if !line.queued.is_empty() {
         cx.tx.park_runs_on(id, path.as_ref().is_some_and(|it| it.kind() != PathKind::Queued))?;

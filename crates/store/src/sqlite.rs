@@ -15,7 +15,8 @@ use crate::{Error, Result, Tx, migrations};
 const READERS: usize = 3;
 /// The most commands in one commit, which bounds how long the first of them waits.
 const BATCH_MAX: usize = 256;
-const CACHED_STATEMENTS: usize = 256;
+/// An update is one statement for each set of columns that it changes.
+const CACHED_STATEMENTS: usize = 512;
 
 pub fn writer(path: Option<&Path>) -> Result<Workers> {
     let mut connection = path.map_or_else(Connection::open_in_memory, Connection::open)?;

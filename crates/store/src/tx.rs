@@ -136,7 +136,8 @@ impl Tx {
             }
             Ok(())
         })?;
-        let Some(last) = changed.iter().max() else { return Ok(()) };
+        // A statement takes exactly as many values as its highest `?N`.
+        let Some(last) = changed.last() else { return Ok(()) };
         self.execute_with(&sql.update(changed.iter().copied()), &values[..=*last])
     }
 

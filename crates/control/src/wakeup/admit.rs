@@ -25,8 +25,7 @@ impl Line {
         Ok(Self { holder, waiting: waiting_on(q, issue, holder)?, queued })
     }
 
-    /// Nothing waits, whether or not a run has the issue.
-    pub fn is_empty(&self) -> bool {
+    pub fn nothing_waits(&self) -> bool {
         self.waiting.is_empty() && self.queued.is_empty()
     }
 }

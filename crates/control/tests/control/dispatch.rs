@@ -1,7 +1,8 @@
 //! A pass of the dispatcher, and what it hands to the runner.
 
 use bulldog_control::dispatch::{self, Claimed};
-use bulldog_control::{Control, run};
+use bulldog_control::{Control, Credential, run};
+use bulldog_model::refusal::Refusal;
 
 use crate::rig::{Database, Rig, bearer, block_on};
 
@@ -36,4 +37,22 @@ fn a_node_among_others_prepares_nothing_before_its_claim_has_committed() {
 
     assert!(preparing.is_none());
     assert_eq!(rig.read(move |q| run::get(q, run.id)).run.prepared_at, None);
+}
+
+#[test]
+fn a_prepare_that_follows_an_undone_claim_does_nothing() {
+    let rig = Rig::new();
+    rig.assign("Mend the net", Some(rig.agent("Ada")));
+    let startable = rig.agenda().startable;
+    let id = startable[0].run;
+
+    let undone = rig.attempt::<()>(Credential::System, move |cx| {
+        assert_eq!(dispatch::claim(cx, &startable)?.len(), 1);
+        Err(Refusal::Unauthenticated.into())
+    });
+
+    assert!(matches!(undone, Err(Refusal::Unauthenticated)));
+    assert!(rig.prepare(id).is_none());
+    assert_eq!(pass(&rig.control).pop().unwrap().run.id, id);
+    rig.assert_invariants();
 }

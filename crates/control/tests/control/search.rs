@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bulldog_control::issue::{self, IssueChange, IssueUpdate};
 use bulldog_control::{IssueFilter, Page};
 use bulldog_model::id::IssueId;
+use bulldog_store::Location;
 use rand::{RngExt, SeedableRng, seq::IndexedRandom, seq::IteratorRandom};
 
 use crate::rig::{Database, Dice, Rig};
@@ -13,6 +14,11 @@ fn found(rig: &Rig, typed: &str) -> BTreeSet<IssueId> {
     let filter = IssueFilter { text: Some(typed.to_owned()), ..IssueFilter::default() };
     let page = rig.read(move |q| issue::list(q, &filter, Page::ALL));
     page.items.into_iter().map(|it| it.issue.id).collect()
+}
+
+/// It enters the index at once, and takes along the texts that were waiting.
+fn long_text() -> String {
+    (0..1_000).map(|number| format!("w{number} ")).collect()
 }
 
 #[test]
@@ -35,7 +41,7 @@ fn search_finds_the_beginnings_of_words_and_takes_no_syntax() {
         ] {
             assert_eq!(found(&rig, typed), BTreeSet::from_iter(want), "{typed}");
         }
-        rig.say(cafe, &(0..1_000).map(|number| format!("w{number} ")).collect::<String>());
+        rig.say(cafe, &long_text());
     }
 }
 
@@ -73,4 +79,19 @@ fn a_search_agrees_with_the_texts_through_edits_and_deletions() {
         let want = texts.iter().filter(|(_, own)| own.iter().any(matches)).map(|(id, _)| *id);
         assert_eq!(found(&rig, &typed), want.collect(), "{typed} at step {step}");
     }
+}
+
+#[test]
+fn a_text_that_waits_twice_for_the_index_holds_up_no_later_write() {
+    let database = Database::new(true);
+    let Location::Sqlite(path) = database.location.clone() else { return };
+    let rig = Rig::on(database, 0, Default::default());
+    let net = rig.assign("Mend the net", None);
+    let again =
+        "INSERT INTO search_recent SELECT NULL, source_id, issue_id, words FROM search_recent";
+    assert_eq!(rusqlite::Connection::open(path).unwrap().execute(again, []), Ok(1));
+
+    rig.say(net, &long_text());
+
+    assert_eq!([found(&rig, "mend"), found(&rig, "w999")], [[net].into(), [net].into()]);
 }

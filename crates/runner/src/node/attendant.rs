@@ -5,8 +5,9 @@
 
 use std::{io, sync::Arc, time::Duration};
 
+use bulldog_control::dispatch::Preparing;
 use bulldog_control::lifecycle::{self, Prepared};
-use bulldog_control::{Command, Credential, Error, OutputFrame, Pending, Printed, Result, Target};
+use bulldog_control::{Command, Credential, Error, OutputFrame, Printed, Result, Target};
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::run::{Fate, LogState, Run, Survival};
 use bulldog_model::spool::{Ending, Report, RunResult};
@@ -24,8 +25,6 @@ const BURST: u64 = 16;
 const BURST_PAUSE: Duration = Duration::from_millis(10);
 /// Recording that the agent has started would otherwise compete with its start for a core.
 const HEAD_START: Duration = Duration::from_millis(5);
-
-type Preparing = Option<Pending<Option<Prepared>>>;
 
 pub struct Attendant {
     node: Arc<Node>,

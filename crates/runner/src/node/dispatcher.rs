@@ -2,9 +2,9 @@
 
 use std::{collections::HashMap, future::pending, sync::Arc, time::Duration};
 
-use bulldog_control::dispatch::{self, Claimed};
+use bulldog_control::dispatch::{self, Preparing};
 use bulldog_control::{Credential, Result, audit};
-use bulldog_model::id::RunId;
+use bulldog_model::{id::RunId, run::Run};
 use tokio::sync::Notify;
 use tokio::task::{self, JoinSet};
 use tokio::time::sleep;
@@ -81,9 +81,9 @@ impl Dispatcher {
             {
                 tracing::warn!("cannot remove the binaries of earlier versions: {error}");
             }
-            running.into_iter().for_each(|run| self.attend(Claimed { run, preparing: None }));
+            running.into_iter().for_each(|run| self.attend(run, None));
         }
-        let pass = dispatch::pass(control, |claimed| self.attend(claimed)).await?;
+        let pass = dispatch::pass(control, |it| self.attend(it.run, it.preparing)).await?;
         pass.stopping.into_iter().for_each(|run| self.relay_stop(run));
         for (run, callback) in pass.called_back {
             if let Some(live) = self.live.get(&run) {
@@ -124,7 +124,7 @@ impl Dispatcher {
         }
     }
 
-    fn attend(&mut self, Claimed { run, preparing }: Claimed) {
+    fn attend(&mut self, run: Run, preparing: Preparing) {
         let (id, stopping) = (run.id, run.stop.is_some());
         self.live.entry(id).or_insert_with(|| {
             let relay = Relay::default();

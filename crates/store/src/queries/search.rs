@@ -26,13 +26,11 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 
 /// Matches text that has a word beginning with each of those typed. `None` if none was typed.
 pub fn query(dialect: Dialect, typed: &str) -> Option<String> {
-    let term = |word| match dialect {
-        Dialect::Sqlite => format!("\"{word}\""),
-        Dialect::Postgres => format!("'{word}':*"),
-    };
-    let terms: Vec<_> = words(typed).take(QUERY_WORDS_MAX).map(term).collect();
-    let and = if dialect == Dialect::Sqlite { "," } else { " & " };
-    (!terms.is_empty()).then(|| terms.join(and))
+    let words: Vec<_> = words(typed).take(QUERY_WORDS_MAX).collect();
+    (!words.is_empty()).then(|| match dialect {
+        Dialect::Sqlite => serde_json::Value::from(words).to_string(),
+        Dialect::Postgres => format!("'{}':*", words.join("':* & '")),
+    })
 }
 
 /// The condition on an issue that takes the result of [`query`].
@@ -40,9 +38,10 @@ pub fn condition(dialect: Dialect) -> &'static str {
     match dialect {
         Dialect::Sqlite => {
             "id IN (SELECT s.issue_id FROM search_words w JOIN search_texts s ON s.id = w.rowid
-                    WHERE search_words MATCH replace(?, ',', '* AND ') || '*'
+                    WHERE search_words MATCH (
+                        SELECT group_concat(json_quote(value) || '*', ' AND ') FROM json_each(?))
                     UNION ALL SELECT r.issue_id FROM search_recent r WHERE NOT EXISTS (
-                        SELECT 1 FROM json_each('[' || ? || ']') typed
+                        SELECT 1 FROM json_each(?) typed
                         WHERE instr(' ' || r.words, ' ' || typed.value) = 0))"
         }
         Dialect::Postgres => {
@@ -83,6 +82,7 @@ impl Tx {
     }
 
     /// Makes `issue` findable by the text of `source`, which is the issue itself or a comment.
+    /// For a source that is not in the index yet.
     pub fn index_text(&self, source: Uuid, issue: IssueId, text: &str) -> Result<()> {
         let mut room = INDEXED_MAX;
         let fits =
@@ -95,19 +95,20 @@ impl Tx {
         }
         let sql = "INSERT INTO search_recent (source_id, issue_id, words) VALUES (?1, ?2, ?3)";
         self.execute(sql, &[&source, &issue, &words])?;
-        // Row ids start again from 1 once the table is empty.
-        let waiting = self.value::<u32>("SELECT last_insert_rowid()", &[])?;
-        if waiting >= Some(RECENT_MAX) || words.len() > RECENT_BYTES_MAX {
+        // Row ids start again from 1 once the table is empty, so the last is at least its size.
+        let last_row: u32 = self.value("SELECT last_insert_rowid()", &[])?.unwrap_or_default();
+        if last_row >= RECENT_MAX || words.len() > RECENT_BYTES_MAX {
             self.index_recent()?;
         }
         Ok(())
     }
 
+    /// It runs inside whichever command comes by, so no row of another's may make it fail.
     fn index_recent(&self) -> Result<()> {
         let steps = [
-            "INSERT INTO search_texts (source_id, issue_id)
+            "INSERT OR IGNORE INTO search_texts (source_id, issue_id)
              SELECT source_id, issue_id FROM search_recent ORDER BY id",
-            "INSERT INTO search_words (rowid, words) SELECT s.id, r.words
+            "REPLACE INTO search_words (rowid, words) SELECT s.id, r.words
              FROM search_recent r CROSS JOIN search_texts s USING (source_id) ORDER BY r.id",
             "DELETE FROM search_recent",
         ];
