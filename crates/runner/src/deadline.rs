@@ -8,7 +8,7 @@ use bulldog_model::node::Lease;
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 
-use crate::os;
+use crate::{mailbox::write_whole, os};
 
 /// The shortest lease leaves more than this between the kill and its own end.
 const GLANCE: Duration = Duration::from_secs(1);
@@ -40,9 +40,7 @@ impl Deadline {
     }
 
     pub fn write(&self, file: &Path) -> io::Result<()> {
-        let draft = file.with_extension("draft");
-        fs::write(&draft, serde_json::to_vec(self)?)?;
-        fs::rename(draft, file)
+        write_whole(file, self)
     }
 
     /// How long a run of this term has until `limit`. `None` is for ever.

@@ -110,7 +110,7 @@ impl Mailbox {
     }
 
     pub fn write_callback(&self, callback: &Callback) -> io::Result<()> {
-        self.write(CALLBACK, callback).inspect(|()| self.knock())
+        write_whole(&self.file(CALLBACK), callback).inspect(|()| self.knock())
     }
 
     pub fn callback(&self) -> io::Result<Option<Callback>> {
@@ -123,7 +123,7 @@ impl Mailbox {
     }
 
     pub fn write_lineage(&self, lineage: &Lineage) -> io::Result<()> {
-        self.write(LINEAGE, lineage)
+        write_whole(&self.file(LINEAGE), lineage)
     }
 
     pub fn lineage(&self) -> io::Result<Option<Lineage>> {
@@ -131,7 +131,7 @@ impl Mailbox {
     }
 
     pub fn write_result(&self, result: &RunResult) -> io::Result<()> {
-        self.write(RESULT, result)
+        write_whole(&self.file(RESULT), result)
     }
 
     pub fn result(&self) -> io::Result<Option<RunResult>> {
@@ -152,13 +152,6 @@ impl Mailbox {
     fn open_fifo(&self, name: &str, access: OFlags) -> io::Result<File> {
         let flags = access | OFlags::NONBLOCK | OFlags::CLOEXEC;
         Ok(rustix::fs::open(self.file(name), flags, Mode::empty())?.into())
-    }
-
-    /// A reader finds all of it or none.
-    fn write(&self, name: &str, message: &impl Serialize) -> io::Result<()> {
-        let draft = self.file(name).with_extension("draft");
-        fs::write(&draft, serde_json::to_vec(message)?)?;
-        fs::rename(draft, self.file(name))
     }
 
     /// A file that a power cut has torn says no more than a missing one.
@@ -202,6 +195,13 @@ impl Chime {
             }
         }
     }
+}
+
+/// A reader finds all of the message or none.
+pub fn write_whole(file: &Path, message: &impl Serialize) -> io::Result<()> {
+    let draft = file.with_extension("draft");
+    fs::write(&draft, serde_json::to_vec(message)?)?;
+    fs::rename(draft, file)
 }
 
 /// Makes a directory that only this user can enter, and any missing parents.

@@ -5,9 +5,9 @@ pub mod herald;
 pub mod outbox;
 
 use bulldog_model::channel::{Access, CHANNELS_MAX, Channel, ChannelKind, Envelope};
-use bulldog_model::id::{ChannelId, SecretId};
+use bulldog_model::id::ChannelId;
 use bulldog_model::{actor::Actor, text, time::Timestamp};
-use bulldog_model::{event::Action, notice::Topic, refusal::Refusal, secret::SealedValue};
+use bulldog_model::{event::Action, notice::Topic, refusal::Refusal};
 use serde_json::json;
 
 use crate::{Command, Page, Paged, Query, Result};
@@ -139,18 +139,11 @@ pub(crate) fn reseal(cx: &Command<'_>) -> Result<usize> {
 }
 
 fn seal(q: &Query<'_>, id: ChannelId, access: &Access) -> Result<(String, String), Refusal> {
-    q.keyring().seal(q.world(), SecretId(id.0), 0, &json!(access).to_string())
+    q.keyring().seal_for(q.world(), id.0, &json!(access).to_string())
 }
 
 fn open(q: &Query<'_>, channel: &Channel) -> Result<Access, Refusal> {
-    let opened = q.keyring().open(&SealedValue {
-        secret_id: SecretId(channel.id.0),
-        company_id: channel.company_id,
-        version: 0,
-        key_id: channel.key_id.clone(),
-        sealed: channel.sealed.clone(),
-        created_at: channel.created_at,
-    })?;
+    let opened = q.keyring().open_for(channel.id.0, &channel.key_id, &channel.sealed)?;
     let unreadable = |_| Refusal::MasterKeyUnusable("a stored value cannot be read".to_owned());
     serde_json::from_str(&opened).map_err(unreadable)
 }

@@ -1,9 +1,9 @@
 //! Webhooks. The sender has no token, so these are run as the system and check the request itself.
 
-use bulldog_model::id::{CompanyId, SecretId, TriggerId};
+use bulldog_model::id::{CompanyId, TriggerId};
+use bulldog_model::refusal::Refusal;
 use bulldog_model::routine::{Firing, FiringSource, Input, Routine, RoutineTrigger, Seal};
 use bulldog_model::routine::{Signing, SkipReason, WebhookRequest};
-use bulldog_model::{refusal::Refusal, secret::SealedValue};
 
 use super::{FiringView, fire};
 use crate::{Command, Instance, Query, Result, Target, idempotency};
@@ -83,23 +83,13 @@ pub(crate) fn reseal(cx: &Command<'_>) -> Result<usize> {
     Ok(stale.len())
 }
 
-/// No stored secret has the version 0, so neither kind of value can stand in for the other.
-const VERSION: u32 = 0;
-
 fn seal(q: &Query<'_>, trigger: &mut RoutineTrigger, secret: &str) -> Result<()> {
-    let (key_id, sealed) = q.keyring().seal(q.world(), SecretId(trigger.id.0), VERSION, secret)?;
+    let (key_id, sealed) = q.keyring().seal_for(q.world(), trigger.id.0, secret)?;
     trigger.seal = Some(Seal { key_id, sealed });
     Ok(())
 }
 
 fn open(q: &Query<'_>, trigger: &RoutineTrigger) -> Result<String> {
-    let Seal { key_id, sealed } = trigger.seal.clone().ok_or(Refusal::NotFound("secret"))?;
-    Ok(q.keyring().open(&SealedValue {
-        secret_id: SecretId(trigger.id.0),
-        company_id: trigger.company_id,
-        version: VERSION,
-        key_id,
-        sealed,
-        created_at: trigger.created_at,
-    })?)
+    let Seal { key_id, sealed } = trigger.seal.as_ref().ok_or(Refusal::NotFound("secret"))?;
+    Ok(q.keyring().open_for(trigger.id.0, key_id, sealed)?)
 }

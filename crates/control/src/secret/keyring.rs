@@ -10,10 +10,14 @@ use bulldog_model::id::SecretId;
 use bulldog_model::{refusal::Refusal, secret::SealedValue, text};
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use uuid::Uuid;
 
 use crate::{Config, World};
 
 type Key = [u8; 32];
+
+/// No stored secret has this version, so neither kind of value can stand in for the other.
+const UNVERSIONED: u32 = 0;
 
 pub struct Keyring {
     /// Keys from the environment, which replace the file.
@@ -49,11 +53,29 @@ impl Keyring {
     }
 
     pub fn open(&self, value: &SealedValue) -> Result<String, Refusal> {
-        let key = self.change(|_| false)?.into_iter().find(|key| id(key) == value.key_id);
-        let key = key.ok_or_else(|| unusable(format!("the key {} is missing", value.key_id)))?;
-        let bytes = hex::decode(&value.sealed).unwrap_or_default();
+        self.open_at(&place(value.secret_id, value.version), &value.key_id, &value.sealed)
+    }
+
+    /// Seals the one value of a record that is not a secret, such as a channel.
+    pub fn seal_for(
+        &self,
+        world: &dyn World,
+        record: Uuid,
+        value: &str,
+    ) -> Result<(String, String), Refusal> {
+        self.seal(world, SecretId(record), UNVERSIONED, value)
+    }
+
+    pub fn open_for(&self, record: Uuid, key_id: &str, sealed: &str) -> Result<String, Refusal> {
+        self.open_at(&place(SecretId(record), UNVERSIONED), key_id, sealed)
+    }
+
+    fn open_at(&self, place: &[u8], key_id: &str, sealed: &str) -> Result<String, Refusal> {
+        let key = self.change(|_| false)?.into_iter().find(|key| id(key) == key_id);
+        let key = key.ok_or_else(|| unusable(format!("the key {key_id} is missing")))?;
+        let bytes = hex::decode(sealed).unwrap_or_default();
         let opened = bytes.split_first_chunk::<24>().and_then(|(nonce, msg)| {
-            let payload = Payload { msg, aad: &place(value.secret_id, value.version) };
+            let payload = Payload { msg, aad: place };
             XChaCha20Poly1305::new(&key.into()).decrypt(&XNonce::from(*nonce), payload).ok()
         });
         opened
