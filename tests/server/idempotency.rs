@@ -98,3 +98,18 @@ fn a_replay_hides_the_secret() {
         assert!(!again.body.to_string().contains(secret), "{again}");
     }
 }
+
+#[test]
+fn labels_that_are_sent_again_are_no_edit() {
+    let world = World::start();
+    let [red, green] = ["red", "green"]
+        .map(|name| world.post("/labels", json!({"name": name, "color": "#336699"}))["id"].clone());
+    let issue = world.file_with("Paint the boat", json!({"labelIds": [red, green]}));
+    let entries_after = |labels: Value| {
+        issue.edit(json!({"labelIds": labels}));
+        world.board.get(&format!("/issues/{}/activity", issue.id)).items().len()
+    };
+
+    let sent = [json!([green, red, red]), json!([red]), json!([green]), json!([]), json!([])];
+    assert_eq!(sent.map(entries_after), [1, 2, 3, 4, 4]);
+}

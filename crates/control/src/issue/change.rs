@@ -100,6 +100,12 @@ pub(super) fn apply(q: &Query<'_>, issue: &mut Issue, change: IssueChange) -> Re
 }
 
 impl Links {
+    pub fn would_relabel(&self, q: &Query<'_>, issue: IssueId) -> Result<bool> {
+        let Some(wanted) = &self.labels else { return Ok(false) };
+        let own = q.tx.labels_of(&[issue])?.remove(&issue).unwrap_or_default();
+        Ok(own.len() != wanted.len() || own.iter().any(|label| !wanted.contains(&label.id)))
+    }
+
     /// Returns how the blockers changed.
     pub fn store(self, cx: &mut Command<'_>, issue: &Issue) -> Result<super::blocker::Edit> {
         self.labels.map(|labels| cx.tx.set_labels(issue.id, &labels)).transpose()?;

@@ -72,8 +72,8 @@ fn say(cx: &mut Command<'_>, id: IssueId, comment: Option<NewComment>) -> Result
 pub(crate) fn edit(cx: &mut Command<'_>, id: IssueId, change: IssueChange) -> Result<()> {
     let before = lock::writable(cx, id)?;
     let mut issue = before.clone();
-    let relabelled = change.label_ids.is_some();
     let links = change::apply(cx, &mut issue, change)?;
+    let relabelled = links.would_relabel(cx, id)?;
     refuse_escape(cx, &before, &issue)?;
     worktree::check_move(cx, &before, &issue)?;
     let blockers = links.store(cx, &issue)?;

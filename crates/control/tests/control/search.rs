@@ -24,14 +24,22 @@ fn long_text() -> String {
 #[test]
 fn search_finds_the_beginnings_of_words_and_takes_no_syntax() {
     let rig = Rig::new();
-    let [parser, cafe] =
-        ["Fix src/parser.rs: NUL\0byte", "Café AND «Überraschung»"].map(|it| rig.assign(it, None));
+    let [parser, cafe, trip] = [
+        "Fix src/parser.rs: NUL\0byte",
+        "Café AND «Überraschung»",
+        "İzmir προσθήκης Zu\u{308}rich",
+    ]
+    .map(|it| rig.assign(it, None));
     for _before_and_after_a_long_text in 0..2 {
         for (typed, want) in [
             ("pars FIX", Some(parser)),
             ("parser.rs", Some(parser)),
             ("byte", Some(parser)),
             ("CAFÉ über", Some(cafe)),
+            ("cafe\u{301}", Some(cafe)),
+            ("izmir zürich", Some(trip)),
+            ("ΠΡΟΣ", Some(trip)),
+            ("ΠΡΟΣΘΉΚΗΣ", Some(trip)),
             ("and", Some(cafe)),
             ("acm-2", Some(cafe)),
             ("arser", None),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use bulldog_model::{id::IssueId, text};
+use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
 use crate::{Result, Tx, tx::Dialect};
@@ -16,17 +17,30 @@ const QUERY_WORDS_MAX: usize = 32;
 const RECENT_MAX: u32 = 128;
 const RECENT_BYTES_MAX: usize = 2_000;
 
-fn words(text: &str) -> impl Iterator<Item = String> {
+/// Lower case alone would keep the dot of an `İ`, and spell a last `Σ` unlike any other.
+fn folded(text: &str) -> String {
+    let fold = |letter| match letter {
+        'İ' => 'i',
+        'ς' => 'σ',
+        other => other,
+    };
+    text.nfc().map(fold).flat_map(char::to_lowercase).collect()
+}
+
+/// Each word once, in order.
+fn words(folded: &str) -> impl Iterator<Item = &str> {
     let mut seen = BTreeSet::new();
-    text.split(|c: char| !c.is_alphanumeric())
+    folded
+        .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
-        .map(|word| text::head(word, WORD_MAX).to_lowercase())
-        .filter(move |word| seen.insert(word.clone()))
+        .map(|word| text::head(word, WORD_MAX))
+        .filter(move |word| seen.insert(*word))
 }
 
 /// Matches text that has a word beginning with each of those typed. `None` if none was typed.
 pub fn query(dialect: Dialect, typed: &str) -> Option<String> {
-    let words: Vec<_> = words(typed).take(QUERY_WORDS_MAX).collect();
+    let typed = folded(typed);
+    let words: Vec<_> = words(&typed).take(QUERY_WORDS_MAX).collect();
     (!words.is_empty()).then(|| match dialect {
         Dialect::Sqlite => serde_json::Value::from(words).to_string(),
         Dialect::Postgres => format!("'{}':*", words.join("':* & '")),
@@ -85,9 +99,8 @@ impl Tx {
     /// For a source that is not in the index yet.
     pub fn index_text(&self, source: Uuid, issue: IssueId, text: &str) -> Result<()> {
         let mut room = INDEXED_MAX;
-        let fits =
-            |word: &String| room.checked_sub(word.len() + 1).map(|left| room = left).is_some();
-        let words = words(text).take_while(fits).collect::<Vec<_>>().join(" ");
+        let fits = |word: &&str| room.checked_sub(word.len() + 1).map(|left| room = left).is_some();
+        let words = words(&folded(text)).take_while(fits).collect::<Vec<_>>().join(" ");
         if self.dialect() == Dialect::Postgres {
             let sql = "INSERT INTO search_texts (source_id, issue_id, words)
                        VALUES (?1, ?2, array_to_tsvector(string_to_array(?3, ' ')))";
