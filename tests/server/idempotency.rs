@@ -1,4 +1,4 @@
-//! A request that is sent again with its key makes one record and one wakeup.
+//! A request that is sent again, with its key or with no change, makes one record and one wakeup.
 
 use crate::harness::*;
 
