@@ -6,6 +6,7 @@ use std::{cell::LazyCell, collections::BTreeMap, marker::PhantomData, mem};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use bulldog_control::{Once, Paged};
+use bulldog_model::json;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::openapi::{self, Content, Header, Ref, RefOr, ResponseBuilder, Schema};
 use utoipa::{IntoResponses, PartialSchema, ToSchema};
@@ -33,10 +34,7 @@ pub struct Rendered {
 
 impl Rendered {
     pub fn json(status: StatusCode, body: &impl Serialize) -> Self {
-        match serde_json::to_string(body) {
-            Ok(body) => Self { status: status.as_u16(), body, next_offset: None },
-            Err(_) => unreachable!("wire types have string keys and no fallible fields"),
-        }
+        Self { status: status.as_u16(), body: json::write(body), next_offset: None }
     }
 }
 

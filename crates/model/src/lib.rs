@@ -31,6 +31,7 @@ pub mod hours;
 pub mod id;
 pub mod interaction;
 pub mod issue;
+pub mod json;
 pub mod kit;
 pub mod label;
 pub mod limits;

@@ -50,7 +50,8 @@ pub fn read<T: DeserializeOwned + Default>(
         },
     };
     let (mut unknown, mut track) = (Vec::new(), serde_path_to_error::Track::new());
-    let mut note = |path: serde_ignored::Path<'_>| unknown.push(path.to_string());
+    let mut note: &mut dyn FnMut(serde_ignored::Path<'_>) =
+        &mut |path| unknown.push(path.to_string());
     let read = serde_saphyr::with_deserializer_from_str_with_options(yaml, options, |yaml| {
         let tracked = serde_path_to_error::Deserializer::new(yaml, &mut track);
         Option::<T>::deserialize(serde_ignored::Deserializer::new(tracked, &mut note))

@@ -61,7 +61,7 @@ fn text(text: &str) -> Value<'_> {
 }
 
 fn json(value: &impl serde::Serialize) -> Value<'static> {
-    Value::Text(serde_json::to_string(value).expect("records have only string keys").into())
+    Value::Text(bulldog_model::json::write(value).into())
 }
 
 impl Param for &str {

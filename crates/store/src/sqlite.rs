@@ -17,14 +17,21 @@ const READERS: usize = 3;
 const BATCH_MAX: usize = 256;
 /// An update is one statement for each set of columns that it changes.
 const CACHED_STATEMENTS: usize = 512;
+/// For a new database. A command touches many indexes, and each page is copied whole, twice.
+const PAGE_BYTES: u32 = 2_048;
+/// The log's size at which the writer stops to copy it into the database. With SQLite's own 1,000
+/// pages, a busy writer would spend a tenth of its time on that.
+const CHECKPOINT_PAGES: u32 = 8_000;
 
 pub fn writer(path: Option<&Path>) -> Result<Workers> {
     let mut connection = path.map_or_else(Connection::open_in_memory, Connection::open)?;
     tune(&connection)?;
+    connection.pragma_update(None, "page_size", PAGE_BYTES)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "FULL")?;
     // On macOS a plain fsync does not reach the disk.
     connection.pragma_update(None, "fullfsync", true)?;
+    connection.pragma_update(None, "wal_autocheckpoint", CHECKPOINT_PAGES)?;
     connection.pragma_update(None, "foreign_keys", true)?;
     migrations::runner(Dialect::Sqlite, migrations::VERSION)?.run(&mut connection)?;
     Workers::spawn("store-writer", [connection], write)

@@ -196,9 +196,9 @@ impl Tx {
     ) -> Result<Vec<T>> {
         let mut found = Vec::new();
         for some in ids.chunks(IDS_AT_ONCE) {
-            // Repeating ids up to a power of two leaves few different statements to prepare.
-            let padded = some.iter().cycle().take(some.len().next_power_of_two());
-            let params: Vec<_> = padded.map(|id| id as &dyn Param).collect();
+            let mut params: Vec<_> = some.iter().map(|id| id as &dyn Param).collect();
+            // Repeating an id up to a power of two leaves few different statements to prepare.
+            params.resize(some.len().next_power_of_two(), params[some.len() - 1]);
             let sql = [sql, &AMONG[params.len().ilog2() as usize]].concat();
             found.extend(self.rows(&sql, &params, &mut read)?);
         }

@@ -3,6 +3,7 @@
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
 use serde::de::DeserializeOwned;
+use serde_ignored::Path;
 use serde_json::Value;
 
 use crate::error::{ApiError, Result};
@@ -36,8 +37,9 @@ pub fn json<T: DeserializeOwned>(body: &[u8], ignored: &Ignored) -> Result<T> {
         return Err(ApiError::malformed(name, format!("may nest at most {DEPTH_MAX} levels deep")));
     }
     // A `?` in the path stands for an `Option`, of which the caller knows nothing.
-    let mut note =
-        |path: serde_ignored::Path<'_>| ignored.note(&path.to_string().replace(".?", ""));
+    let mut note = |path: Path<'_>| ignored.note(&path.to_string().replace(".?", ""));
+    // The closure's own type differs for each `T`, and so would the code that reads every field.
+    let mut note: &mut dyn FnMut(Path<'_>) = &mut note;
     serde_path_to_error::deserialize(serde_ignored::Deserializer::new(value, &mut note))
         .map_err(|error| ApiError::misfit(&error))
 }

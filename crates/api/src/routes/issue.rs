@@ -3,7 +3,7 @@
 use axum::http::{HeaderMap, StatusCode};
 use bulldog_control::document::{self, DocumentEdit};
 use bulldog_control::issue::{self, Finished, blocker};
-use bulldog_control::{ActivityFilter, IssueRef, activity};
+use bulldog_control::{ActivityFilter, IssueRef, Once, activity};
 use bulldog_model::id::{CommentId, CompanyId, IssueId};
 use serde::Deserialize;
 use utoipa::{IntoParams, IntoResponses};
@@ -61,7 +61,7 @@ async fn create_issue(
                 DocumentEdit { body, ..Default::default() },
             )?;
         }
-        Ok(FiledIssue::of(filed))
+        Ok(for_status_and_body(filed))
     });
     filed.await.map_err(|error| error.renamed(&[("body", "initialPlan")]))
 }
@@ -74,8 +74,15 @@ async fn create_child(
     Json(mut new): Json<NewChild>,
 ) -> Answer<CreatedOrFound<FiledIssue>> {
     let (change, options) = (new.take_change()?, new.into_options());
-    call.command(parent, |cx, id| issue::create_child(cx, id, change, options).map(FiledIssue::of))
-        .await
+    call.command(parent, |cx, id| {
+        issue::create_child(cx, id, change, options).map(for_status_and_body)
+    })
+    .await
+}
+
+/// Both tell of a repeat.
+fn for_status_and_body<T>(filed: Once<T>) -> Once<Once<T>> {
+    Once { repeated: filed.repeated, value: filed }
 }
 
 /// Read an issue, with what it belongs to and what it waits for.

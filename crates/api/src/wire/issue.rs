@@ -226,11 +226,10 @@ impl From<control::IssueDetail> for IssueDetail {
     }
 }
 
-impl FiledIssue {
-    pub(crate) fn of(Once { value, repeated }: Once<IssueView>) -> Once<Self> {
+impl From<Once<IssueView>> for FiledIssue {
+    fn from(Once { value, repeated }: Once<IssueView>) -> Self {
         let deduplication_reason = repeated.then_some(Deduplication::IdempotencyKey);
-        let filed = Self { issue: value.into(), deduplicated: repeated, deduplication_reason };
-        Once { value: filed, repeated }
+        Self { issue: value.into(), deduplicated: repeated, deduplication_reason }
     }
 }
 

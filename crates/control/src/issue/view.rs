@@ -60,11 +60,15 @@ struct Viewer<'a> {
 
 impl<'a> Viewer<'a> {
     fn of(q: &'a Query<'a>, issues: &[Issue]) -> Result<Self> {
-        let ids: Vec<_> = issues.iter().map(|issue| issue.id).collect();
-        let paths = q.tx.find_all::<StoredPath>(&ids)?;
-        let in_projects: Vec<_> =
-            issues.iter().filter_map(|it| it.project_id.and(Some(it.id))).collect();
-        let worktrees = q.tx.find_all::<Worktree>(&in_projects)?;
+        let those = |wanted: fn(&Issue) -> bool| {
+            let mut ids: Vec<_> = issues.iter().filter(|it| wanted(it)).map(|it| it.id).collect();
+            // SQLite makes an index of them, which is fastest in order.
+            ids.sort_unstable();
+            ids
+        };
+        let ids = those(|_| true);
+        let paths = q.tx.find_all::<StoredPath>(&those(|it| !it.status.is_closed()))?;
+        let worktrees = q.tx.find_all::<Worktree>(&those(|it| it.project_id.is_some()))?;
         let mut explainer = Explainer::new(q);
         explainer.read_ahead(&paths)?;
         Ok(Self {

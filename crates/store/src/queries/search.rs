@@ -19,6 +19,9 @@ const RECENT_BYTES_MAX: usize = 2_000;
 
 /// Lower case alone would keep the dot of an `İ`, and spell a last `Σ` unlike any other.
 fn folded(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
     let fold = |letter| match letter {
         'İ' => 'i',
         'ς' => 'σ',
