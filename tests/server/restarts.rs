@@ -1,7 +1,7 @@
 //! An acknowledged write is durable, and a running agent outlives the server.
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::harness::*;
 
@@ -147,6 +147,67 @@ fn a_crash_just_after_a_spawn_starts_no_second_process() {
         ada.next_run().finish(&issue).assert_has(json!({"status": "succeeded"}));
         assert_eq!(ada.starts(), round);
     }
+}
+
+/// A server that dies before its claim has committed leaves a supervisor that has no orders.
+#[test]
+fn a_run_waits_for_the_supervisor_of_a_lost_claim_to_leave() {
+    let world = World::start();
+    let ada = world.hire("Ada");
+    ada.act("pause");
+    let issue = world.assign("Fix the login page", &ada);
+    let folder = world.server.home.join("runs").join(ada.runs().only()["id"].text());
+    fs::create_dir_all(&folder).unwrap();
+    let lock = fs::File::create(folder.join("supervisor.log")).unwrap();
+    lock.lock().unwrap();
+    let words = ["supervise", folder.to_str().unwrap()];
+    let mut stray = world.cli().command(&words).stdin(Stdio::piped()).stderr(lock).spawn().unwrap();
+
+    ada.act("resume");
+    issue.wait_for_path("running");
+    world.let_dispatch_pass();
+    assert_eq!(ada.starts(), 0);
+    assert!(stray.wait().unwrap().success());
+
+    ada.next_run().finish(&issue).assert_has(json!({"status": "succeeded"}));
+    ada.runs().only();
+    assert_eq!(fs::read_to_string(folder.join("supervisor.log")).unwrap(), "");
+}
+
+#[test]
+fn the_directory_of_a_run_that_was_never_stored_is_removed_unless_its_agent_started() {
+    let world = World::start();
+    let ada = world.hire("Ada");
+    ada.act("pause");
+    world.assign("Fix the login page", &ada);
+    let ids = [ada.runs().only()["id"].text().to_owned(), unknown_id(1), unknown_id(2)];
+    let [queued, started, lost] = ids.map(|id| world.server.home.join("runs").join(id));
+    [&queued, &started, &lost].iter().for_each(|it| fs::create_dir_all(it.join("tmp")).unwrap());
+    fs::write(started.join("lineage.json"), "").unwrap();
+
+    world.crash_and_restart();
+
+    wait_until("the directory to go", || !lost.exists());
+    world.let_dispatch_pass();
+    assert!(queued.exists() && started.exists());
+}
+
+fn unknown_id(number: u128) -> String {
+    uuid::Uuid::from_u128(number).to_string()
+}
+
+#[test]
+fn a_run_that_cannot_start_leaves_no_supervisor() {
+    let world = World::start();
+    let missing = world.scratch().path().join("missing");
+    let ada = world.hire("Ada");
+    ada.edit(json!({"adapterConfig": {"cwd": missing}}));
+
+    let run = world.assign("Fix the login page", &ada).ended(0);
+
+    run.assert_has(json!({"status": "failed"}));
+    let all = Process::under(world.scratch().path());
+    assert!(!all.iter().any(|process| process.command_line().contains(run["id"].text())));
 }
 
 #[test]

@@ -249,6 +249,12 @@ impl Command<'_> {
         self.signal(Signal::Work);
     }
 
+    /// As [`Self::stir`], for a queued run that may be able to start.
+    pub(crate) fn offer_run(&self) {
+        self.stir();
+        self.query.shared.standby.call();
+    }
+
     fn signal(&self, signal: Signal) {
         self.aftermath.borrow_mut().signals.insert(signal);
     }

@@ -12,6 +12,8 @@ use crate::{
     Command, Credential, Idempotency, Instance, Once, Query, Result, Signals, Target, World,
 };
 
+type Boxed<Id, T> = Box<dyn FnOnce(&mut Command<'_>, Id) -> Result<T> + Send>;
+
 #[derive(Clone)]
 pub struct Config {
     pub home: Home,
@@ -34,6 +36,7 @@ pub(crate) struct Shared {
     pub is_shared: bool,
     pub world: Arc<dyn World>,
     pub signals: Signals,
+    pub standby: crate::standby::Post,
     pub keyring: Keyring,
     pub hasher: crate::people::Hasher,
     /// How many findings the backstop audit has repaired since the start.
@@ -66,6 +69,7 @@ impl Control {
             is_shared,
             world,
             signals: Signals::default(),
+            standby: Default::default(),
             repaired: 0.into(),
         };
         Self { store, shared: Arc::new(shared) }
@@ -149,6 +153,17 @@ impl Control {
         target: G,
         idempotency: Option<Idempotency>,
         command: impl FnOnce(&mut Command<'_>, G::Id) -> Result<T> + Send + 'static,
+    ) -> Pending<Once<T>> {
+        self.boxed_once(credential, target, idempotency, Box::new(command))
+    }
+
+    /// Boxed, or each of the API's commands would get its own copy of this code.
+    fn boxed_once<G: Target, T: Serialize + DeserializeOwned + Send + 'static>(
+        &self,
+        credential: Credential,
+        target: G,
+        idempotency: Option<Idempotency>,
+        command: Boxed<G::Id, T>,
     ) -> Pending<Once<T>> {
         self.write(credential, move |instance| {
             // The target may be gone because the first request deleted it, so ask the key first.

@@ -3,6 +3,7 @@
 //! A pass takes no input but the database, so recovery after a restart is an ordinary pass.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use bulldog_model::checkout::{self, Grip};
 use bulldog_model::id::{AgentId, CompanyId, RunId};
@@ -20,8 +21,8 @@ use crate::issue::transition;
 use crate::node::stay;
 use crate::prepare::{Prepared, prepare};
 use crate::{
-    Command, Control, Credential, Instance, Pending, Result, gate, lock, monitor, outage, routine,
-    run, timer, wakeup, worktree,
+    Command, Control, Credential, Instance, Pending, Result, Standby, gate, lock, monitor, outage,
+    routine, run, timer, wakeup, worktree,
 };
 
 /// The most claims in one transaction, so that the first of a crowd starts promptly.
@@ -46,6 +47,8 @@ pub struct Agenda {
 pub struct Room {
     node: u32,
     agents: BTreeMap<AgentId, u32>,
+    /// The node has room, and no run waits for any.
+    nothing_waits: bool,
 }
 
 impl Room {
@@ -63,36 +66,71 @@ impl Room {
 }
 
 /// What a pass leaves for the runner.
-#[derive(Clone, Debug)]
-pub struct Pass {
+pub struct Pass<T> {
     pub stopping: Vec<RunId>,
     /// The newest callback of each of this node's running runs.
     pub called_back: Vec<(RunId, Callback)>,
     /// When to make the next pass, unless [`crate::Signals::work`] comes first. It may have passed.
     pub next_due: Option<Timestamp>,
+    /// To be ended before the next pass.
+    pub standby: Option<Standby<T>>,
 }
 
 /// A run whose claim has committed.
-pub struct Claimed {
+pub struct Claimed<T> {
     pub run: Run,
-    pub preparing: Preparing,
+    pub ahead: Option<Ahead<T>>,
 }
 
-/// A run's [`prepare`], if that has been asked for already.
-pub type Preparing = Option<Pending<Option<Prepared>>>;
+/// What a lone node begins for a run before its claim has committed. If the claim is undone, this
+/// is dropped, the run is still queued, and nothing is prepared.
+pub struct Ahead<T> {
+    /// SQLite's one writer gives it the same commit as the claim.
+    pub prepared: Pending<Option<Prepared>>,
+    pub begun: T,
+}
 
-impl Claimed {
-    /// Called before the claim commits, so that SQLite's one writer gives both a single commit. If
-    /// the claim is undone, the run is still queued when its turn comes, and nothing is prepared.
-    fn ahead(control: &Control, run: Run) -> Self {
-        let ask = || control.command(Credential::System, run.id, prepare);
-        Self { preparing: (!control.is_shared()).then(ask), run }
+/// The runner's part of [`Ahead`]. It is called inside a transaction, and so must not block.
+pub type Begin<T> = Arc<dyn Fn(RunId) -> T + Send + Sync>;
+
+pub(crate) struct Claimant<T> {
+    control: Control,
+    begin: Begin<T>,
+}
+
+impl<T: Send + 'static> Claimant<T> {
+    fn new(control: &Control, begin: &Begin<T>) -> Self {
+        Self { control: control.clone(), begin: Arc::clone(begin) }
+    }
+
+    /// The first claims of a pass, as one write.
+    pub fn claim_first(self) -> Pending<Vec<Claimed<T>>> {
+        self.control.clone().write(Credential::System, move |instance| {
+            let (queue, _) = startable(instance)?;
+            let Some(batch) = batches(&queue).next() else { return Ok(Vec::new()) };
+            let (company, _) = instance.lock(&batch[0].company)??;
+            instance.command(company, |cx| self.claim(cx, batch))
+        })
+    }
+
+    fn claim(&self, cx: &mut Command<'_>, batch: &[Startable]) -> Result<Vec<Claimed<T>>> {
+        let ahead = |run: RunId| Ahead {
+            begun: (self.begin)(run),
+            prepared: self.control.command(Credential::System, run, prepare),
+        };
+        let is_alone = !self.control.is_shared();
+        let claimed = |run: Run| Claimed { ahead: is_alone.then(|| ahead(run.id)), run };
+        Ok(claim(cx, batch)?.into_iter().map(claimed).collect())
     }
 }
 
 /// Each run is handed to `start` as soon as its claim has committed. After an error, a claim may
 /// have committed unseen: look at [`running_here`] again.
-pub async fn pass(control: &Control, mut start: impl FnMut(Claimed)) -> Result<Pass> {
+pub async fn pass<T: Send + 'static>(
+    control: &Control,
+    begin: &Begin<T>,
+    mut start: impl FnMut(Claimed<T>),
+) -> Result<Pass<T>> {
     let agenda = control.instance_query(Credential::System, agenda).await?;
     let firing = agenda.due.into_iter();
     let firing: Vec<_> = firing
@@ -106,24 +144,18 @@ pub async fn pass(control: &Control, mut start: impl FnMut(Claimed)) -> Result<P
         fault = fault.and(fired.await);
     }
     let mut room = agenda.room;
-    for batch in agenda
-        .startable
-        .chunk_by(|a, b| a.company == b.company)
-        .flat_map(|it| it.chunks(CLAIMS_MAX))
-    {
+    for batch in batches(&agenda.startable) {
         let batch: Vec<_> = batch.iter().copied().filter(|it| room.admits(it)).collect();
         let Some(company) = batch.first().map(|first| first.company) else { continue };
-        let own = control.clone();
-        let claimed = control.command(Credential::System, company, move |cx, _| {
-            Ok(claim(cx, &batch)?.into_iter().map(|run| Claimed::ahead(&own, run)).collect())
-        });
-        let claimed: Result<Vec<_>> = claimed.await;
+        let claimant = Claimant::new(control, begin);
+        let claim = move |cx: &mut Command<'_>, _| claimant.claim(cx, &batch);
+        let claimed = control.command(Credential::System, company, claim).await;
         let none = claimed.as_ref().is_ok_and(Vec::is_empty);
-        let begin = |claimed: Claimed| {
+        let hand_over = |claimed: Claimed<T>| {
             room.take(&claimed.run);
             start(claimed);
         };
-        fault = fault.and(claimed.map(|runs| runs.into_iter().for_each(begin)));
+        fault = fault.and(claimed.map(|runs| runs.into_iter().for_each(hand_over)));
         if none && control.is_shared() {
             // Another node may have filled the slots, and the rest of a long queue would not fare better.
             let fresh = control.instance_query(Credential::System, |it| Ok(startable(it)?.1)).await;
@@ -134,7 +166,14 @@ pub async fn pass(control: &Control, mut start: impl FnMut(Claimed)) -> Result<P
         stopping: agenda.stopping,
         called_back: agenda.called_back,
         next_due: agenda.next_due,
+        // Only with an empty queue, so that the writer never reads a long one.
+        standby: (room.nothing_waits && !control.is_shared())
+            .then(|| Standby::new(control, Claimant::new(control, begin))),
     })
+}
+
+fn batches(queue: &[Startable]) -> impl Iterator<Item = &[Startable]> {
+    queue.chunk_by(|a, b| a.company == b.company).flat_map(|it| it.chunks(CLAIMS_MAX))
 }
 
 pub fn agenda(instance: &Instance<'_>) -> Result<Agenda> {
@@ -161,7 +200,8 @@ fn startable(instance: &Instance<'_>) -> Result<(Vec<Startable>, Room)> {
     let free = config.limits.node_runs.saturating_sub(tx.running_count_on(&config.node)?);
     let Some(own) = own.filter(|_| free > 0) else { return Ok(Default::default()) };
     let mut queue = tx.startable_runs(&own.name, config.limits.priority_aging)?;
-    let (mut room, mut choosy) = (Room { node: free, ..Room::default() }, BTreeSet::new());
+    let mut room = Room { node: free, agents: BTreeMap::new(), nothing_waits: queue.is_empty() };
+    let mut choosy = BTreeSet::new();
     for (id, company) in queue.iter().map(|it| (it.agent, it.company)).collect::<BTreeMap<_, _>>() {
         let fits = |agent: &Agent| own.has(&agent.config.node_labels);
         if let Some(Agent { config, .. }) = tx.find::<Agent>(id)?.filter(fits) {

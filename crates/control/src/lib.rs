@@ -66,6 +66,7 @@ mod settle;
 mod signals;
 pub mod skill;
 pub mod spend;
+mod standby;
 mod target;
 pub mod timeline;
 mod timer;
@@ -90,6 +91,7 @@ pub use self::idempotency::{Idempotency, Once};
 pub use self::lookup::Lookup;
 pub use self::pending::Pending;
 pub use self::signals::{OutputFrame, Printed, Signals};
+pub use self::standby::Standby;
 pub use self::target::{AgentRef, IssueRef, Me, Named, ProjectRef, Target};
 pub use self::world::{RealWorld, World};
 

@@ -11,7 +11,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use bulldog_model::{callback::Callback, home::Home, home::RunDir, spool::RunResult};
+use bulldog_model::{callback::Callback, home::Home, home::RunDir, id::RunId, spool::RunResult};
 use rustix::fs::{Mode, OFlags};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{io::AsyncReadExt, net::unix::pipe, time::timeout};
@@ -164,14 +164,24 @@ impl Mailbox {
 
 /// The directories of a home's runs whose supervisors are alive.
 pub fn live_runs(home: &Home) -> io::Result<Vec<PathBuf>> {
-    let mut live = Vec::new();
+    runs_where(home, |it| Ok(it.file(BELL).exists() && it.try_lock()?.is_none()))
+}
+
+/// The runs whose directories are ready for an agent that has not started.
+pub fn unstarted_runs(home: &Home) -> io::Result<Vec<RunId>> {
+    let folders = runs_where(home, |it| Ok(it.scratch().exists() && !it.may_have_started()?))?;
+    Ok(folders.iter().filter_map(|it| it.file_name()?.to_str()?.parse().ok()).collect())
+}
+
+fn runs_where(home: &Home, holds: fn(&Mailbox) -> io::Result<bool>) -> io::Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
     for run in if_present(fs::read_dir(home.runs()))?.into_iter().flatten() {
         let mailbox = Mailbox(RunDir(run?.path()));
-        if mailbox.file(BELL).exists() && mailbox.try_lock()?.is_none() {
-            live.push(mailbox.0.0);
+        if holds(&mailbox)? {
+            found.push(mailbox.0.0);
         }
     }
-    Ok(live)
+    Ok(found)
 }
 
 /// Tells the server, if there is one, to look at the spool. A full bell has been rung already.

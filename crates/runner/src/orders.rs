@@ -28,10 +28,15 @@ pub struct Orders {
 }
 
 impl Orders {
-    pub fn read(pipe: impl io::Read) -> io::Result<Self> {
-        let orders: Self = serde_json::from_str(&io::read_to_string(pipe)?)?;
+    /// `None` if the server went away without giving any.
+    pub fn read(pipe: impl io::Read) -> io::Result<Option<Self>> {
+        let text = io::read_to_string(pipe)?;
+        if text.is_empty() {
+            return Ok(None);
+        }
+        let orders: Self = serde_json::from_str(&text)?;
         match orders.version {
-            VERSION => Ok(orders),
+            VERSION => Ok(Some(orders)),
             other => Err(io::Error::other(format!("orders of version {other}, not {VERSION}"))),
         }
     }

@@ -143,6 +143,6 @@ fn join(
         cx.tx.update(&Wakeup { run_id: Some(run), ..joining })?;
     }
     // Whatever brought the issue here may have opened this run's gate.
-    cx.stir();
+    cx.offer_run();
     Ok(())
 }

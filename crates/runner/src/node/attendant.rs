@@ -5,17 +5,19 @@
 
 use std::{io, sync::Arc, time::Duration};
 
-use bulldog_control::dispatch::Preparing;
+use bulldog_control::dispatch::Ahead;
 use bulldog_control::lifecycle::{self, Prepared};
 use bulldog_control::{Command, Credential, Error, OutputFrame, Printed, Result, Target};
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::run::{Fate, LogState, Run, Survival};
 use bulldog_model::spool::{Ending, Report, RunResult};
 use bulldog_model::{id::RunId, refusal::Refusal};
-use tokio::time::sleep;
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, timeout};
 
-use super::launch::{Launched, cannot_start, launch};
+use super::launch::{cannot_start, launch};
 use super::retry::{Pauses, persist};
+use super::summons::{Summons, Supervisor};
 use super::tail::{BATCH_MAX, Tail};
 use super::{Node, blocking, lease, relay::Relay, survival};
 use crate::mailbox::{Chime, Mailbox};
@@ -25,6 +27,8 @@ const BURST: u64 = 16;
 const BURST_PAUSE: Duration = Duration::from_millis(10);
 /// Recording that the agent has started would otherwise compete with its start for a core.
 const HEAD_START: Duration = Duration::from_millis(5);
+/// How long the supervisor of a lost claim has to notice and leave. Past it, the run fails.
+const STRAY_WAIT: Duration = Duration::from_secs(10);
 
 pub struct Attendant {
     node: Arc<Node>,
@@ -53,10 +57,10 @@ impl Attendant {
         Self { log: Tail { path: mailbox.0.log(), offset: 0 }, node, run, mailbox }
     }
 
-    pub async fn attend(mut self, relay: Relay, preparing: Preparing) {
+    pub async fn attend(mut self, relay: Relay, ahead: Option<Ahead<Summons>>) {
         let mailbox = self.mailbox.clone();
         let end = tokio::select! {
-            end = self.see_through(preparing) => end,
+            end = self.see_through(ahead) => end,
             never = relay.deliver_to(&mailbox) => match never {},
         };
         if let Err(error) = blocking(move || mailbox.close()).await {
@@ -75,36 +79,60 @@ impl Attendant {
     }
 
     /// `None` if the run turns out to have ended already.
-    async fn see_through(&mut self, preparing: Preparing) -> Option<End> {
+    async fn see_through(&mut self, ahead: Option<Ahead<Summons>>) -> Option<End> {
         if self.run.prepared_at.is_some()
             && let Some(end) = self.recover().await
         {
             return Some(end);
         }
-        let prepared = self.prepare(preparing).await?;
+        let (prepared, summoned) = self.prepare(ahead).await?;
         self.run = prepared.run.clone();
         lease::held(&self.node.lease, prepared.term).await;
         tracing::info!(agent = prepared.agent.name(), "the run starts");
         let node = Arc::clone(&self.node);
-        let launched = self.with_mailbox(move |mailbox| Ok(launch(&node, mailbox, prepared))).await;
+        let launch = move |mailbox: &Mailbox| Ok(launch(&node, mailbox, prepared, summoned));
+        let launched = self.with_mailbox(launch).await;
         let launched = launched.unwrap_or_else(|error| Err(cannot_start(&error)));
-        let Launched { mut supervisor, chime } = match launched {
+        let Supervisor { process, chime } = match launched {
             Ok(launched) => launched,
             Err(failure) => return Some(End { result: self.unheard(failure), survival: None }),
         };
         sleep(HEAD_START).await;
         self.follow(chime).await;
-        blocking(move || supervisor.wait()).await.ok();
+        blocking(move || process.wait()).await.ok();
         Some(self.conclude(Death::Witnessed).await)
     }
 
-    async fn prepare(&self, preparing: Preparing) -> Option<Prepared> {
-        if let Some(asked) = preparing
-            && let Ok(prepared) = asked.await
-        {
-            return prepared;
+    /// With the supervisor that was summoned for it, if any was.
+    async fn prepare(
+        &self,
+        ahead: Option<Ahead<Summons>>,
+    ) -> Option<(Prepared, Option<Supervisor>)> {
+        let (prepared, summoned) = match ahead {
+            Some(Ahead { prepared, begun }) => {
+                (prepared.await.ok(), begun.await.ok().and_then(io::Result::ok))
+            }
+            None => (None, None),
+        };
+        if summoned.is_none() {
+            timeout(STRAY_WAIT, self.outlast_supervisor()).await.ok();
         }
-        self.command("prepare", lifecycle::prepare).await.flatten()
+        let prepared = match prepared {
+            Some(prepared) => prepared,
+            None => self.command("prepare", lifecycle::prepare).await.flatten(),
+        };
+        let Some(prepared) = prepared else {
+            spawn_blocking(|| drop(summoned)).await.ok();
+            return None;
+        };
+        Some((prepared, summoned))
+    }
+
+    async fn outlast_supervisor(&self) {
+        let mut pauses = Pauses::default();
+        while matches!(self.with_mailbox(Mailbox::try_lock).await, Ok(None)) {
+            pauses.wait().await;
+        }
     }
 
     /// Takes up a run that an earlier server prepared. `None` if its agent never started.

@@ -2,15 +2,16 @@
 
 use std::{collections::HashMap, future::pending, sync::Arc, time::Duration};
 
-use bulldog_control::dispatch::{self, Preparing};
-use bulldog_control::{Credential, Result, audit};
+use bulldog_control::dispatch::{self, Ahead, Begin};
+use bulldog_control::{Credential, Result, Standby, audit};
 use bulldog_model::{id::RunId, run::Run};
-use tokio::sync::Notify;
 use tokio::task::{self, JoinSet};
-use tokio::time::sleep;
+use tokio::{runtime::Handle, sync::Notify, time::sleep};
 use tracing::Instrument;
 
+use super::summons::{self, Summons, Supervisor};
 use super::{Node, attendant::Attendant, relay::Relay, retry::Pauses};
+use crate::mailbox::Mailbox;
 
 /// Timers stand still while a laptop sleeps, so a long wait is checked against the calendar.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -20,7 +21,13 @@ const AUDIT_DELAY: Duration = Duration::from_secs(10 * 60);
 pub fn start(node: Arc<Node>) -> JoinSet<()> {
     let (mut tasks, activity) = (JoinSet::new(), Arc::new(Notify::new()));
     tasks.spawn(backstop(Arc::clone(&node), Arc::clone(&activity)));
-    let dispatcher = Dispatcher { node, live: HashMap::new(), attendants: JoinSet::new() };
+    let (own, runtime) = (Arc::clone(&node), Handle::current());
+    let begin: Begin<Summons> = Arc::new(move |run| {
+        let node = Arc::clone(&own);
+        runtime.spawn_blocking(move || Supervisor::summon(&node, &Mailbox(node.home().run(run))))
+    });
+    let (live, attendants) = (HashMap::new(), JoinSet::new());
+    let dispatcher = Dispatcher { node, live, attendants, begin, standby: None };
     tasks.spawn(dispatcher.run(activity));
     tasks
 }
@@ -40,7 +47,12 @@ struct Dispatcher {
     node: Arc<Node>,
     live: HashMap<RunId, Live>,
     attendants: JoinSet<()>,
+    begin: Begin<Summons>,
+    standby: Option<Standby<Summons>>,
 }
+
+/// A run may be running with nobody attending it.
+struct Doubt;
 
 struct Live {
     attendant: task::Id,
@@ -73,6 +85,9 @@ impl Dispatcher {
     async fn pass(&mut self, in_doubt: bool) -> Result<Option<Duration>> {
         let node = Arc::clone(&self.node);
         let control = &node.control;
+        if let Some(standby) = self.standby.take() {
+            standby.end().await?.into_iter().for_each(|it| self.attend(it.run, it.ahead));
+        }
         if in_doubt {
             let running =
                 control.instance_query(Credential::System, dispatch::running_here).await?;
@@ -82,8 +97,11 @@ impl Dispatcher {
                 tracing::warn!("cannot remove the binaries of earlier versions: {error}");
             }
             running.into_iter().for_each(|run| self.attend(run, None));
+            self.attendants.spawn(summons::clear_away(Arc::clone(&node)));
         }
-        let pass = dispatch::pass(control, |it| self.attend(it.run, it.preparing)).await?;
+        let begin = Arc::clone(&self.begin);
+        let pass = dispatch::pass(control, &begin, |it| self.attend(it.run, it.ahead)).await?;
+        self.standby = pass.standby;
         pass.stopping.into_iter().for_each(|run| self.relay_stop(run));
         for (run, callback) in pass.called_back {
             if let Some(live) = self.live.get(&run) {
@@ -96,12 +114,8 @@ impl Dispatcher {
         Ok(due.into_iter().chain(recheck).min())
     }
 
-    /// Fails if an attendant has panicked.
-    async fn rest(
-        &mut self,
-        wait: Option<Duration>,
-        activity: &Notify,
-    ) -> Result<(), task::JoinError> {
+    /// Fails if an attendant has panicked, or the standby's claim has failed.
+    async fn rest(&mut self, wait: Option<Duration>, activity: &Notify) -> Result<(), Doubt> {
         let mut due = std::pin::pin!(async {
             match wait {
                 Some(wait) => sleep(wait).await,
@@ -111,6 +125,16 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 () = &mut due => return Ok(()),
+                Some(answer) = async { Some(self.standby.as_mut()?.answer().await) } => {
+                    self.standby = None;
+                    let failed = |error| tracing::warn!("cannot claim a run: {error}");
+                    let claimed = answer.map_err(failed).map_err(|()| Doubt)?;
+                    // Only a claim signals work, and so brings the pass that posts the next standby.
+                    if claimed.is_empty() {
+                        return Ok(());
+                    }
+                    claimed.into_iter().for_each(|it| self.attend(it.run, it.ahead));
+                }
                 () = self.node.control.signals().work() => {
                     activity.notify_one();
                     return Ok(());
@@ -118,19 +142,19 @@ impl Dispatcher {
                 Some(ended) = self.attendants.join_next_with_id() => {
                     let id = ended.as_ref().map_or_else(task::JoinError::id, |(id, ())| *id);
                     self.live.retain(|_, live| live.attendant != id);
-                    ended?;
+                    ended.map_err(|_| Doubt)?;
                 }
             }
         }
     }
 
-    fn attend(&mut self, run: Run, preparing: Preparing) {
+    fn attend(&mut self, run: Run, ahead: Option<Ahead<Summons>>) {
         let (id, stopping) = (run.id, run.stop.is_some());
         self.live.entry(id).or_insert_with(|| {
             let relay = Relay::default();
             let issue_id = run.issue_id.map(tracing::field::display);
             let span = tracing::error_span!("run", run_id = %id, issue_id);
-            let work = Attendant::new(Arc::clone(&self.node), run).attend(relay.clone(), preparing);
+            let work = Attendant::new(Arc::clone(&self.node), run).attend(relay.clone(), ahead);
             let task = self.attendants.spawn(work.instrument(span));
             Live { attendant: task.id(), relay }
         });

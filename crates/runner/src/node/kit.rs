@@ -13,10 +13,14 @@ use super::Node;
 use crate::mailbox::{Mailbox, if_present, make_private};
 use crate::sandbox::{Grants, Sandbox};
 
-/// Writes a turn's skills and instructions into `folder`, in place of an earlier attempt's.
-pub fn lay_out(folder: &Path, turn: Option<&Turn>) -> io::Result<KitFiles> {
+/// Makes an empty `folder`, in place of an earlier attempt's.
+pub fn make_room(folder: &Path) -> io::Result<()> {
     if_present(fs::remove_dir_all(folder))?;
-    make_private(folder)?;
+    make_private(folder)
+}
+
+/// Writes a turn's skills and instructions into an empty `folder`.
+pub fn lay_out(folder: &Path, turn: Option<&Turn>) -> io::Result<KitFiles> {
     let mut kit = KitFiles { folder: folder.to_owned(), ..KitFiles::default() };
     let Some(turn) = turn else { return Ok(kit) };
     for (slug, files) in &turn.skills {

@@ -1,8 +1,7 @@
-//! From a prepared run to a living supervisor.
+//! From a prepared run to a supervisor that has its orders.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 
 use bulldog_adapters::{Remote, RunContext, variables};
 use bulldog_control::lifecycle::{Prepared, Turn};
@@ -11,17 +10,17 @@ use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::{briefing, run::PlaceSource, spool::VERSION};
 use rustix::fs::Access;
 
-use super::{Node, environment, kit};
-use crate::mailbox::{Chime, Mailbox, make_private};
+use super::{Node, environment, kit, summons::Supervisor};
+use crate::mailbox::{Mailbox, make_private};
 use crate::orders::{Orders, Project, TimeLimits};
 
-pub struct Launched {
-    pub supervisor: Child,
-    pub chime: Chime,
-}
-
-/// It blocks. A failure means that nothing was started.
-pub fn launch(node: &Node, mailbox: &Mailbox, prepared: Prepared) -> Result<Launched, Failure> {
+/// It blocks. A failure means that nothing of the run's is running.
+pub fn launch(
+    node: &Node,
+    mailbox: &Mailbox,
+    prepared: Prepared,
+    summoned: Option<Supervisor>,
+) -> Result<Supervisor, Failure> {
     let (place, plan) = (&prepared.place, prepared.plan.as_ref());
     // A worktree, or a clone, is the supervisor's to make and to check.
     let is_supervisors =
@@ -29,9 +28,12 @@ pub fn launch(node: &Node, mailbox: &Mailbox, prepared: Prepared) -> Result<Laun
     if !is_supervisors || place.source == PlaceSource::AgentCwd {
         check_folder(Path::new(&place.cwd), place.source)?;
     }
+    let supervisor = summoned.map_or_else(|| Supervisor::summon(node, mailbox), Ok);
+    let mut supervisor = supervisor.map_err(|error| cannot_start(&error))?;
     let mut orders = orders(node, mailbox, &prepared).map_err(|error| cannot_start(&error))?;
     orders.sandbox = kit::sandbox(node, mailbox, &prepared, &orders.context.env)?;
-    start(node, mailbox, &orders).map_err(|error| cannot_start(&error))
+    supervisor.process.instruct(&orders).map_err(|error| cannot_start(&error))?;
+    Ok(supervisor)
 }
 
 pub fn cannot_start(why: &dyn std::fmt::Display) -> Failure {
@@ -55,30 +57,10 @@ fn check_folder(cwd: &Path, source: PlaceSource) -> Result<(), Failure> {
     })
 }
 
-fn start(node: &Node, mailbox: &Mailbox, orders: &Orders) -> io::Result<Launched> {
-    let orders = serde_json::to_vec(orders)?;
-    let lock = mailbox.try_lock()?.ok_or_else(|| io::Error::other("the run already has one"))?;
-    let (chime, bell) = mailbox.bell()?;
-    let mut supervisor = Command::new(node.binary.install()?)
-        .arg("supervise")
-        .arg(mailbox.root())
-        .current_dir("/")
-        .env_clear()
-        .envs(variables::select(&node.variables, &[variables::BASIC, variables::NETWORK].concat()))
-        .stdin(Stdio::piped())
-        .stdout(bell)
-        .stderr(lock)
-        .spawn()?;
-    // If this fails the supervisor is dead, which its attendant finds out as it would at any time.
-    supervisor.stdin.take().map(|mut pipe| pipe.write_all(&orders));
-    Ok(Launched { supervisor, chime })
-}
-
 /// All but the sandbox. It also makes the folders that they name.
 fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Orders> {
     let Prepared { run, agent, place, turn, .. } = prepared;
     let adapter = &agent.config.adapter;
-    mailbox.open()?;
     make_private(&node.home().agent_home(agent.id))?;
     let kit = kit::lay_out(&mailbox.kit(), turn.as_ref())?;
     let project = project(node, mailbox, prepared)?;

@@ -9,6 +9,7 @@ mod launch;
 mod lease;
 mod relay;
 mod retry;
+mod summons;
 mod survival;
 mod tail;
 

@@ -43,10 +43,10 @@ pub fn supervise(run_dir: &Path) -> ExitCode {
 
 fn detach_and_run(mailbox: &Mailbox) -> io::Result<()> {
     setsid()?;
-    let orders = Orders::read(io::stdin())?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let Some(orders) = Orders::read(io::stdin())? else { return Ok(()) };
     let open_files = Rlimit { current: orders.open_files, ..getrlimit(Resource::Nofile) };
     setrlimit(Resource::Nofile, open_files)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     mailbox.write_result(&runtime.block_on(run(mailbox, &orders))?)
 }
 
