@@ -69,7 +69,9 @@ test("lifting a hold restarts the work that it held", async ({ page, server, com
 
   issue = await company.issue("Endless", cy);
   await company.until(issue, { nextPath: { kind: "running" } });
-  await page.locator("#running").getByRole("button", { name: "Stop" }).click();
+  // The run of the issue before may still be listed.
+  const endless = page.locator("#running li", { hasText: "Endless" });
+  await endless.getByRole("button", { name: "Stop" }).click();
   await page.mouse.move(0, 0);
   await company.until(issue, { nextPath: { kind: "held" } });
   company.open("mended");
