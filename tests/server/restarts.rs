@@ -1,7 +1,7 @@
 //! An acknowledged write is durable, and a running agent outlives the server.
 
-use std::fs;
 use std::process::{Command, Stdio};
+use std::{fs, path::PathBuf};
 
 use crate::harness::*;
 
@@ -149,6 +149,15 @@ fn a_crash_just_after_a_spawn_starts_no_second_process() {
     }
 }
 
+/// Holds the directory of the agent's one run, as a supervisor does.
+fn lock_queued_run(world: &World, agent: &Agent) -> (PathBuf, fs::File) {
+    let folder = world.server.home.join("runs").join(agent.runs().only()["id"].text());
+    fs::create_dir_all(&folder).unwrap();
+    let lock = fs::File::create(folder.join("supervisor.log")).unwrap();
+    lock.lock().unwrap();
+    (folder, lock)
+}
+
 /// A server that dies before its claim has committed leaves a supervisor that has no orders.
 #[test]
 fn a_run_waits_for_the_supervisor_of_a_lost_claim_to_leave() {
@@ -156,10 +165,7 @@ fn a_run_waits_for_the_supervisor_of_a_lost_claim_to_leave() {
     let ada = world.hire("Ada");
     ada.act("pause");
     let issue = world.assign("Fix the login page", &ada);
-    let folder = world.server.home.join("runs").join(ada.runs().only()["id"].text());
-    fs::create_dir_all(&folder).unwrap();
-    let lock = fs::File::create(folder.join("supervisor.log")).unwrap();
-    lock.lock().unwrap();
+    let (folder, lock) = lock_queued_run(&world, &ada);
     let words = ["supervise", folder.to_str().unwrap()];
     let mut stray = world.cli().command(&words).stdin(Stdio::piped()).stderr(lock).spawn().unwrap();
 
@@ -172,6 +178,22 @@ fn a_run_waits_for_the_supervisor_of_a_lost_claim_to_leave() {
     ada.next_run().finish(&issue).assert_has(json!({"status": "succeeded"}));
     ada.runs().only();
     assert_eq!(fs::read_to_string(folder.join("supervisor.log")).unwrap(), "");
+}
+
+#[test]
+fn a_run_fails_and_is_retried_if_the_supervisor_of_a_lost_claim_stays() {
+    let world = World::with(&["BULLDOG_RETRY_BASE=1s"]);
+    let ada = world.hire("Ada");
+    ada.act("pause");
+    let issue = world.assign("Fix the login page", &ada);
+    let _held = lock_queued_run(&world, &ada);
+
+    ada.act("resume");
+
+    let error = "Cannot start the run's supervisor: the run already has one";
+    issue.ended(0).assert_has(json!({"status": "failed", "error": error}));
+    ada.next_run().finish(&issue).assert_has(json!({"status": "succeeded"}));
+    assert_eq!(ada.starts(), 1);
 }
 
 #[test]

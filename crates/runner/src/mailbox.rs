@@ -82,6 +82,10 @@ impl Mailbox {
         }
     }
 
+    pub fn is_supervised(&self) -> io::Result<bool> {
+        Ok(matches!(if_present(self.try_lock())?, Some(None)))
+    }
+
     /// The last thing that a supervisor said about its own trouble.
     pub fn last_words(&self) -> Option<String> {
         fs::read_to_string(self.file(LOCK)).ok()?.lines().next_back().map(str::to_owned)

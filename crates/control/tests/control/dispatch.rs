@@ -93,6 +93,22 @@ fn a_standby_claims_nothing_for_a_command_that_is_undone() {
 }
 
 #[test]
+fn a_standby_whose_claim_fails_says_so_and_leaves_the_run_queued() {
+    let rig = Rig::new();
+    let ada = rig.agent("Ada");
+    let failing: Begin<RunId> = Arc::new(|_| panic!("the runner cannot begin"));
+    let standby = block_on(dispatch::pass(&rig.control, &failing, drop)).unwrap().standby;
+
+    let issue = rig.assign("Mend the net", Some(ada));
+
+    let failed = standby.map(|it| block_on(it.end()).is_err());
+    assert_eq!(failed, (!Database::is_postgres()).then_some(true));
+    assert_eq!(rig.issue(issue).holder, None);
+    assert_eq!(claim(&rig.control).run.issue_id, Some(issue));
+    rig.assert_invariants();
+}
+
+#[test]
 fn there_is_no_standby_while_runs_wait_for_a_slot() {
     let rig = Rig::new();
     let ada = rig.agent("Ada");

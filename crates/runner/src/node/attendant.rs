@@ -130,7 +130,7 @@ impl Attendant {
 
     async fn outlast_supervisor(&self) {
         let mut pauses = Pauses::default();
-        while matches!(self.with_mailbox(Mailbox::try_lock).await, Ok(None)) {
+        while self.inspect(Mailbox::is_supervised).await {
             pauses.wait().await;
         }
     }
@@ -141,7 +141,7 @@ impl Attendant {
         let (chime, alive) = self
             .inspect(|mailbox| {
                 mailbox.open()?;
-                Ok((mailbox.bell()?.0, mailbox.try_lock()?.is_none()))
+                Ok((mailbox.bell()?.0, mailbox.is_supervised()?))
             })
             .await;
         if alive {
@@ -151,10 +151,7 @@ impl Attendant {
             }
             self.follow(chime).await;
             // A dying process closes its files one by one.
-            let mut pauses = Pauses::default();
-            while self.inspect(|mailbox| mailbox.open().and(mailbox.try_lock())).await.is_none() {
-                pauses.wait().await;
-            }
+            self.outlast_supervisor().await;
         }
         match self.may_have_started().await {
             true => {
