@@ -22,7 +22,17 @@ use clap::Parser;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// By default mimalloc holds freed pages for seconds, and a busy server's memory creeps up by half.
+/// With no delay at all, each large reply would fault its pages in again.
+fn return_memory_promptly() {
+    use mimalloc::{option_set, sys};
+    option_set(sys::mi_option_purge_delay, 1);
+    option_set(sys::mi_option_arena_purge_mult, 1);
+    option_set(sys::mi_option_generic_collect, 1_000);
+}
+
 fn main() -> ExitCode {
+    return_memory_promptly();
     // Every run waits for this, so it goes ahead of building the whole command line.
     match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [command, run_dir] if command == "supervise" => bulldog_runner::supervise(run_dir.as_ref()),
