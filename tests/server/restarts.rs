@@ -214,6 +214,22 @@ fn the_directory_of_a_run_that_was_never_stored_is_removed_unless_its_agent_star
     assert!(queued.exists() && started.exists());
 }
 
+#[test]
+fn the_directory_of_a_lost_claim_is_removed_if_its_run_was_then_withdrawn() {
+    let world = World::start();
+    let ada = world.hire("Ada");
+    ada.act("pause");
+    world.assign("Fix the login page", &ada);
+    let id = ada.runs().only()["id"].text().to_owned();
+    let folder = world.server.home.join("runs").join(&id);
+    fs::create_dir_all(folder.join("tmp")).unwrap();
+    world.board.post(&format!("/heartbeat-runs/{id}/cancel"), json!({}));
+
+    world.crash_and_restart();
+
+    wait_until("the directory to go", || !folder.exists());
+}
+
 fn unknown_id(number: u128) -> String {
     uuid::Uuid::from_u128(number).to_string()
 }

@@ -252,6 +252,8 @@ fn a_missing_key_fails_by_name_and_nothing_is_lost_once_it_is_back() {
     let rotation = world.board.send("POST", "/secrets/rotate-master-key", json!({}));
     rotation.refused(409, "master_key_unusable")["hint"].assert_says("secrets.key");
     assert_eq!(ada.starts(), 0);
+    let folders = || fs::read_dir(world.server.home.join("runs")).into_iter().flatten();
+    wait_until("the unprepared run's directory to go", || folders().next().is_none());
 
     fs::rename(&aside, &file).unwrap();
     world.apply(&held, "lift_outage");

@@ -95,12 +95,13 @@ pub type Begin<T> = Arc<dyn Fn(RunId) -> T + Send + Sync>;
 
 pub(crate) struct Claimant<T> {
     control: Control,
-    begin: Begin<T>,
+    /// Without it, nothing is begun ahead.
+    begin: Option<Begin<T>>,
 }
 
 impl<T: Send + 'static> Claimant<T> {
-    fn new(control: &Control, begin: &Begin<T>) -> Self {
-        Self { control: control.clone(), begin: Arc::clone(begin) }
+    fn new(control: &Control, begin: Option<&Begin<T>>) -> Self {
+        Self { control: control.clone(), begin: begin.filter(|_| !control.is_shared()).cloned() }
     }
 
     /// The first claims of a pass, as one write.
@@ -114,12 +115,13 @@ impl<T: Send + 'static> Claimant<T> {
     }
 
     fn claim(&self, cx: &mut Command<'_>, batch: &[Startable]) -> Result<Vec<Claimed<T>>> {
-        let ahead = |run: RunId| Ahead {
-            begun: (self.begin)(run),
-            prepared: self.control.command(Credential::System, run, prepare),
+        let claimed = |run: Run| Claimed {
+            ahead: self.begin.as_ref().map(|begin| Ahead {
+                begun: begin(run.id),
+                prepared: self.control.command(Credential::System, run.id, prepare),
+            }),
+            run,
         };
-        let is_alone = !self.control.is_shared();
-        let claimed = |run: Run| Claimed { ahead: is_alone.then(|| ahead(run.id)), run };
         Ok(claim(cx, batch)?.into_iter().map(claimed).collect())
     }
 }
@@ -147,7 +149,8 @@ pub async fn pass<T: Send + 'static>(
     for batch in batches(&agenda.startable) {
         let batch: Vec<_> = batch.iter().copied().filter(|it| room.admits(it)).collect();
         let Some(company) = batch.first().map(|first| first.company) else { continue };
-        let claimant = Claimant::new(control, begin);
+        // A failed claim takes no room, so a lasting fault would begin the whole queue.
+        let claimant = Claimant::new(control, fault.is_ok().then_some(begin));
         let claim = move |cx: &mut Command<'_>, _| claimant.claim(cx, &batch);
         let claimed = control.command(Credential::System, company, claim).await;
         let none = claimed.as_ref().is_ok_and(Vec::is_empty);
@@ -166,9 +169,9 @@ pub async fn pass<T: Send + 'static>(
         stopping: agenda.stopping,
         called_back: agenda.called_back,
         next_due: agenda.next_due,
-        // Only with an empty queue, so that the writer never reads a long one.
+        // Only with an empty queue, so that the writer reads no more of it than one commit adds.
         standby: (room.nothing_waits && !control.is_shared())
-            .then(|| Standby::new(control, Claimant::new(control, begin))),
+            .then(|| Standby::new(control, Claimant::new(control, Some(begin)))),
     })
 }
 

@@ -1,6 +1,7 @@
 //! A pass of the dispatcher, and what it hands to the runner.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bulldog_control::dispatch::{self, Begin, Claimed};
 use bulldog_control::issue::{self, IssueChange};
@@ -105,6 +106,27 @@ fn a_standby_whose_claim_fails_says_so_and_leaves_the_run_queued() {
     assert_eq!(failed, (!Database::is_postgres()).then_some(true));
     assert_eq!(rig.issue(issue).holder, None);
     assert_eq!(claim(&rig.control).run.issue_id, Some(issue));
+    rig.assert_invariants();
+}
+
+#[test]
+fn a_pass_begins_nothing_ahead_once_a_claim_has_failed() {
+    let rig = Rig::new();
+    let ada = rig.agent("Ada");
+    (0..40).for_each(|_| _ = rig.assign("Mend the net", Some(ada)));
+    let begun = Arc::new(AtomicUsize::new(0));
+    let counted = Arc::clone(&begun);
+    let failing: Begin<RunId> = Arc::new(move |_| {
+        counted.fetch_add(1, Ordering::Relaxed);
+        panic!("the runner cannot begin")
+    });
+
+    let mut claimed = Vec::new();
+    let failed = block_on(dispatch::pass(&rig.control, &failing, |it| claimed.push(it))).is_err();
+
+    assert_eq!(failed, !Database::is_postgres());
+    assert_eq!(begun.load(Ordering::Relaxed), usize::from(failed));
+    assert!(!claimed.is_empty() && claimed.iter().all(|it| it.ahead.is_none()));
     rig.assert_invariants();
 }
 

@@ -17,7 +17,7 @@ use tokio::time::{sleep, timeout};
 
 use super::launch::{cannot_start, launch};
 use super::retry::{Pauses, persist};
-use super::summons::{Summons, Supervisor};
+use super::summons::{self, Summons, Supervisor};
 use super::tail::{BATCH_MAX, Tail};
 use super::{Node, blocking, lease, relay::Relay, survival};
 use crate::mailbox::{Chime, Mailbox};
@@ -75,6 +75,8 @@ impl Attendant {
         if log == LogState::Due {
             persist("copy the log to the bucket", || self.node.files.archive(self.run.id)).await;
             self.command("record that the log is kept", lifecycle::keep_log).await;
+        } else if log == LogState::Open {
+            summons::clear(&self.node, self.run.id).await;
         }
     }
 

@@ -21,13 +21,15 @@ const AUDIT_DELAY: Duration = Duration::from_secs(10 * 60);
 pub fn start(node: Arc<Node>) -> JoinSet<()> {
     let (mut tasks, activity) = (JoinSet::new(), Arc::new(Notify::new()));
     tasks.spawn(backstop(Arc::clone(&node), Arc::clone(&activity)));
+    let doubt = Arc::new(Notify::new());
+    tasks.spawn(summons::sweep(Arc::clone(&node), Arc::clone(&doubt)));
     let (own, runtime) = (Arc::clone(&node), Handle::current());
     let begin: Begin<Summons> = Arc::new(move |run| {
         let node = Arc::clone(&own);
         runtime.spawn_blocking(move || Supervisor::summon(&node, &Mailbox(node.home().run(run))))
     });
     let (live, attendants) = (HashMap::new(), JoinSet::new());
-    let dispatcher = Dispatcher { node, live, attendants, begin, standby: None };
+    let dispatcher = Dispatcher { node, live, attendants, begin, standby: None, doubt };
     tasks.spawn(dispatcher.run(activity));
     tasks
 }
@@ -49,6 +51,8 @@ struct Dispatcher {
     attendants: JoinSet<()>,
     begin: Begin<Summons>,
     standby: Option<Standby<Summons>>,
+    /// Calls for a sweep.
+    doubt: Arc<Notify>,
 }
 
 /// A run may be running with nobody attending it.
@@ -97,7 +101,7 @@ impl Dispatcher {
                 tracing::warn!("cannot remove the binaries of earlier versions: {error}");
             }
             running.into_iter().for_each(|run| self.attend(run, None));
-            self.attendants.spawn(summons::clear_away(Arc::clone(&node)));
+            self.doubt.notify_one();
         }
         let begin = Arc::clone(&self.begin);
         let pass = dispatch::pass(control, &begin, |it| self.attend(it.run, it.ahead)).await?;

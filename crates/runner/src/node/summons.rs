@@ -3,16 +3,19 @@
 
 use std::io::{self, Write};
 use std::process::{Child, Command, Stdio};
-use std::{fs, sync::Arc};
+use std::{fs, sync::Arc, time::Duration};
 
 use bulldog_adapters::variables;
-use bulldog_control::{Credential, Error};
-use bulldog_model::refusal::Refusal;
-use tokio::task::JoinHandle;
+use bulldog_control::{Credential, Error, lifecycle};
+use bulldog_model::{id::RunId, refusal::Refusal, run::LogState};
+use tokio::{sync::Notify, task::JoinHandle, time::sleep};
 
 use super::{Node, blocking, kit};
-use crate::mailbox::{Chime, Mailbox, unstarted_runs};
+use crate::mailbox::{Chime, Mailbox, if_present, unstarted_runs};
 use crate::orders::Orders;
+
+/// A sweep looks into every kept run's directory, and a fault can repeat many times a second.
+const SWEEP_PAUSE: Duration = Duration::from_secs(60);
 
 pub type Summons = JoinHandle<io::Result<Supervisor>>;
 
@@ -73,21 +76,31 @@ impl Drop for Process {
     }
 }
 
-/// Removes the directories that were made for runs whose own commit was then lost.
-pub async fn clear_away(node: Arc<Node>) {
-    let cleared = async {
+/// Clears the directories that lost claims have left, each time that a claim may have been lost.
+pub async fn sweep(node: Arc<Node>, doubt: Arc<Notify>) {
+    loop {
+        doubt.notified().await;
         let home = node.home().clone();
-        for run in blocking(move || unstarted_runs(&home)).await? {
-            // A query could overtake the commit that makes the run. A command cannot.
-            let found = node.control.command(Credential::System, run, |_, _| Ok(())).await;
-            if let Err(Error::Refused(Refusal::NotFound(_))) = found {
-                let folder = node.home().run(run);
-                blocking(move || fs::remove_dir_all(folder.0)).await?;
-            }
+        let failed = |error: &_| tracing::warn!("cannot look for lost claims: {error}");
+        let unstarted = blocking(move || unstarted_runs(&home)).await.inspect_err(failed);
+        for run in unstarted.unwrap_or_default() {
+            clear(&node, run).await;
         }
-        io::Result::Ok(())
+        sleep(SWEEP_PAUSE).await;
+    }
+}
+
+/// Removes the directory of a run that was never stored, or that ended with no log. No log's expiry
+/// would take it along.
+pub async fn clear(node: &Node, run: RunId) {
+    // A query could overtake the commit that makes the run. A command cannot.
+    let ending = node.control.command(Credential::System, run, |cx, id| lifecycle::ending(cx, id));
+    let is_unused = match ending.await {
+        Ok((status, log)) => status.is_terminal() && log == LogState::Open,
+        Err(error) => matches!(error, Error::Refused(Refusal::NotFound(_))),
     };
-    if let Err(error) = cleared.await {
-        tracing::warn!("cannot remove the directories of lost claims: {error}");
+    let folder = node.home().run(run).0;
+    if is_unused && let Err(error) = blocking(|| if_present(fs::remove_dir_all(folder))).await {
+        tracing::warn!(run_id = %run, "cannot remove the run's directory: {error}");
     }
 }
