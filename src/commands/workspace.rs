@@ -64,12 +64,16 @@ fn list(session: &Session, all: bool) -> Result {
     trees.retain(|tree| all || tree.status != Archived);
     let row = |tree: &ExecutionWorkspace| {
         let issue: wire::Issue = client.get(&format!("/issues/{}", tree.source_issue_id))?;
-        let folder = if tree.status == Archived { "removed" } else { &tree.cwd };
+        let folder = match (tree.status, tree.ready) {
+            (Archived, _) => "removed".to_owned(),
+            (_, true) => tree.cwd.clone(),
+            (_, false) => format!("{} (not ready)", tree.cwd),
+        };
         Ok([
             issue.identifier.to_string(),
             issue.status.to_string(),
             tree.branch_name.clone(),
-            folder.to_owned(),
+            folder,
             tree.kept_because.clone().unwrap_or_default(),
         ])
     };

@@ -1,6 +1,8 @@
 //! A report on what works.
 
 use bulldog_adapters::{Check, CheckStatus};
+use bulldog_api::wire;
+use bulldog_model::text;
 
 use crate::error::{Result, succeed_if};
 use crate::terminal::{self, Format, Style};
@@ -9,6 +11,17 @@ use crate::terminal::{self, Format, Style};
 pub fn report(format: Format, checks: &[Check]) -> Result {
     format.show(&checks, |checks| checks.iter().try_for_each(print))?;
     succeed_if(checks.iter().all(|check| check.status != CheckStatus::Fail))
+}
+
+pub fn of_outage(outage: &wire::Outage) -> Check {
+    let (status, hint) = match outage.until {
+        Some(end) => (CheckStatus::Warn, format!("it lifts by itself at {}", end.in_words())),
+        None => (
+            CheckStatus::Fail,
+            format!("mend it, then run `bulldog resume --outage {}`", outage.id),
+        ),
+    };
+    Check { status, ..Check::fail("outage", text::gist(&outage.message, 500), hint) }
 }
 
 pub fn print(Check { name, status, detail, hint }: &Check) -> Result {

@@ -1,5 +1,7 @@
 //! One cause that holds many issues is one notice, and mending it restarts them all.
 
+use std::{fs, os::unix::fs::PermissionsExt};
+
 use crate::harness::*;
 
 /// One failure would escalate, so these tests also show that an outage costs no attempt.
@@ -43,6 +45,23 @@ fn a_missing_command_holds_the_agents_work_until_its_settings_are_mended() {
 }
 
 #[test]
+fn the_test_of_an_agent_warns_of_an_outage_that_no_check_foresees() {
+    let world = unforgiving_world();
+    let folder = world.scratch().folder("bin");
+    let script = folder.join("work");
+    fs::write(&script, "#!/no/such/shell\n").unwrap();
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+    let (ada, _) = (world.hire("Ada"), world.hire("Bob"));
+    ada.edit(json!({"adapterConfig": {"command": script}}));
+    world.assign("Work", &ada).wait_for_path("held");
+
+    let test = |name| world.cli().run(&["agent", "test", name]).ok();
+
+    json!(test("ada")).assert_says("warn  outage").assert_says("#! line").assert_says("--outage");
+    assert!(!test("bob").contains("warn"));
+}
+
+#[test]
 fn a_missing_directory_is_never_replaced_by_another() {
     in_each_case(&["the agent's", "the project's"], |whose| {
         let world = unforgiving_world();
@@ -52,13 +71,14 @@ fn a_missing_directory_is_never_replaced_by_another() {
         if project.is_none() {
             ada.edit(json!({"adapterConfig": {"cwd": folder}}));
         }
-        std::fs::remove_dir(&folder).unwrap();
+        fs::remove_dir(&folder).unwrap();
         let issues =
             ten_issues(&world, |_| json!({"assigneeAgentId": ada.id, "projectId": project}));
 
         let row = held_together(&world, &issues);
 
-        row["summary"].assert_says(folder.to_str().unwrap());
+        let subject = if project.is_some() { "project Site has" } else { "Ada cannot" };
+        row["summary"].assert_says(subject).assert_says(folder.to_str().unwrap());
         assert_eq!(ada.starts(), 0);
         world.scratch().folder("site");
         world.apply(&row, "lift_outage");

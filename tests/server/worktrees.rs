@@ -223,9 +223,12 @@ fn a_repository_that_cannot_be_used_says_why_and_works_once_mended() {
         let held = issue.wait_for_path("held");
         last_failure(&ada).assert_says(problem);
         assert_eq!(ada.starts(), 0);
+        let listed = || world.cli().run(&["workspace", "list"]).ok();
+        json!(listed()).assert_says("(not ready)");
         mine.sh(mend);
         world.apply(&held, "lift_outage");
         issue.wait_until_done();
+        assert!(!listed().contains("(not ready)"));
     }
 }
 

@@ -1,6 +1,6 @@
 //! `bulldog agent test`: could the agent run? The server checks, and nothing is spent.
 
-use bulldog_adapters::{CheckStatus, PROBE_PATIENCE};
+use bulldog_adapters::{Check, CheckStatus, PROBE_PATIENCE};
 use bulldog_api::wire;
 
 use crate::commands::Session;
@@ -22,7 +22,19 @@ pub fn run(session: &Session, agent: &wire::Agent) -> Result {
             terminal::print_in(Style::Heading, heading)?;
             checks.iter().try_for_each(|it| view::check::print(&it.check))?;
         }
-        Ok(())
+        warn_of_outages(session, agent)
     })?;
     succeed_if(test.status != CheckStatus::Fail)
+}
+
+/// A run can meet what no check foresees, and its outage outlasts the mending.
+fn warn_of_outages(session: &Session, agent: &wire::Agent) -> Result {
+    let path = format!("/companies/{}/outages", agent.company_id);
+    let mut met: Vec<wire::Outage> = session.client.all(&path, &[])?;
+    met.retain(|outage| outage.agent_id == agent.id);
+    if !met.is_empty() {
+        terminal::print_in(Style::Heading, "\nMet by its runs")?;
+    }
+    let warning = |outage| Check { status: CheckStatus::Warn, ..view::check::of_outage(outage) };
+    met.iter().try_for_each(|outage| view::check::print(&warning(outage)))
 }

@@ -6,7 +6,7 @@ use bulldog_adapters::{Check, CheckStatus};
 use bulldog_api::wire;
 use bulldog_control::{Credential, FORMAT, audit};
 use bulldog_model::node::{NodeRole, NodeStatus};
-use bulldog_model::{agent::AgentStatus, home::Home, text};
+use bulldog_model::{agent::AgentStatus, home::Home};
 use clap::Args;
 
 use self::machine::Needs;
@@ -101,17 +101,7 @@ fn outages(client: &Client) -> Result<Vec<Check>> {
     for company in client.companies()? {
         open.extend(client.all(&format!("/companies/{}/outages", company.id), &[])?);
     }
-    let check = |outage: wire::Outage| {
-        let (status, hint) = match outage.until {
-            Some(end) => (CheckStatus::Warn, format!("it lifts by itself at {}", end.in_words())),
-            None => (
-                CheckStatus::Fail,
-                format!("mend it, then run `bulldog resume --outage {}`", outage.id),
-            ),
-        };
-        finding(status, "outage", text::gist(&outage.message, 500), hint)
-    };
-    Ok(open.into_iter().map(check).collect())
+    Ok(open.iter().map(view::check::of_outage).collect())
 }
 
 fn needs(client: &Client) -> Result<Needs> {

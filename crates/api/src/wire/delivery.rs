@@ -22,6 +22,8 @@ objects! {
         pub mode: ExecutionMode,
         pub strategy_type: StrategyType,
         pub status: ExecutionWorkspaceStatus,
+        /// It has been made and provisioned, and not found broken or removed since.
+        pub ready: bool,
         pub cwd: String,
         pub branch_name: String,
         /// Null until the first run has looked it up.
@@ -90,6 +92,7 @@ impl From<Worktree> for ExecutionWorkspace {
                     ExecutionWorkspaceStatus::Active
                 }
             },
+            ready: tree.state == WorktreeState::Ready,
             cwd: tree.path,
             branch_name: tree.branch,
             base_ref: tree.base,

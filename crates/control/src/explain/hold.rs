@@ -2,7 +2,7 @@
 
 use bulldog_model::hold::{Hold, TreeHold};
 use bulldog_model::outage::{Outage, OutageCause, OutageScope};
-use bulldog_model::{decision::Pending, remedy::Remedy::*, text::gist};
+use bulldog_model::{decision::Pending, project::Project, remedy::Remedy::*, text::gist};
 
 use super::step::{QUOTE_MAX, for_person};
 use super::{Explainer, Step};
@@ -42,10 +42,14 @@ impl Explainer<'_> {
             }
             Hold::Outage(id) => {
                 let outage: Outage = self.q.get(id)?;
-                let mut name = agent::name(self.q, outage.agent_id)?;
-                if let OutageScope::Fallback(_, index) = outage.scope {
-                    name = format!("fallback {} of {name}", index + 1);
-                }
+                let agent = agent::name(self.q, outage.agent_id)?;
+                let name = match outage.scope {
+                    OutageScope::Fallback(_, index) => format!("fallback {} of {agent}", index + 1),
+                    OutageScope::Project(id) => {
+                        format!("the project {}", self.q.get::<Project>(id)?.name)
+                    }
+                    _ => agent,
+                };
                 let until =
                     outage.until.map(|at| format!(" until {}", at.in_words())).unwrap_or_default();
                 let said = gist(outage.message.trim_end_matches('.'), 2 * QUOTE_MAX);
