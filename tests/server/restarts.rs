@@ -1,7 +1,7 @@
 //! An acknowledged write is durable, and a running agent outlives the server.
 
 use std::process::{Command, Stdio};
-use std::{fs, path::PathBuf};
+use std::{fs, path::Path, path::PathBuf};
 
 use crate::harness::*;
 
@@ -204,7 +204,7 @@ fn the_directory_of_a_run_that_was_never_stored_is_removed_unless_its_agent_star
     world.assign("Fix the login page", &ada);
     let ids = [ada.runs().only()["id"].text().to_owned(), unknown_id(1), unknown_id(2)];
     let [queued, started, lost] = ids.map(|id| world.server.home.join("runs").join(id));
-    [&queued, &started, &lost].iter().for_each(|it| fs::create_dir_all(it.join("tmp")).unwrap());
+    [&queued, &started, &lost].iter().for_each(|it| leave_opened(it));
     fs::write(started.join("lineage.json"), "").unwrap();
 
     world.crash_and_restart();
@@ -222,12 +222,18 @@ fn the_directory_of_a_lost_claim_is_removed_if_its_run_was_then_withdrawn() {
     world.assign("Fix the login page", &ada);
     let id = ada.runs().only()["id"].text().to_owned();
     let folder = world.server.home.join("runs").join(&id);
-    fs::create_dir_all(folder.join("tmp")).unwrap();
+    leave_opened(&folder);
     world.board.post(&format!("/heartbeat-runs/{id}/cancel"), json!({}));
 
     world.crash_and_restart();
 
     wait_until("the directory to go", || !folder.exists());
+}
+
+/// Leaves a run's directory as a server does that dies just after making it.
+fn leave_opened(folder: &Path) {
+    fs::create_dir_all(folder).unwrap();
+    assert!(Command::new("mkfifo").arg(folder.join("bell")).status().unwrap().success());
 }
 
 fn unknown_id(number: u128) -> String {

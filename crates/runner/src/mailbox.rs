@@ -52,15 +52,16 @@ impl Mailbox {
         self.file("kit")
     }
 
-    /// Makes whatever is not there yet.
+    /// Makes what a supervisor is born with, unless it is there.
     pub fn open(&self) -> io::Result<()> {
-        make_private(&self.scratch())?;
-        for fifo in [BELL, KNOCKER].map(|name| self.file(name)) {
-            if !fifo.try_exists()? {
-                os::make_fifo(&fifo)?;
-            }
-        }
-        Ok(())
+        make_private(self.root()).and_then(|()| self.make_fifo(BELL))
+    }
+
+    /// Makes what it needs only once it has its orders, and so while it starts. The kit is empty.
+    pub fn furnish(&self) -> io::Result<()> {
+        if_present(fs::remove_dir_all(self.kit()))?;
+        [self.kit(), self.scratch()].iter().try_for_each(|folder| make_private(folder))?;
+        self.make_fifo(KNOCKER)
     }
 
     /// Removes what only a live run needs.
@@ -126,12 +127,20 @@ impl Mailbox {
         self.file(LINEAGE).try_exists()
     }
 
+    /// It appends, because ext4 sends a file to the disk at once if it replaces another.
     pub fn write_lineage(&self, lineage: &Lineage) -> io::Result<()> {
-        write_whole(&self.file(LINEAGE), lineage)
+        let line = format!("\n{}", serde_json::to_string(lineage)?);
+        File::options()
+            .create(true)
+            .append(true)
+            .open(self.file(LINEAGE))?
+            .write_all(line.as_bytes())
     }
 
+    /// The last one that was written whole.
     pub fn lineage(&self) -> io::Result<Option<Lineage>> {
-        self.read(LINEAGE)
+        let bytes = if_present(fs::read(self.file(LINEAGE)))?.unwrap_or_default();
+        Ok(bytes.rsplit(|byte| *byte == b'\n').find_map(|line| serde_json::from_slice(line).ok()))
     }
 
     pub fn write_result(&self, result: &RunResult) -> io::Result<()> {
@@ -151,6 +160,11 @@ impl Mailbox {
         if let Ok(mut knocker) = self.open_fifo(KNOCKER, OFlags::WRONLY) {
             knocker.write_all(b".").ok();
         }
+    }
+
+    fn make_fifo(&self, name: &str) -> io::Result<()> {
+        let fifo = self.file(name);
+        if fifo.try_exists()? { Ok(()) } else { os::make_fifo(&fifo) }
     }
 
     fn open_fifo(&self, name: &str, access: OFlags) -> io::Result<File> {
@@ -173,7 +187,7 @@ pub fn live_runs(home: &Home) -> io::Result<Vec<PathBuf>> {
 
 /// The runs whose directories are ready for an agent that has not started.
 pub fn unstarted_runs(home: &Home) -> io::Result<Vec<RunId>> {
-    let folders = runs_where(home, |it| Ok(it.scratch().exists() && !it.may_have_started()?))?;
+    let folders = runs_where(home, |it| Ok(it.file(BELL).exists() && !it.may_have_started()?))?;
     Ok(folders.iter().filter_map(|it| it.file_name()?.to_str()?.parse().ok()).collect())
 }
 
@@ -242,8 +256,36 @@ pub mod tests {
     pub fn mailbox() -> (Mailbox, TempDir) {
         let folder = tempfile::tempdir().unwrap();
         let mailbox = Mailbox(RunDir(folder.path().join("a long name ".repeat(12))));
-        mailbox.open().unwrap();
+        mailbox.open().and_then(|()| mailbox.furnish()).unwrap();
         (mailbox, folder)
+    }
+
+    #[test]
+    fn the_last_whole_lineage_counts_even_in_a_file_of_an_earlier_version() {
+        let (mailbox, _folder) = mailbox();
+        let lineage = |run: u8| Lineage::found(format!("{run:032}").parse().unwrap()).unwrap();
+        let text = |lineage: &Lineage| serde_json::to_string(lineage).unwrap();
+        let stored = || mailbox.lineage().unwrap().as_ref().map(text);
+        assert_eq!(stored(), None);
+
+        write_whole(&mailbox.file(LINEAGE), &lineage(1)).unwrap();
+        assert_eq!(stored(), Some(text(&lineage(1))));
+        mailbox.write_lineage(&lineage(2)).unwrap();
+        assert_eq!(stored(), Some(text(&lineage(2))));
+
+        let file = File::options().write(true).open(mailbox.file(LINEAGE)).unwrap();
+        file.set_len(file.metadata().unwrap().len() - 1).unwrap();
+        assert_eq!(stored(), Some(text(&lineage(1))));
+        mailbox.write_lineage(&lineage(3)).unwrap();
+        assert_eq!(stored(), Some(text(&lineage(3))));
+    }
+
+    #[test]
+    fn a_second_attempt_gets_an_empty_kit() {
+        let (mailbox, _folder) = mailbox();
+        fs::write(mailbox.kit().join("stale"), "").unwrap();
+        mailbox.open().and_then(|()| mailbox.furnish()).unwrap();
+        assert_eq!(fs::read_dir(mailbox.kit()).unwrap().count(), 0);
     }
 
     #[tokio::test]

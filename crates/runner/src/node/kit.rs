@@ -10,14 +10,8 @@ use bulldog_control::lifecycle::{Prepared, Turn};
 use bulldog_model::{bundle::Files, failure::Failure};
 
 use super::Node;
-use crate::mailbox::{Mailbox, if_present, make_private};
+use crate::mailbox::Mailbox;
 use crate::sandbox::{Grants, Sandbox};
-
-/// Makes an empty `folder`, in place of an earlier attempt's.
-pub fn make_room(folder: &Path) -> io::Result<()> {
-    if_present(fs::remove_dir_all(folder))?;
-    make_private(folder)
-}
 
 /// Writes a turn's skills and instructions into an empty `folder`.
 pub fn lay_out(folder: &Path, turn: Option<&Turn>) -> io::Result<KitFiles> {

@@ -61,6 +61,7 @@ fn check_folder(cwd: &Path, source: PlaceSource) -> Result<(), Failure> {
 fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Orders> {
     let Prepared { run, agent, place, turn, .. } = prepared;
     let adapter = &agent.config.adapter;
+    mailbox.furnish()?;
     make_private(&node.home().agent_home(agent.id))?;
     let kit = kit::lay_out(&mailbox.kit(), turn.as_ref())?;
     let project = project(node, mailbox, prepared)?;

@@ -10,7 +10,7 @@ use bulldog_control::{Credential, Error, lifecycle};
 use bulldog_model::{id::RunId, refusal::Refusal, run::LogState};
 use tokio::{sync::Notify, task::JoinHandle, time::sleep};
 
-use super::{Node, blocking, kit};
+use super::{Node, blocking};
 use crate::mailbox::{Chime, Mailbox, if_present, unstarted_runs};
 use crate::orders::Orders;
 
@@ -50,7 +50,7 @@ impl Supervisor {
             .stderr(lock)
             .spawn()
             .map(Process)?;
-        kit::make_room(&mailbox.kit()).map(|()| Self { process, chime })
+        Ok(Self { process, chime })
     }
 }
 
