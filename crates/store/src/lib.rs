@@ -4,6 +4,7 @@
 
 mod column;
 pub mod copy;
+mod idle;
 mod job;
 mod migrations;
 mod postgres;

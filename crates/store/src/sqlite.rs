@@ -1,6 +1,6 @@
 //! SQLite: one writer that commits waiting commands together, and readers beside it.
 
-use std::{borrow::Cow, path::Path, time::Duration};
+use std::{borrow::Cow, path::Path, sync::Arc, time::Duration};
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
@@ -8,6 +8,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, StatementStatus, ToSql, params_
 use uuid::Uuid;
 
 use crate::column::Value;
+use crate::idle::Idle;
 use crate::job::{Job, Queue, Workers};
 use crate::tx::{Backend, Cells, Dialect};
 use crate::{Error, Result, Tx, migrations};
@@ -47,12 +48,14 @@ pub fn migrate(path: &Path, version: u32) -> Result<()> {
 }
 
 pub fn readers(path: &Path) -> Result<Workers> {
-    let open = |_| {
+    let idle = Arc::new(Idle::default());
+    for _ in 0..READERS {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(path, flags)?;
-        tune(&connection).map(|()| connection)
-    };
-    Workers::spawn("store-reader", (0..READERS).map(open).collect::<Result<Vec<_>>>()?, read)
+        tune(&connection)?;
+        idle.put(Tx::new(connection));
+    }
+    Workers::spawn("store-reader", vec![idle; READERS], read)
 }
 
 fn tune(connection: &Connection) -> Result<()> {
@@ -94,13 +97,14 @@ fn commit_together(tx: &Tx, batch: &mut Vec<Box<dyn Job>>, queue: &Queue) -> Res
     tx.execute("COMMIT", &[])
 }
 
-fn read(connection: Connection, queue: Queue) {
-    let tx = Tx::new(connection);
+fn read(idle: Arc<Idle>, queue: Queue) {
     for mut job in queue {
+        let tx = idle.take().expect("there are as many connections as threads");
         let ended = tx.execute("BEGIN", &[]).and_then(|()| {
             job.run(&tx);
             tx.execute("ROLLBACK", &[])
         });
+        idle.put(tx);
         job.finish(ended);
     }
 }

@@ -4,11 +4,11 @@ mod address;
 mod exchange;
 mod session;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 pub use self::exchange::Exchange;
 use self::{address::Address, session::Session};
+use crate::idle::Idle;
 use crate::job::{Job, Queue, Workers};
 use crate::{Result, Store, Tx, apart, migrations, tx::Dialect};
 
@@ -31,7 +31,7 @@ pub fn open(url: &str, stall: Duration) -> Result<Store> {
          SET lock_timeout = {wait}"
     );
     let pool =
-        |settings| Arc::new(Pool { address: address.clone(), settings, idle: Mutex::default() });
+        |settings| Arc::new(Pool { address: address.clone(), settings, idle: Idle::default() });
     // The lease's connection holds the node's name, which a node that has died must let go of.
     let (own, shared) =
         (pool(format!("{settings}; SET idle_session_timeout = {idle}")), pool(settings));
@@ -68,14 +68,13 @@ fn serve((pool, begin): (Arc<Pool>, &'static str), queue: Queue) {
 struct Pool {
     address: Address,
     settings: String,
-    /// The last one used is taken first, so a quiet server prepares its statements on only a few.
-    idle: Mutex<Vec<Tx>>,
+    idle: Idle,
 }
 
 impl Pool {
     /// The connection is kept only if the transaction ends cleanly.
     fn transact(&self, begin: &str, job: &mut dyn Job) -> Result<()> {
-        let kept = self.idle().pop();
+        let kept = self.idle.take();
         // A kept connection may have died while idle. Nothing has run yet, so another is safe.
         let tx = match kept.filter(|tx| tx.execute(begin, &[]).is_ok()) {
             Some(tx) => tx,
@@ -83,7 +82,7 @@ impl Pool {
         };
         let keep = job.run(&tx);
         tx.execute(if keep { "COMMIT" } else { "ROLLBACK" }, &[])?;
-        self.idle().push(tx);
+        self.idle.put(tx);
         Ok(())
     }
 
@@ -92,9 +91,5 @@ impl Pool {
         client.batch_execute(&self.settings)?;
         client.batch_execute(begin)?;
         Ok(Tx::new(Session::new(client)))
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Tx>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
