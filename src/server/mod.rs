@@ -13,7 +13,7 @@ pub mod settings;
 
 use std::io::{self, IsTerminal};
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::{sync::Arc, thread::available_parallelism};
 
 use bulldog_api::ApiConfig;
 use bulldog_board::Board;
@@ -26,6 +26,7 @@ use bulldog_notify::Notifier;
 use bulldog_runner::{Runner, RunnerConfig};
 use bulldog_telemetry::{Metrics, Telemetry, Traces};
 use clap::{ArgAction, Args, builder::BoolishValueParser};
+use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tokio::task::block_in_place;
@@ -108,7 +109,7 @@ impl Serve {
         self.logging.start();
         crate::client::install_tls();
 
-        let runtime = tokio::runtime::Runtime::new().explain("cannot start", CHECK_THE_MACHINE)?;
+        let runtime = runtime().explain("cannot start", CHECK_THE_MACHINE)?;
         let served = runtime.block_on(self.serve(&home, &tenancy));
         runtime.shutdown_background();
         tenancy.keep_until_exit();
@@ -218,6 +219,12 @@ impl Serve {
             can_confine: |home| bulldog_runner::sandbox::trial(home).is_ok(),
         }))
     }
+}
+
+/// It leaves one core to the store's threads, which every request waits for.
+fn runtime() -> io::Result<Runtime> {
+    let workers = available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
+    Builder::new_multi_thread().worker_threads(workers).enable_all().build()
 }
 
 /// The signals are caught from this call on, and not only once the future is awaited.

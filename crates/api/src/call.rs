@@ -55,12 +55,14 @@ impl Call {
         Ok(self.control.query(self.credential.clone(), target, query).await?)
     }
 
-    pub async fn query<S: Shape<T>, G: Target, T: Send + 'static>(
+    /// The reply is rendered by the thread that read it, which still has the rows in its cache.
+    pub async fn query<S: Shape<T> + 'static, G: Target, T: 'static>(
         self,
         target: G,
         query: impl FnOnce(&Query<'_>, G::Id) -> control::Result<T> + Send + 'static,
     ) -> Answer<S> {
-        Ok(Reply::of(self.control.query(self.credential, target, query).await?))
+        let reply = |q: &Query<'_>, id| query(q, id).map(Reply::of);
+        Ok(self.control.query(self.credential, target, reply).await?)
     }
 
     /// The reply commits with its idempotency key, if there is one.

@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use crate::error::{ApiError, Result};
 use crate::warning::{self, Ignored};
-use crate::{access, call::Call, extract, inputs::Inputs};
+use crate::{access, bulk, call::Call, extract, inputs::Inputs};
 
 /// The most bytes in a JSON body or in an attachment.
 pub const BODY_MAX: usize = bulldog_model::attachment::BYTES_MAX;
@@ -102,7 +102,7 @@ impl Intake {
             }
         }
         if !takes.body && !body.is_empty() {
-            extract::json::<Nothing>(body, ignored)?;
+            bulk::work_on(body, || extract::json::<Nothing>(body, ignored))?;
         }
         Ok(())
     }
@@ -136,6 +136,7 @@ async fn collect_within(max: usize, headers: &HeaderMap, mut body: Body) -> Resu
 fn idempotency(parts: &Parts, body: &[u8]) -> Result<Option<Idempotency>> {
     let Some(key) = parts.headers.get(IDEMPOTENCY_HEADER) else { return Ok(None) };
     let key = key.to_str().map_err(|_| ApiError::malformed(IDEMPOTENCY_HEADER, "must be ASCII"))?;
-    let request = format!("{} {} {}", parts.method, parts.uri, text::digest(body));
+    let digest = bulk::work_on(body, || text::digest(body));
+    let request = format!("{} {} {digest}", parts.method, parts.uri);
     Ok(Some(Idempotency { key: key.to_owned(), fingerprint: text::digest(request) }))
 }

@@ -7,7 +7,7 @@ use serde_ignored::Path;
 use serde_json::Value;
 
 use crate::error::{ApiError, Result};
-use crate::{call::Call, warning::Ignored};
+use crate::{bulk, call::Call, warning::Ignored};
 
 /// Far below the depth at which stored JSON could no longer be read back.
 const DEPTH_MAX: usize = 32;
@@ -22,7 +22,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
         let ignored = request.extensions().get::<Call>().map(|call| call.ignored.clone());
         let body = Bytes::from_request(request, state).await;
         let body = body.map_err(|cause| ApiError::malformed("", cause))?;
-        json(&body, &ignored.unwrap_or_default()).map(Self)
+        bulk::work_on(&body, || json(&body, &ignored.unwrap_or_default())).map(Self)
     }
 }
 

@@ -117,7 +117,7 @@ impl RangeQuery {
         Period::between(self.from.as_deref(), self.to.as_deref())
     }
 
-    async fn report<W: Serialize + From<CostRow>>(
+    async fn report<W: Serialize + From<CostRow> + 'static>(
         self,
         call: Call,
         company: CompanyId,
