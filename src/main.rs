@@ -23,10 +23,10 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// By default mimalloc holds freed pages for seconds, and a busy server's memory creeps up by half.
-/// With no delay at all, each large reply would fault its pages in again.
+/// With a much shorter delay, the writer would fault its pages in again for each commit.
 fn return_memory_promptly() {
     use mimalloc::{option_set, sys};
-    option_set(sys::mi_option_purge_delay, 1);
+    option_set(sys::mi_option_purge_delay, 25);
     option_set(sys::mi_option_arena_purge_mult, 1);
     option_set(sys::mi_option_generic_collect, 1_000);
 }
