@@ -71,11 +71,7 @@ fn write(connection: Connection, queue: Queue) {
     let tx = Tx::new(connection);
     while let Ok(first) = queue.recv() {
         let mut batch = vec![first];
-        let ended = commit_together(&tx, &mut batch, &queue);
-        if ended.is_err() {
-            // SQLite may have rolled back by itself already, and then this fails harmlessly.
-            let _ = tx.execute("ROLLBACK", &[]);
-        }
+        let ended = commit_together(&tx, &mut batch, &queue).inspect_err(|_| abandon(&tx));
         batch.into_iter().for_each(|job| job.finish(ended.clone()));
     }
 }
@@ -104,9 +100,15 @@ fn read(idle: Arc<Idle>, queue: Queue) {
             job.run(&tx);
             tx.execute("ROLLBACK", &[])
         });
+        let ended = ended.inspect_err(|_| abandon(&tx));
         idle.put(tx);
         job.finish(ended);
     }
+}
+
+/// SQLite may have rolled back by itself already, and then this fails harmlessly.
+fn abandon(tx: &Tx) {
+    let _ = tx.execute("ROLLBACK", &[]);
 }
 
 impl Backend for Connection {

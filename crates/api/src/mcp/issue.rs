@@ -141,7 +141,7 @@ impl Tool for GetIssue {
     async fn run(self, caller: &Caller) -> Result<String> {
         let id = caller.issue(self.issue.as_deref()).await?.id;
         let comments = Page { limit: COMMENTS_SHOWN, offset: self.comment_offset.unwrap_or(0) };
-        caller.call.read(id, move |q, id| in_full(q, id, comments)).await.map(compact)
+        caller.call.read(id, move |q, id| in_full(q, id, comments).map(compact)).await
     }
 }
 
