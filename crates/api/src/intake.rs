@@ -15,12 +15,14 @@ use serde::Deserialize;
 
 use crate::error::{ApiError, Result};
 use crate::warning::{self, Ignored};
-use crate::{access, bulk, call::Call, extract, inputs::Inputs};
+use crate::{access, call::Call, extract, inputs::Inputs};
 
 /// The most bytes in a JSON body or in an attachment.
 pub const BODY_MAX: usize = bulldog_model::attachment::BYTES_MAX;
 /// The most bytes in a body that carries a package.
 pub const IMPORT_MAX: usize = 64 << 20;
+/// Twenty for each file that a package may have.
+const IMPORT_VALUES_MAX: usize = 1_000_000;
 /// Room for the boundaries and headers around an attachment.
 const FRAMING_MAX: usize = 64 << 10;
 /// How much of a body that is too large is read and dropped. Most clients send it all before they
@@ -71,8 +73,13 @@ impl Intake {
         ignored: &Ignored,
     ) -> Result<Request> {
         let is_import = parts.uri.path().split('/').any(|it| it == "import" || it == "imports");
-        let max = if is_import { IMPORT_MAX } else { BODY_MAX };
-        let body = collect_within(max, &parts.headers, body).await?;
+        let (bytes, values) = if is_import {
+            (IMPORT_MAX, IMPORT_VALUES_MAX)
+        } else {
+            (BODY_MAX, extract::VALUES_MAX)
+        };
+        let body = collect_within(bytes, &parts.headers, body).await?;
+        extract::bound_values(&body, values)?;
         access::named_run(&parts.headers)?;
         self.check_unasked(&parts, &body, ignored)?;
         let idempotency = idempotency(&parts, &body)?;
@@ -102,7 +109,7 @@ impl Intake {
             }
         }
         if !takes.body && !body.is_empty() {
-            bulk::work_on(body, || extract::json::<Nothing>(body, ignored))?;
+            extract::json::<Nothing>(body, ignored)?;
         }
         Ok(())
     }
@@ -136,7 +143,6 @@ async fn collect_within(max: usize, headers: &HeaderMap, mut body: Body) -> Resu
 fn idempotency(parts: &Parts, body: &[u8]) -> Result<Option<Idempotency>> {
     let Some(key) = parts.headers.get(IDEMPOTENCY_HEADER) else { return Ok(None) };
     let key = key.to_str().map_err(|_| ApiError::malformed(IDEMPOTENCY_HEADER, "must be ASCII"))?;
-    let digest = bulk::work_on(body, || text::digest(body));
-    let request = format!("{} {} {digest}", parts.method, parts.uri);
+    let request = format!("{} {} {}", parts.method, parts.uri, text::digest(body));
     Ok(Some(Idempotency { key: key.to_owned(), fingerprint: text::digest(request) }))
 }

@@ -2,7 +2,6 @@
 //! result. Paperclip's names and quirks live here, in [`wire`], and nowhere else.
 
 mod access;
-mod bulk;
 mod call;
 mod error;
 mod extract;

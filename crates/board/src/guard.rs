@@ -15,6 +15,8 @@ use crate::links;
 
 /// The most bytes in a form that has no file.
 const FORM_MAX: usize = 10 << 20;
+/// Above what the largest list of questions can send.
+const FIELDS_MAX: usize = 100_000;
 
 /// No inline script or style, and nothing from another site, images in Markdown included.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -86,6 +88,9 @@ async fn admit(method: &Method, headers: &HeaderMap, body: &mut Body) -> Result<
     }
     let too_large = |_| Failure::bad(format!("A form may have at most {} MB.", FORM_MAX >> 20));
     let bytes = body::to_bytes(std::mem::take(body), FORM_MAX).await.map_err(too_large)?;
+    if form_urlencoded::parse(&bytes).nth(FIELDS_MAX).is_some() {
+        return Err(Failure::bad(format!("A form may have at most {FIELDS_MAX} fields.")));
+    }
     let fields = form_urlencoded::parse(&bytes);
     Ok(Submitted(fields.map(|(name, it)| (name.into_owned(), it.replace("\r\n", "\n"))).collect()))
 }

@@ -1,6 +1,7 @@
 //! Accepts connections and serves HTTP on each, so that a client that stalls costs only a socket,
 //! and that not for long.
 
+mod bulk;
 mod turns;
 
 use std::{pin::pin, sync::Arc, time::Duration};
@@ -52,7 +53,9 @@ async fn accept(
         async move {
             let (router, turns) = &*shared;
             let turn = turns.take(&head).await;
+            let is_large = bulk::may_be_large(&body);
             let reply = router.call(Request::from_parts(head, timed(body, patience)));
+            let reply = bulk::answer(is_large, reply);
             let Some(turn) = turn else { return reply.await };
             // The store goes on with the work if the agent hangs up, so the turn must last as well.
             let task = tokio::spawn(async move { (reply.await, turn).0 });
@@ -110,9 +113,13 @@ mod tests {
 
     impl Hasty {
         async fn serving(router: Router) -> Self {
+            Self::waiting(Duration::from_millis(200), router).await
+        }
+
+        async fn waiting(patience: Duration, router: Router) -> Self {
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             let (address, (close, closing)) = (listener.local_addr().unwrap(), watch::channel(()));
-            tokio::spawn(accept(listener, router, Duration::from_millis(200), closing));
+            tokio::spawn(accept(listener, router, patience, closing));
             Self { address, close }
         }
 
@@ -149,6 +156,30 @@ mod tests {
         finish.send_replace(());
 
         assert_eq!(told.recv().await, Some("done"));
+    }
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+    async fn others_are_served_during_the_work_on_a_body_that_may_be_large() {
+        let ((tell, mut told), (release, released)) =
+            (mpsc::unbounded_channel(), std::sync::mpsc::channel());
+        let released = Arc::new(std::sync::Mutex::new(released));
+        let busy = async move |_: String| {
+            tell.send(()).unwrap();
+            format!("{:?}", released.lock().unwrap().recv_timeout(PATIENCE / 2))
+        };
+        let router =
+            Router::new().route("/", post(busy).get(async move || release.send(()).unwrap()));
+        let server = Hasty::waiting(PATIENCE, router).await;
+
+        for rest in [
+            format!("Content-Length: 65536\r\n\r\n{}", "x".repeat(65_536)),
+            "Transfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n".to_owned(),
+        ] {
+            let large = server.send(&format!("POST / HTTP/1.1\r\nConnection: close\r\n{rest}"));
+            told.recv().await;
+            let _other = server.send("GET / HTTP/1.1\r\n\r\n");
+            assert!(until_closed(large).await.ends_with("Ok(())"));
+        }
     }
 
     /// Sends its word when it is dropped.

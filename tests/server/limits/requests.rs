@@ -53,6 +53,29 @@ fn a_body_is_bounded() {
 }
 
 #[test]
+fn the_values_in_a_body_are_bounded() {
+    let world = World::start();
+    let (issue, ada) = (world.file("Roomy"), world.hire_script("Ada", FINISH));
+    // `body` has `has` values, and its list of junk is one more.
+    let filled = |mut body: Value, has, count: usize| {
+        body["junk"] = list(count - has - 1, |_| json!(0));
+        body
+    };
+    let package = json!({"source": {"files": {"COMPANY.md": "---\nname: Acme\n---\n"}}});
+    let preview = format!("{}/imports/preview", world.path);
+    let values = "Values in a JSON body, at any depth";
+
+    bounds(values, |n| world.board.send("PATCH", &issue.path, filled(json!({}), 1, n)));
+    bounds("Values in the body of an import", |n| {
+        world.board.send("POST", &preview, filled(package.clone(), 4, n))
+    });
+    let past = filled(json!({}), 1, stated(values) + 1);
+    for path in [&format!("{}/pause", ada.path), "/../mcp", "/auth/sign-in"] {
+        assert_refused(values, world.board.send("POST", path, past.clone()));
+    }
+}
+
+#[test]
 fn a_stream_is_closed_by_a_long_message() {
     let world = World::start();
     let address = world.board.url.strip_prefix("http://").unwrap();
@@ -108,8 +131,11 @@ fn the_board_s_forms_are_bounded() {
     };
     let edit = |count| format!("issue={}&", issue.key).repeat(count) + "priority=low&more=";
     let (size, count) = (stated("A form"), stated("Issues changed at once"));
+    let fields = |count| "more=&".repeat(count - 3) + &edit(1);
+    let most = stated("Fields in a form");
 
     for (at, past, says) in [
+        (fields(most), fields(most + 1), "at most 100000 fields"),
         (edit(count), edit(count + 1), "1 to 500 issues"),
         (padded(&edit(1), size), padded(&edit(1), size + 1), "at most 10 MB"),
     ] {

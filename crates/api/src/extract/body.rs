@@ -6,8 +6,9 @@ use serde::de::DeserializeOwned;
 use serde_ignored::Path;
 use serde_json::Value;
 
+use super::{VALUES_MAX, bound_values};
 use crate::error::{ApiError, Result};
-use crate::{bulk, call::Call, warning::Ignored};
+use crate::{call::Call, warning::Ignored};
 
 /// Far below the depth at which stored JSON could no longer be read back.
 const DEPTH_MAX: usize = 32;
@@ -22,7 +23,11 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
         let ignored = request.extensions().get::<Call>().map(|call| call.ignored.clone());
         let body = Bytes::from_request(request, state).await;
         let body = body.map_err(|cause| ApiError::malformed("", cause))?;
-        bulk::work_on(&body, || json(&body, &ignored.unwrap_or_default())).map(Self)
+        // The intake has counted them, unless the route needs no caller.
+        if ignored.is_none() {
+            bound_values(&body, VALUES_MAX)?;
+        }
+        json(&body, &ignored.unwrap_or_default()).map(Self)
     }
 }
 
