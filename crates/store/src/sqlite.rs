@@ -23,6 +23,9 @@ const PAGE_BYTES: u32 = 2_048;
 /// The log's size at which the writer stops to copy it into the database. With SQLite's own 1,000
 /// pages, a busy writer would spend a tenth of its time on that.
 const CHECKPOINT_PAGES: u32 = 8_000;
+/// Any commit empties a reader's cache, so this need only hold one request's pages. With SQLite's own
+/// 2,000, each reader would keep as much as its widest scan had read.
+const READER_CACHE_KIB: i32 = 400;
 
 pub fn writer(path: Option<&Path>) -> Result<Workers> {
     let mut connection = path.map_or_else(Connection::open_in_memory, Connection::open)?;
@@ -53,6 +56,8 @@ pub fn readers(path: &Path) -> Result<Workers> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(path, flags)?;
         tune(&connection)?;
+        // A negative size is in KiB.
+        connection.pragma_update(None, "cache_size", -READER_CACHE_KIB)?;
         idle.put(Tx::new(connection));
     }
     Workers::spawn("store-reader", vec![idle; READERS], read)
