@@ -35,7 +35,7 @@ fn main() -> ExitCode {
     return_memory_promptly();
     // Every run waits for this, so it goes ahead of building the whole command line.
     match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
-        [command, run_dir] if command == "supervise" => bulldog_runner::supervise(run_dir.as_ref()),
+        [command, home] if command == "supervise" => bulldog_runner::supervise(home.as_ref()),
         _ => commands::Cli::parse().run(),
     }
 }

@@ -62,7 +62,8 @@ def live_runs(server: Server) -> Iterator[Metric]:
         wait_for("every run", lambda: len(team.processes()) == LIVE_RUNS, WAIT_SECONDS)
         yield Metric(f"starting {LIVE_RUNS} runs", time.monotonic() - began, "s")
         time.sleep(5)
-        sizes = [process.pss_bytes() / 1e6 for process in server.supervisors()]
+        # The smallest may be the spare.
+        sizes = sorted(it.pss_bytes() / 1e6 for it in server.supervisors())[-LIVE_RUNS:]
         require(len(sizes) == LIVE_RUNS, f"{len(sizes)} supervisors are alive")
         yield under(3, Metric("memory of a supervisor", statistics.mean(sizes), "MB", "mean PSS"))
         yield Metric("memory of the server", server.process().pss_bytes() / 1e6, "MB", "PSS")

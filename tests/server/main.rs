@@ -64,6 +64,7 @@ mod secrets;
 mod sessions;
 mod skills;
 mod startup;
+mod supervisors;
 mod verify;
 mod wakeups;
 mod worktrees;

@@ -105,7 +105,7 @@ fn an_unconfirmed_stop_ends_the_token_and_keeps_successors_out_until_someone_con
             let (run, issue) = (agent.accept(), &agent.issue);
 
             if case == "the supervisor is killed" {
-                world.supervisor(&run.id).kill();
+                world.supervisor_of(&run.id).unwrap().kill();
                 let survived = json!({"process": "unknown", "workspace": "not_used"});
                 run.ended().assert_has(json!({"status": "interrupted", "survived": survived}));
             }

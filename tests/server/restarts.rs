@@ -1,7 +1,7 @@
 //! An acknowledged write is durable, and a running agent outlives the server.
 
-use std::process::{Command, Stdio};
-use std::{fs, path::Path, path::PathBuf};
+use std::process::Command;
+use std::{fs, path::Path};
 
 use crate::harness::*;
 
@@ -136,11 +136,7 @@ fn a_crash_just_after_a_spawn_starts_no_second_process() {
     let ada = world.hire("Ada");
     for round in 1..=3 {
         let issue = world.assign("Fix the login page", &ada);
-        wait_until("a supervisor", || {
-            let all = Process::under(world.scratch().path());
-            let run = ada.runs()[0]["id"].text().to_owned();
-            all.iter().any(|process| process.command_line().contains(&run))
-        });
+        wait_for("a supervisor", || world.supervisor_of(ada.runs()[0]["id"].text()));
 
         world.crash_and_restart();
 
@@ -150,38 +146,35 @@ fn a_crash_just_after_a_spawn_starts_no_second_process() {
 }
 
 /// Holds the directory of the agent's one run, as a supervisor does.
-fn lock_queued_run(world: &World, agent: &Agent) -> (PathBuf, fs::File) {
+fn lock_queued_run(world: &World, agent: &Agent) -> fs::File {
     let folder = world.server.home.join("runs").join(agent.runs().only()["id"].text());
     fs::create_dir_all(&folder).unwrap();
     let lock = fs::File::create(folder.join("supervisor.log")).unwrap();
     lock.lock().unwrap();
-    (folder, lock)
+    lock
 }
 
-/// A server that dies before its claim has committed leaves a supervisor that has no orders.
+/// The directory is locked before the claim has committed, and so may be for a claim that was lost.
 #[test]
-fn a_run_waits_for_the_supervisor_of_a_lost_claim_to_leave() {
+fn a_run_waits_for_the_lock_of_a_lost_claim_to_go() {
     let world = World::start();
     let ada = world.hire("Ada");
     ada.act("pause");
     let issue = world.assign("Fix the login page", &ada);
-    let (folder, lock) = lock_queued_run(&world, &ada);
-    let words = ["supervise", folder.to_str().unwrap()];
-    let mut stray = world.cli().command(&words).stdin(Stdio::piped()).stderr(lock).spawn().unwrap();
+    let lock = lock_queued_run(&world, &ada);
 
     ada.act("resume");
     issue.wait_for_path("running");
     world.let_dispatch_pass();
     assert_eq!(ada.starts(), 0);
-    assert!(stray.wait().unwrap().success());
+    drop(lock);
 
     ada.next_run().finish(&issue).assert_has(json!({"status": "succeeded"}));
     ada.runs().only();
-    assert_eq!(fs::read_to_string(folder.join("supervisor.log")).unwrap(), "");
 }
 
 #[test]
-fn a_run_fails_and_is_retried_if_the_supervisor_of_a_lost_claim_stays() {
+fn a_run_fails_and_is_retried_if_the_lock_of_a_lost_claim_stays() {
     let world = World::with(&["BULLDOG_RETRY_BASE=1s"]);
     let ada = world.hire("Ada");
     ada.act("pause");
@@ -227,7 +220,8 @@ fn the_directory_of_a_lost_claim_is_removed_if_its_run_was_then_withdrawn() {
 
     world.crash_and_restart();
 
-    wait_until("the directory to go", || !folder.exists());
+    fs::File::open(folder.join("supervisor.log")).unwrap().try_lock().unwrap();
+    assert_eq!(world.supervisors(), []);
 }
 
 /// Leaves a run's directory as a server does that dies just after making it.
@@ -241,7 +235,7 @@ fn unknown_id(number: u128) -> String {
 }
 
 #[test]
-fn a_run_that_cannot_start_leaves_no_supervisor() {
+fn a_run_that_cannot_start_leaves_no_supervisor_and_no_lock() {
     let world = World::start();
     let missing = world.scratch().path().join("missing");
     let ada = world.hire("Ada");
@@ -250,8 +244,9 @@ fn a_run_that_cannot_start_leaves_no_supervisor() {
     let run = world.assign("Fix the login page", &ada).ended(0);
 
     run.assert_has(json!({"status": "failed"}));
-    let all = Process::under(world.scratch().path());
-    assert!(!all.iter().any(|process| process.command_line().contains(run["id"].text())));
+    let folder = world.server.home.join("runs").join(run["id"].text());
+    fs::File::open(folder.join("supervisor.log")).unwrap().try_lock().unwrap();
+    assert_eq!(world.supervisors(), []);
 }
 
 #[test]

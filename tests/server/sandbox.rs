@@ -272,9 +272,7 @@ fn an_exit_code_is_the_agents_own_and_what_it_left_running_is_ended() {
     site.first_run(&issue).assert_has(json!({"status": "failed", "exitCode": 7}));
 
     issue.post("/stop", json!({}));
-    wait_until("only the server to be left", || {
-        Process::under(site.world.scratch().path()).len() == 1
-    });
+    site.world.wait_for_agents_to_be_gone();
 }
 
 #[test]
@@ -289,7 +287,5 @@ fn a_stop_reaches_the_agent_which_has_time_to_clean_up() {
 
     site.first_run(&issue).assert_has(json!({"status": "cancelled", "exitCode": 3}));
     assert!(site.repository.join("tidied").exists());
-    wait_until("only the server to be left", || {
-        Process::under(site.world.scratch().path()).len() == 1
-    });
+    site.world.wait_for_agents_to_be_gone();
 }

@@ -1,9 +1,10 @@
 //! Dispatches, supervises and finalizes Bulldog's runs.
 //!
-//! Two kinds of process run this code: the server (`node`), and a detached supervisor for each run
-//! (`supervisor`). The server sends `orders` once. After that they meet only in the run's `mailbox`.
+//! Two kinds of process run this code: the server (`node`), and a detached supervisor for each live run
+//! (`supervisor`). The server sends `orders` down a `line`. After that they meet only in the run's `mailbox`.
 
 mod deadline;
+mod line;
 mod lineage;
 mod mailbox;
 mod node;

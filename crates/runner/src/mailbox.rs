@@ -3,8 +3,8 @@
 //! Every message is a file. Two FIFOs only say "look again", so nothing is lost while either side
 //! is away. They are not sockets, because a socket's path must be short.
 //!
-//! The server locks `supervisor.log` and opens the bell, and a supervisor is born with them as its
-//! stderr and stdout. So from its first instant to its last, both show that it is alive.
+//! The server locks `supervisor.log` and opens the bell, and hands them to a supervisor with its orders.
+//! They are its stderr and stdout until it has written the result, so both show that the run is alive.
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
@@ -52,12 +52,12 @@ impl Mailbox {
         self.file("kit")
     }
 
-    /// Makes what a supervisor is born with, unless it is there.
+    /// Makes the directory and the bell, unless they are there.
     pub fn open(&self) -> io::Result<()> {
         make_private(self.root()).and_then(|()| self.make_fifo(BELL))
     }
 
-    /// Makes what it needs only once it has its orders, and so while it starts. The kit is empty.
+    /// Makes the rest of what a run starts with. The kit is empty.
     pub fn furnish(&self) -> io::Result<()> {
         if_present(fs::remove_dir_all(self.kit()))?;
         [self.kit(), self.scratch()].iter().try_for_each(|folder| make_private(folder))?;
@@ -73,7 +73,7 @@ impl Mailbox {
         if_present(fs::remove_dir_all(self.scratch())).map(drop)
     }
 
-    /// `None` while a supervisor lives.
+    /// `None` while a supervisor has the run.
     pub fn try_lock(&self) -> io::Result<Option<File>> {
         let file = File::options().create(true).append(true).open(self.file(LOCK))?;
         match file.try_lock() {

@@ -1,6 +1,6 @@
-//! What the server tells a supervisor, once, on its stdin.
+//! What the server tells a supervisor about a run, once.
 
-use std::{io, path::PathBuf, time::Duration};
+use std::{io, time::Duration};
 
 use bulldog_adapters::{RunContext, variables::Variables};
 use bulldog_model::{adapter::AdapterOptions, delivery::Plan, kit::Policy, spool::VERSION};
@@ -21,20 +21,22 @@ pub struct Orders {
     pub project: Option<Project>,
     /// The node's term, past which the run must not go on.
     pub term: u64,
-    /// The server's home, whose files are not the agent's work.
-    pub home: PathBuf,
     /// The user's limit on open files, which the server has raised for itself.
     pub open_files: Option<u64>,
 }
 
 impl Orders {
-    /// `None` if the server went away without giving any.
-    pub fn read(pipe: impl io::Read) -> io::Result<Option<Self>> {
-        let text = io::read_to_string(pipe)?;
-        if text.is_empty() {
-            return Ok(None);
-        }
-        let orders: Self = serde_json::from_str(&text)?;
+    /// One line of JSON.
+    pub fn write(&self) -> io::Result<Vec<u8>> {
+        let mut line = serde_json::to_vec(self)?;
+        line.push(b'\n');
+        Ok(line)
+    }
+
+    /// `None` if the line was cut short.
+    pub fn read(line: &[u8]) -> io::Result<Option<Self>> {
+        let Some(json) = line.strip_suffix(b"\n") else { return Ok(None) };
+        let orders: Self = serde_json::from_slice(json)?;
         match orders.version {
             VERSION => Ok(Some(orders)),
             other => Err(io::Error::other(format!("orders of version {other}, not {VERSION}"))),

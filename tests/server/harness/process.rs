@@ -1,7 +1,7 @@
 //! Processes, as `/proc` shows them.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -45,6 +45,16 @@ impl Process {
 
     pub fn command_line(&self) -> String {
         self.read("cmdline").replace('\0', " ")
+    }
+
+    pub fn is_supervisor(&self) -> bool {
+        self.command_line().contains(" supervise ")
+    }
+
+    /// What its descriptors lead to, in no order.
+    pub fn open_files(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(format!("/proc/{}/fd", self.pid)).into_iter().flatten();
+        entries.filter_map(|entry| fs::read_link(entry.ok()?.path()).ok()).collect()
     }
 
     /// The most memory that it has held so far.

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::{Api, Endpoint, Issue, Process, Record, Reply, Request, World, merged, wait_for};
+use super::{Api, Endpoint, Issue, Record, Reply, Request, World, merged, wait_for};
 
 pub struct RemoteAgent {
     pub endpoint: Endpoint,
@@ -78,13 +78,6 @@ impl World {
             "Count the stock",
             json!({"assigneeAgentId": self.post("/agents", agent)["id"]}),
         )
-    }
-
-    /// The supervisor of a live run.
-    pub fn supervisor(&self, run: &str) -> Process {
-        let mut all = Process::under(&self.server.home.join("runs").join(run));
-        all.retain(|it| it.command_line().contains(" supervise "));
-        all.pop().unwrap()
     }
 }
 

@@ -46,6 +46,25 @@ impl World {
         Api::new(&self.board.url)
     }
 
+    /// Those that are free too.
+    pub fn supervisors(&self) -> Vec<Process> {
+        Process::under(self.scratch.path()).into_iter().filter(Process::is_supervisor).collect()
+    }
+
+    pub fn supervisor_of(&self, run: &str) -> Option<Process> {
+        let lock = Path::new(run).join("supervisor.log");
+        self.supervisors()
+            .into_iter()
+            .find(|it| it.open_files().iter().any(|it| it.ends_with(&lock)))
+    }
+
+    pub fn wait_for_agents_to_be_gone(&self) {
+        let is_own = |it: &Process| it.is_supervisor() || *it == self.server.process();
+        wait_until("only Bulldog's own processes to be left", || {
+            Process::under(self.scratch.path()).iter().all(is_own)
+        });
+    }
+
     pub fn scratch(&self) -> &Scratch {
         &self.scratch
     }

@@ -166,8 +166,7 @@ fn it_is_cancelled_mid_command_with_no_process_left(row: Row) {
         stopped.assert_has(json!({"usageJson": usage_of(1)}));
     }
     assert!(command.is_gone());
-    let only_the_server = || Process::under(team.world.scratch().path()).len() == 1;
-    wait_until("the supervisor to exit", only_the_server);
+    team.world.wait_for_agents_to_be_gone();
 }
 
 fn it_works_on_while_the_server_is_killed(row: Row) {

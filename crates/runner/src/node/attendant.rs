@@ -12,12 +12,12 @@ use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::run::{Fate, LogState, Run, Survival};
 use bulldog_model::spool::{Ending, Report, RunResult};
 use bulldog_model::{id::RunId, refusal::Refusal};
-use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
+use super::groundwork::{self, Groundwork, Laying};
 use super::launch::{cannot_start, launch};
+use super::reserve::Supervisor;
 use super::retry::{Pauses, persist};
-use super::summons::{self, Summons, Supervisor};
 use super::tail::{BATCH_MAX, Tail};
 use super::{Node, blocking, lease, relay::Relay, survival};
 use crate::mailbox::{Chime, Mailbox};
@@ -27,7 +27,7 @@ const BURST: u64 = 16;
 const BURST_PAUSE: Duration = Duration::from_millis(10);
 /// Recording that the agent has started would otherwise compete with its start for a core.
 const HEAD_START: Duration = Duration::from_millis(5);
-/// How long the supervisor of a lost claim has to notice and leave. Past it, the run fails.
+/// How long the directory of a lost claim may stay locked. Past it, the run fails.
 const STRAY_WAIT: Duration = Duration::from_secs(10);
 
 pub struct Attendant {
@@ -35,6 +35,8 @@ pub struct Attendant {
     run: Run,
     mailbox: Mailbox,
     log: Tail,
+    /// The supervisor, once it has let go of the run and is free for another.
+    freed: Option<Supervisor>,
 }
 
 /// How a run ended, and what survived if that was ever in doubt.
@@ -54,10 +56,10 @@ enum Death {
 impl Attendant {
     pub fn new(node: Arc<Node>, run: Run) -> Self {
         let mailbox = Mailbox(node.home().run(run.id));
-        Self { log: Tail { path: mailbox.0.log(), offset: 0 }, node, run, mailbox }
+        Self { log: Tail { path: mailbox.0.log(), offset: 0 }, node, run, mailbox, freed: None }
     }
 
-    pub async fn attend(mut self, relay: Relay, ahead: Option<Ahead<Summons>>) {
+    pub async fn attend(mut self, relay: Relay, ahead: Option<Ahead<Laying>>) {
         let mailbox = self.mailbox.clone();
         let end = tokio::select! {
             end = self.see_through(ahead) => end,
@@ -70,64 +72,62 @@ impl Attendant {
             end.map(|end| lifecycle::finalize(cx, id, end.result, end.survival)).transpose()?;
             lifecycle::ending(cx, id)
         };
-        let Some((status, log)) = self.command("finalize", finalize).await else { return };
+        let ending = self.command("finalize", finalize).await;
+        self.freed.take().into_iter().for_each(|it| self.node.reserve.put(it));
+        let Some((status, log)) = ending else { return };
         tracing::info!(%status, "the run has ended");
         if log == LogState::Due {
             persist("copy the log to the bucket", || self.node.files.archive(self.run.id)).await;
             self.command("record that the log is kept", lifecycle::keep_log).await;
         } else if log == LogState::Open {
-            summons::clear(&self.node, self.run.id).await;
+            groundwork::clear(&self.node, self.run.id).await;
         }
     }
 
     /// `None` if the run turns out to have ended already.
-    async fn see_through(&mut self, ahead: Option<Ahead<Summons>>) -> Option<End> {
+    async fn see_through(&mut self, ahead: Option<Ahead<Laying>>) -> Option<End> {
         if self.run.prepared_at.is_some()
             && let Some(end) = self.recover().await
         {
             return Some(end);
         }
-        let (prepared, summoned) = self.prepare(ahead).await?;
+        let (prepared, laid) = self.prepare(ahead).await?;
         self.run = prepared.run.clone();
         lease::held(&self.node.lease, prepared.term).await;
         tracing::info!(agent = prepared.agent.name(), "the run starts");
         let node = Arc::clone(&self.node);
-        let launch = move |mailbox: &Mailbox| Ok(launch(&node, mailbox, prepared, summoned));
+        let launch = move |mailbox: &Mailbox| Ok(launch(&node, mailbox, prepared, laid));
         let launched = self.with_mailbox(launch).await;
         let launched = launched.unwrap_or_else(|error| Err(cannot_start(&error)));
-        let Supervisor { process, chime } = match launched {
+        let (supervisor, chime) = match launched {
             Ok(launched) => launched,
             Err(failure) => return Some(End { result: self.unheard(failure), survival: None }),
         };
         sleep(HEAD_START).await;
         self.follow(chime).await;
-        blocking(move || process.wait()).await.ok();
+        self.freed = blocking(move || Ok(supervisor.outlast_run())).await.ok().flatten();
         Some(self.conclude(Death::Witnessed).await)
     }
 
-    /// With the supervisor that was summoned for it, if any was.
+    /// With the groundwork that was laid for it, if any was.
     async fn prepare(
         &self,
-        ahead: Option<Ahead<Summons>>,
-    ) -> Option<(Prepared, Option<Supervisor>)> {
-        let (prepared, summoned) = match ahead {
+        ahead: Option<Ahead<Laying>>,
+    ) -> Option<(Prepared, Option<Groundwork>)> {
+        let (prepared, laid) = match ahead {
             Some(Ahead { prepared, begun }) => {
                 (prepared.await.ok(), begun.await.ok().and_then(io::Result::ok))
             }
             None => (None, None),
         };
-        if summoned.is_none() {
+        if laid.is_none() {
             timeout(STRAY_WAIT, self.outlast_supervisor()).await.ok();
         }
         let prepared = match prepared {
             Some(prepared) => prepared,
             None => self.command("prepare", lifecycle::prepare).await.flatten(),
         };
-        let Some(prepared) = prepared else {
-            spawn_blocking(|| drop(summoned)).await.ok();
-            return None;
-        };
-        Some((prepared, summoned))
+        Some((prepared?, laid))
     }
 
     async fn outlast_supervisor(&self) {
@@ -167,7 +167,7 @@ impl Attendant {
         self.run.invoked_at.is_some() || self.inspect(Mailbox::may_have_started).await
     }
 
-    /// Returns when the supervisor has died.
+    /// Returns when the supervisor has let go of the run, or died.
     async fn follow(&mut self, mut chime: Chime) {
         for rings in 1.. {
             self.catch_up().await;

@@ -9,7 +9,7 @@ use tokio::task::{self, JoinSet};
 use tokio::{runtime::Handle, sync::Notify, time::sleep};
 use tracing::Instrument;
 
-use super::summons::{self, Summons, Supervisor};
+use super::groundwork::{self, Groundwork, Laying};
 use super::{Node, attendant::Attendant, relay::Relay, retry::Pauses};
 use crate::mailbox::Mailbox;
 
@@ -22,11 +22,11 @@ pub fn start(node: Arc<Node>) -> JoinSet<()> {
     let (mut tasks, activity) = (JoinSet::new(), Arc::new(Notify::new()));
     tasks.spawn(backstop(Arc::clone(&node), Arc::clone(&activity)));
     let doubt = Arc::new(Notify::new());
-    tasks.spawn(summons::sweep(Arc::clone(&node), Arc::clone(&doubt)));
-    let (own, runtime) = (Arc::clone(&node), Handle::current());
-    let begin: Begin<Summons> = Arc::new(move |run| {
-        let node = Arc::clone(&own);
-        runtime.spawn_blocking(move || Supervisor::summon(&node, &Mailbox(node.home().run(run))))
+    tasks.spawn(groundwork::sweep(Arc::clone(&node), Arc::clone(&doubt)));
+    let (home, runtime) = (node.home().clone(), Handle::current());
+    let begin: Begin<Laying> = Arc::new(move |run| {
+        let mailbox = Mailbox(home.run(run));
+        runtime.spawn_blocking(move || Groundwork::lay(&mailbox))
     });
     let (live, attendants) = (HashMap::new(), JoinSet::new());
     let dispatcher = Dispatcher { node, live, attendants, begin, standby: None, doubt };
@@ -49,8 +49,8 @@ struct Dispatcher {
     node: Arc<Node>,
     live: HashMap<RunId, Live>,
     attendants: JoinSet<()>,
-    begin: Begin<Summons>,
-    standby: Option<Standby<Summons>>,
+    begin: Begin<Laying>,
+    standby: Option<Standby<Laying>>,
     /// Calls for a sweep.
     doubt: Arc<Notify>,
 }
@@ -152,7 +152,7 @@ impl Dispatcher {
         }
     }
 
-    fn attend(&mut self, run: Run, ahead: Option<Ahead<Summons>>) {
+    fn attend(&mut self, run: Run, ahead: Option<Ahead<Laying>>) {
         let (id, stopping) = (run.id, run.stop.is_some());
         self.live.entry(id).or_insert_with(|| {
             let relay = Relay::default();

@@ -10,8 +10,8 @@ use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::{briefing, run::PlaceSource, spool::VERSION};
 use rustix::fs::Access;
 
-use super::{Node, environment, kit, summons::Supervisor};
-use crate::mailbox::{Mailbox, make_private};
+use super::{Node, environment, groundwork::Groundwork, kit, reserve::Supervisor};
+use crate::mailbox::{Chime, Mailbox, make_private};
 use crate::orders::{Orders, Project, TimeLimits};
 
 /// It blocks. A failure means that nothing of the run's is running.
@@ -19,8 +19,8 @@ pub fn launch(
     node: &Node,
     mailbox: &Mailbox,
     prepared: Prepared,
-    summoned: Option<Supervisor>,
-) -> Result<Supervisor, Failure> {
+    laid: Option<Groundwork>,
+) -> Result<(Supervisor, Chime), Failure> {
     let (place, plan) = (&prepared.place, prepared.plan.as_ref());
     // A worktree, or a clone, is the supervisor's to make and to check.
     let is_supervisors =
@@ -28,12 +28,12 @@ pub fn launch(
     if !is_supervisors || place.source == PlaceSource::AgentCwd {
         check_folder(Path::new(&place.cwd), place.source)?;
     }
-    let supervisor = summoned.map_or_else(|| Supervisor::summon(node, mailbox), Ok);
-    let mut supervisor = supervisor.map_err(|error| cannot_start(&error))?;
+    let laid = laid.map_or_else(|| Groundwork::lay(mailbox), Ok);
+    let Groundwork { ties, chime } = laid.map_err(|error| cannot_start(&error))?;
     let mut orders = orders(node, mailbox, &prepared).map_err(|error| cannot_start(&error))?;
     orders.sandbox = kit::sandbox(node, mailbox, &prepared, &orders.context.env)?;
-    supervisor.process.instruct(&orders).map_err(|error| cannot_start(&error))?;
-    Ok(supervisor)
+    let supervisor = Supervisor::engage(node, &orders, ties);
+    Ok((supervisor.map_err(|error| cannot_start(&error))?, chime))
 }
 
 pub fn cannot_start(why: &dyn std::fmt::Display) -> Failure {
@@ -61,7 +61,8 @@ fn check_folder(cwd: &Path, source: PlaceSource) -> Result<(), Failure> {
 fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Orders> {
     let Prepared { run, agent, place, turn, .. } = prepared;
     let adapter = &agent.config.adapter;
-    mailbox.furnish()?;
+    // It is on the agent's `PATH`, and may have been removed since a free supervisor started.
+    let binary = node.binary.install()?;
     make_private(&node.home().agent_home(agent.id))?;
     let kit = kit::lay_out(&mailbox.kit(), turn.as_ref())?;
     let project = project(node, mailbox, prepared)?;
@@ -75,7 +76,6 @@ fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Ord
         secrets: prepared.secrets.iter().chain(tokens).cloned().collect(),
         project,
         term: prepared.term,
-        home: node.home().root().to_owned(),
         open_files: node.open_files,
         context: RunContext {
             run: run.id,
@@ -91,7 +91,7 @@ fn orders(node: &Node, mailbox: &Mailbox, prepared: &Prepared) -> io::Result<Ord
             kit,
             allowance_usd: prepared.kit.policy.allowance_usd,
             remote: remote(node, prepared),
-            mcp_command: adapter.options.has_mcp().then(|| node.binary.install()).transpose()?,
+            mcp_command: adapter.options.has_mcp().then_some(binary),
         },
     })
 }

@@ -4,12 +4,13 @@ mod attendant;
 mod binary;
 mod dispatcher;
 mod environment;
+mod groundwork;
 mod kit;
 mod launch;
 mod lease;
 mod relay;
+mod reserve;
 mod retry;
-mod summons;
 mod survival;
 mod tail;
 
@@ -24,6 +25,7 @@ use tokio::task::JoinSet;
 
 use crate::os;
 use binary::Binary;
+use reserve::Reserve;
 
 #[derive(Clone)]
 pub struct RunnerConfig {
@@ -52,10 +54,12 @@ impl Runner {
             files: config.files,
             traces: config.traces,
             lease: lease::Standing::default(),
+            reserve: Reserve::default(),
             control,
         });
         let mut tasks = dispatcher::start(Arc::clone(&node));
         tasks.spawn(lease::look_around(Arc::clone(&node)));
+        tasks.spawn(reserve::refresh(Arc::clone(&node)));
         Ok(Self {
             lease: JoinSet::from_iter([lease::keep(Arc::clone(&node))]),
             node,
@@ -86,6 +90,7 @@ struct Node {
     traces: bool,
     api_url: String,
     binary: Binary,
+    reserve: Reserve,
     /// The server's whole environment.
     variables: Variables,
     /// The limit that the server was started with.
@@ -98,7 +103,7 @@ impl Node {
     }
 }
 
-/// Each live run takes a descriptor, and a common limit is 1,024. Returns the limit as it was.
+/// Each live run takes two descriptors, and a common limit is 1,024. Returns the limit as it was.
 fn raise_open_files() -> Option<u64> {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     let wanted = maximum.unwrap_or(u64::MAX).min(os::OPEN_FILES);

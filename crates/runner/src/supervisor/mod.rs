@@ -1,5 +1,6 @@
-//! The supervisor: one detached process for each run, with the run's adapter inside it.
+//! The supervisor: a detached process that has one run at a time, with the run's adapter inside it.
 
+mod duty;
 mod foreman;
 mod journal;
 mod keeper;
@@ -11,17 +12,18 @@ mod spool;
 mod stop;
 
 use std::time::{Duration, SystemTime};
-use std::{convert::Infallible, io, path::Path, process::ExitCode};
+use std::{convert::Infallible, io};
 
 use bulldog_adapters::{Conclusion, RunContext};
 use bulldog_git::{Snapshot, Survey};
 use bulldog_model::delivery::{Job, Landing};
 use bulldog_model::failure::{Failure, FailureKind};
 use bulldog_model::spool::{Ending, Report, RunResult, VERSION};
-use bulldog_model::{home::Home, home::RunDir, time::Timestamp, worktree::TreeState};
-use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit, setsid};
+use bulldog_model::{home::Home, time::Timestamp, worktree::TreeState};
+use rustix::process::Signal;
 
 use crate::{deadline, mailbox::Mailbox, orders::Orders, orders::Project};
+pub use duty::supervise;
 use keeper::Keeper;
 use post::Post;
 use spool::Spool;
@@ -30,27 +32,8 @@ use stop::{Stop, Watch};
 /// Also lets the adapter hear of the stop before its program dies of it.
 const KILL_GAP: Duration = Duration::from_millis(20);
 
-/// The body of `bulldog supervise`, which only the server starts.
-pub fn supervise(run_dir: &Path) -> ExitCode {
-    match detach_and_run(&Mailbox(RunDir(run_dir.to_owned()))) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("{error}");
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn detach_and_run(mailbox: &Mailbox) -> io::Result<()> {
-    setsid()?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let Some(orders) = Orders::read(io::stdin())? else { return Ok(()) };
-    let open_files = Rlimit { current: orders.open_files, ..getrlimit(Resource::Nofile) };
-    setrlimit(Resource::Nofile, open_files)?;
-    mailbox.write_result(&runtime.block_on(run(mailbox, &orders))?)
-}
-
 struct Supervisor<'a> {
+    home: &'a Home,
     mailbox: &'a Mailbox,
     orders: &'a Orders,
     keeper: Keeper<'a>,
@@ -75,9 +58,15 @@ impl From<Conclusion> for Outcome {
     }
 }
 
-async fn run(mailbox: &Mailbox, orders: &Orders) -> io::Result<RunResult> {
-    let (watch, knocker) = (Watch::new()?, mailbox.knocker()?);
+async fn run(
+    home: &Home,
+    mailbox: &Mailbox,
+    orders: &Orders,
+    watch: Watch,
+) -> io::Result<RunResult> {
+    let knocker = mailbox.knocker()?;
     let supervisor = Supervisor {
+        home,
         mailbox,
         orders,
         keeper: Keeper::new(mailbox, orders)?,
@@ -112,7 +101,7 @@ async fn run(mailbox: &Mailbox, orders: &Orders) -> io::Result<RunResult> {
 impl Supervisor<'_> {
     /// Another node may take the issue once the lease ends, so the grace period cannot reach past it.
     async fn keep_to_the_lease(&self) -> Infallible {
-        let (file, term) = (Home::new(self.orders.home.clone()).lease(), self.orders.term);
+        let (file, term) = (self.home.lease(), self.orders.term);
         deadline::reached(&file, term, |it| it.stop_at).await;
         let why = "The run was stopped because its node could not renew its lease";
         self.spool.notice(why.to_owned());
@@ -171,7 +160,8 @@ impl Supervisor<'_> {
 
     /// It blocks, which is harmless while none of the run's programs is running.
     fn survey(&self) -> bulldog_git::Result<Snapshot> {
-        let Orders { context, project, home, sandbox, .. } = self.orders;
+        let Orders { context, project, sandbox, .. } = self.orders;
+        let home = self.home.root();
         let worktree = project.as_ref().and_then(|project| project.plan.worktree.as_ref());
         let mut snapshot =
             Survey { worktree, cwd: &context.cwd, home, confined: sandbox.is_some() }.take()?;

@@ -83,19 +83,21 @@ impl Watch {
         Ok(Self { signals })
     }
 
+    /// Resolves to the signal's name.
+    pub async fn signalled(&mut self) -> &'static str {
+        let [terminate, interrupt, hangup] = &mut self.signals;
+        tokio::select! {
+            _ = terminate.recv() => "SIGTERM",
+            _ = interrupt.recv() => "SIGINT",
+            _ = hangup.recv() => "SIGHUP",
+        }
+    }
+
     /// `None` is the server's request, which is no failure.
     pub async fn first_cause(mut self, post: &Post<'_>) -> Option<Failure> {
-        let [terminate, interrupt, hangup] = &mut self.signals;
-        let signalled = async {
-            tokio::select! {
-                _ = terminate.recv() => "SIGTERM",
-                _ = interrupt.recv() => "SIGINT",
-                _ = hangup.recv() => "SIGHUP",
-            }
-        };
         tokio::select! {
             () = post.stop() => None,
-            name = signalled => {
+            name = self.signalled() => {
                 Some(Failure::new(FailureKind::Lost, format!("The run's supervisor was sent {name}")))
             }
         }

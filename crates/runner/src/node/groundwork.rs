@@ -1,78 +1,39 @@
-//! Starting a supervisor, which does nothing until it has its orders. So it can start while its
-//! run's claim is still on the way to the disk.
+//! Making a run's directory, which can be done while the run's claim is still on the way to the disk,
+//! and clearing it if that claim is lost.
 
-use std::io::{self, Write};
-use std::process::{Child, Command, Stdio};
-use std::{fs, sync::Arc, time::Duration};
+use std::{fs, io, sync::Arc, time::Duration};
 
-use bulldog_adapters::variables;
 use bulldog_control::{Credential, Error, lifecycle};
 use bulldog_model::{id::RunId, refusal::Refusal, run::LogState};
 use tokio::{sync::Notify, task::JoinHandle, time::sleep};
 
 use super::{Node, blocking};
+use crate::line::Ties;
 use crate::mailbox::{Chime, Mailbox, if_present, unstarted_runs};
-use crate::orders::Orders;
 
 /// A sweep looks into every kept run's directory, and a fault can repeat many times a second.
 const SWEEP_PAUSE: Duration = Duration::from_secs(60);
 
-pub type Summons = JoinHandle<io::Result<Supervisor>>;
+pub type Laying = JoinHandle<io::Result<Groundwork>>;
 
-pub struct Supervisor {
-    pub process: Process,
+/// A run's directory, locked and ready for a supervisor.
+pub struct Groundwork {
+    pub ties: Ties,
     pub chime: Chime,
 }
 
-/// If it is dropped without orders, it is killed and reaped. That blocks for a moment, which the
-/// store's writer bears when a commit fails.
-pub struct Process(Child);
-
-impl Supervisor {
-    /// It blocks, and makes the run's directory.
-    pub fn summon(node: &Node, mailbox: &Mailbox) -> io::Result<Self> {
+impl Groundwork {
+    /// It blocks.
+    pub fn lay(mailbox: &Mailbox) -> io::Result<Self> {
         mailbox.open()?;
         let lock =
             mailbox.try_lock()?.ok_or_else(|| io::Error::other("the run already has one"))?;
         if mailbox.may_have_started()? {
             return Err(io::Error::other("the run has been started before"));
         }
+        mailbox.furnish()?;
         let (chime, bell) = mailbox.bell()?;
-        let passed = [variables::BASIC, variables::NETWORK].concat();
-        let process = Command::new(node.binary.install()?)
-            .arg("supervise")
-            .arg(mailbox.root())
-            .current_dir("/")
-            .env_clear()
-            .envs(variables::select(&node.variables, &passed))
-            .stdin(Stdio::piped())
-            .stdout(bell)
-            .stderr(lock)
-            .spawn()
-            .map(Process)?;
-        Ok(Self { process, chime })
-    }
-}
-
-impl Process {
-    pub fn instruct(&mut self, orders: &Orders) -> io::Result<()> {
-        let orders = serde_json::to_vec(orders)?;
-        // If this fails the supervisor is dead, which its attendant finds out as it would at any time.
-        self.0.stdin.take().map(|mut pipe| pipe.write_all(&orders));
-        Ok(())
-    }
-
-    /// It blocks.
-    pub fn wait(mut self) -> io::Result<()> {
-        self.0.wait().map(drop)
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        if self.0.stdin.is_some() && self.0.kill().is_ok() {
-            self.0.wait().ok();
-        }
+        Ok(Self { ties: Ties { bell: bell.into(), lock: lock.into() }, chime })
     }
 }
 
