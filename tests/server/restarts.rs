@@ -220,8 +220,7 @@ fn the_directory_of_a_lost_claim_is_removed_if_its_run_was_then_withdrawn() {
 
     world.crash_and_restart();
 
-    fs::File::open(folder.join("supervisor.log")).unwrap().try_lock().unwrap();
-    assert_eq!(world.supervisors(), []);
+    wait_until("the directory to go", || !folder.exists());
 }
 
 /// Leaves a run's directory as a server does that dies just after making it.
@@ -245,7 +244,8 @@ fn a_run_that_cannot_start_leaves_no_supervisor_and_no_lock() {
 
     run.assert_has(json!({"status": "failed"}));
     let folder = world.server.home.join("runs").join(run["id"].text());
-    fs::File::open(folder.join("supervisor.log")).unwrap().try_lock().unwrap();
+    let lock = fs::File::open(folder.join("supervisor.log"));
+    assert!(!lock.is_ok_and(|lock| lock.try_lock().is_err()));
     assert_eq!(world.supervisors(), []);
 }
 

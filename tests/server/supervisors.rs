@@ -82,6 +82,51 @@ fn the_death_of_a_free_supervisor_costs_the_next_run_nothing() {
 }
 
 #[test]
+fn a_free_supervisor_that_was_stopped_holds_up_no_run() {
+    let world = World::start();
+    let ada = world.hire("Ada");
+    wait_until("a stopped supervisor to take a run", || {
+        let (_, supervisor) = finish_one(&world, &ada);
+        supervisor.signal(Signal::STOP);
+        let (_, next) = finish_one(&world, &ada);
+        supervisor.signal(Signal::CONT);
+        next == supervisor
+    });
+}
+
+#[test]
+fn what_a_filter_of_git_leaves_after_the_agent_is_ended_with_the_run() {
+    let world = World::start();
+    let repository = Checkout::new(&world);
+    repository.commit("echo one >notes.txt");
+    let ada = world.hire_with("Ada", json!({"adapterConfig": {"cwd": repository.path}}));
+    let (issue, run) = (world.assign("Take notes", &ada), ada.next_run());
+    run.sh("git config filter.x.clean 'sleep 900 >/dev/null 2>&1 & echo $! >>.git/left; cat'");
+    run.sh("echo 'notes.txt filter=x' >.git/info/attributes; echo two >notes.txt");
+
+    run.finish(&issue).assert_has(json!({"status": "succeeded"}));
+
+    let left = repository.sh("cat .git/left");
+    assert!(left.lines().all(|pid| Process::of(pid.parse().unwrap()).is_none()), "{left}");
+}
+
+#[test]
+fn no_supervisor_waits_with_the_memory_of_a_large_run() {
+    let world = World::start();
+    let ada = world.hire_stand_in("Ada");
+    let (issue, run) = (world.assign("Write a note", &ada), ada.next_run());
+    let supervisor = run.process().parent();
+    run.check_back_later(&issue);
+
+    // An event is held whole until its line ends.
+    let long_line = "head -c 4000000 /dev/zero | tr '\\0' x; echo";
+    run.begin(&format!("{long_line}; {}; exit 0", transcript("success")));
+
+    run.ended().assert_has(json!({"status": "succeeded"}));
+    assert!(supervisor.is_gone() || supervisor.own_megabytes() < 3);
+}
+
+#[test]
 fn a_supervisor_whose_run_failed_takes_no_other() {
     let world = World::with(&["BULLDOG_RETRY_BASE=2h"]);
     let (_, _, run) = world.at_work("Ada");

@@ -12,8 +12,6 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg}
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use tokio::io::{AsyncBufReadExt, BufReader, Interest};
 
-use crate::orders::Orders;
-
 const NOWHERE: &str = "/dev/null";
 const TIES_BYTES: usize = rustix::cmsg_space!(ScmRights(2));
 
@@ -38,7 +36,7 @@ impl Line {
         Ok(Self(socket.into()))
     }
 
-    /// After an error the supervisor does not have its orders whole, and so starts nothing.
+    /// The orders are one line. After an error the supervisor lacks its end, and so starts nothing.
     pub fn send(&self, orders: &[u8], ties: &Ties) -> io::Result<()> {
         let files = [ties.bell.as_fd(), ties.lock.as_fd()];
         let mut space = [MaybeUninit::uninit(); TIES_BYTES];
@@ -48,8 +46,8 @@ impl Line {
         (&self.0).write_all(&orders[sent..])
     }
 
-    /// `None` if the server hung up before it had given them whole.
-    pub async fn receive(&self) -> io::Result<Option<(Orders, Ties)>> {
+    /// `None` if the server hung up before it had given the orders whole.
+    pub async fn receive(&self) -> io::Result<Option<(Vec<u8>, Ties)>> {
         self.0.set_nonblocking(true)?;
         let socket = tokio::net::UnixStream::from_std(self.0.try_clone()?)?;
         let (mut first, mut space) = ([0], [MaybeUninit::uninit(); TIES_BYTES]);
@@ -63,7 +61,7 @@ impl Line {
         let (Some(bell), Some(lock)) = (files.next(), files.next()) else { return Ok(None) };
         let mut text = first.to_vec();
         BufReader::new(socket).read_until(b'\n', &mut text).await?;
-        Ok(Orders::read(&text)?.map(|orders| (orders, Ties { bell, lock })))
+        Ok(text.ends_with(b"\n").then_some((text, Ties { bell, lock })))
     }
 
     /// False if the server has gone.

@@ -33,12 +33,10 @@ impl Orders {
         Ok(line)
     }
 
-    /// `None` if the line was cut short.
-    pub fn read(line: &[u8]) -> io::Result<Option<Self>> {
-        let Some(json) = line.strip_suffix(b"\n") else { return Ok(None) };
-        let orders: Self = serde_json::from_slice(json)?;
+    pub fn read(line: &[u8]) -> io::Result<Self> {
+        let orders: Self = serde_json::from_slice(line)?;
         match orders.version {
-            VERSION => Ok(Some(orders)),
+            VERSION => Ok(orders),
             other => Err(io::Error::other(format!("orders of version {other}, not {VERSION}"))),
         }
     }

@@ -59,8 +59,17 @@ impl Process {
 
     /// The most memory that it has held so far.
     pub fn peak_megabytes(&self) -> u64 {
+        self.megabytes("VmHWM:")
+    }
+
+    /// The memory that no file backs.
+    pub fn own_megabytes(&self) -> u64 {
+        self.megabytes("RssAnon:")
+    }
+
+    fn megabytes(&self, label: &str) -> u64 {
         let status = self.read("status");
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(label)).unwrap();
         line.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024
     }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bulldog_adapters::variables;
+use rustix::process::{Pid, Signal, kill_process};
 use tokio::{sync::Notify, time::sleep};
 
 use super::{Node, blocking};
@@ -51,6 +52,7 @@ impl Supervisor {
     pub fn engage(node: &Node, orders: &Orders, ties: Ties) -> io::Result<Self> {
         let orders = orders.write()?;
         while let Some(free) = node.reserve.take() {
+            free.rouse();
             match free.line.send(&orders, &ties) {
                 Ok(()) => return Ok(free),
                 Err(_died_waiting) => free.dismiss(),
@@ -90,7 +92,13 @@ impl Supervisor {
         Ok(Self { process, line })
     }
 
+    /// One that somebody has stopped would neither take its orders nor exit.
+    fn rouse(&self) {
+        kill_process(Pid::from_child(&self.process), Signal::CONT).ok();
+    }
+
     fn dismiss(self) {
+        self.rouse();
         let Self { mut process, line } = self;
         drop(line);
         process.wait().ok();

@@ -28,6 +28,13 @@ pub fn with_huge_pages<T>(spawn: impl FnOnce() -> T) -> T {
     spawned
 }
 
+/// The memory of this process that no file backs.
+pub fn own_bytes() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
+    line.trim().strip_suffix(" kB")?.parse().ok().map(|kib: u64| kib << 10)
+}
+
 pub fn make_fifo(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?)
 }

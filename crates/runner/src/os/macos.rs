@@ -11,6 +11,10 @@ pub const FIFO_RECHECK: Duration = Duration::from_millis(250);
 /// `OPEN_MAX`, above which a limit is refused.
 pub const OPEN_FILES: u64 = 10_240;
 
+pub fn own_bytes() -> Option<u64> {
+    None
+}
+
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(())
 }

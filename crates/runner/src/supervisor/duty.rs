@@ -7,7 +7,10 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
 
 use super::{run, stop::Watch};
 use crate::line::{Line, Ties};
-use crate::{mailbox::Mailbox, os};
+use crate::{mailbox::Mailbox, orders::Orders, os};
+
+/// A supervisor starts with a third of this. One that has grown would carry that into its next run.
+const REUSED_BYTES_MAX: u64 = 2 << 20;
 
 /// The body of `bulldog supervise`, which only the server starts.
 pub fn supervise(home: &Path) -> ExitCode {
@@ -46,8 +49,10 @@ async fn next_run(home: &Home, line: &Line) -> io::Result<Option<RunResult>> {
         received = line.receive() => received?,
         _ = watch.signalled() => None,
     };
-    let Some((orders, ties)) = received else { return Ok(None) };
+    let Some((text, ties)) = received else { return Ok(None) };
     ties.take_up()?;
+    let orders = Orders::read(&text)?;
+    drop(text);
     let open_files = Rlimit { current: orders.open_files, ..getrlimit(Resource::Nofile) };
     setrlimit(Resource::Nofile, open_files)?;
     let mailbox = Mailbox(home.run(orders.context.run));
@@ -59,5 +64,7 @@ async fn next_run(home: &Home, line: &Line) -> io::Result<Option<RunResult>> {
 /// A run that ended any other way may have done so because of this process. And only one that
 /// adopts orphans can be sure that the run has left none.
 fn leaves_fit_for_another(result: &RunResult) -> bool {
-    os::ADOPTS_ORPHANS && matches!(result.ending, Ending::Completed | Ending::Delivered { .. })
+    os::ADOPTS_ORPHANS
+        && matches!(result.ending, Ending::Completed | Ending::Delivered { .. })
+        && os::own_bytes().is_some_and(|bytes| bytes <= REUSED_BYTES_MAX)
 }

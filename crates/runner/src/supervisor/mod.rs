@@ -114,14 +114,17 @@ impl Supervisor<'_> {
     }
 
     async fn work(&self) -> Outcome {
-        match &self.orders.project {
+        let outcome = match &self.orders.project {
             None => self.turn(&self.orders.context).await,
             Some(project) if project.plan.job != Job::Agent => self.job(project).await,
             Some(project) => match self.set_up(project).await {
                 Ok(context) => self.turn(&context).await,
                 Err(ending) => Conclusion::unheard(ending).into(),
             },
-        }
+        };
+        // The last survey runs git, whose filters may leave processes of their own.
+        self.keeper.kill_all(&self.spool).await;
+        outcome
     }
 
     async fn turn(&self, context: &RunContext) -> Outcome {
