@@ -17,7 +17,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tower_http::timeout::TimeoutBody;
 
-use self::turns::Turns;
+use self::{bulk::Bulk, turns::Turns};
 
 /// How long a client may take over a request's head, or leave its connection idle, its body
 /// unfinished or its reply unread. Proxies and pools drop an idle connection sooner, and so never
@@ -53,9 +53,9 @@ async fn accept(
         async move {
             let (router, turns) = &*shared;
             let turn = turns.take(&head).await;
-            let is_large = bulk::may_be_large(&body);
-            let reply = router.call(Request::from_parts(head, timed(body, patience)));
-            let reply = bulk::answer(is_large, reply);
+            let bulk = Bulk::default();
+            let reply = router.call(Request::from_parts(head, watched(body, &bulk, patience)));
+            let reply = bulk.answer(reply);
             let Some(turn) = turn else { return reply.await };
             // The store goes on with the work if the agent hangs up, so the turn must last as well.
             let task = tokio::spawn(async move { (reply.await, turn).0 });
@@ -85,8 +85,12 @@ async fn accept(
     }
 }
 
-fn timed(body: Incoming, patience: Duration) -> Body {
-    if body.is_end_stream() { Body::empty() } else { Body::new(TimeoutBody::new(patience, body)) }
+fn watched(body: Incoming, bulk: &Bulk, patience: Duration) -> Body {
+    if body.is_end_stream() {
+        Body::empty()
+    } else {
+        Body::new(TimeoutBody::new(patience, bulk.weigh(body)))
+    }
 }
 
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
@@ -159,7 +163,7 @@ mod tests {
     }
 
     #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
-    async fn others_are_served_during_the_work_on_a_body_that_may_be_large() {
+    async fn others_are_served_during_the_work_on_a_large_body() {
         let ((tell, mut told), (release, released)) =
             (mpsc::unbounded_channel(), std::sync::mpsc::channel());
         let released = Arc::new(std::sync::Mutex::new(released));
@@ -171,14 +175,28 @@ mod tests {
             Router::new().route("/", post(busy).get(async move || release.send(()).unwrap()));
         let server = Hasty::waiting(PATIENCE, router).await;
 
+        let body = "x".repeat(65_536);
         for rest in [
-            format!("Content-Length: 65536\r\n\r\n{}", "x".repeat(65_536)),
-            "Transfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n".to_owned(),
+            format!("Content-Length: 65536\r\n\r\n{body}"),
+            format!("Transfer-Encoding: chunked\r\n\r\n10000\r\n{body}\r\n0\r\n\r\n"),
         ] {
             let large = server.send(&format!("POST / HTTP/1.1\r\nConnection: close\r\n{rest}"));
             told.recv().await;
             let _other = server.send("GET / HTTP/1.1\r\n\r\n");
             assert!(until_closed(large).await.ends_with("Ok(())"));
+        }
+    }
+
+    /// On this runtime, asking for a thread would panic and leave the client with no reply.
+    #[tokio::test]
+    async fn a_body_that_is_small_or_still_arriving_gets_no_thread() {
+        let server = Hasty::serving(Router::new().route("/", post(async |_: String| ()))).await;
+        for (rest, want) in [
+            ("Transfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n".to_owned(), "200 OK"),
+            (format!("Content-Length: 65537\r\n\r\n{}", "x".repeat(65_536)), "400 Bad Request"),
+        ] {
+            let reply = until_closed(server.send(&format!("POST / HTTP/1.1\r\n{rest}"))).await;
+            assert!(reply.starts_with(&format!("HTTP/1.1 {want}")), "{reply}");
         }
     }
 
