@@ -72,7 +72,8 @@ impl Intake {
         credential: &Credential,
         ignored: &Ignored,
     ) -> Result<Request> {
-        let is_import = parts.uri.path().split('/').any(|it| it == "import" || it == "imports");
+        let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str);
+        let is_import = route.split('/').any(|it| it == "import" || it == "imports");
         let (bytes, values) = if is_import {
             (IMPORT_MAX, IMPORT_VALUES_MAX)
         } else {

@@ -16,7 +16,7 @@ use crate::links;
 /// The most bytes in a form that has no file.
 const FORM_MAX: usize = 10 << 20;
 /// Above what the largest list of questions can send.
-const FIELDS_MAX: usize = 100_000;
+pub const FIELDS_MAX: usize = 100_000;
 
 /// No inline script or style, and nothing from another site, images in Markdown included.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -89,10 +89,14 @@ async fn admit(method: &Method, headers: &HeaderMap, body: &mut Body) -> Result<
     let too_large = |_| Failure::bad(format!("A form may have at most {} MB.", FORM_MAX >> 20));
     let bytes = body::to_bytes(std::mem::take(body), FORM_MAX).await.map_err(too_large)?;
     if form_urlencoded::parse(&bytes).nth(FIELDS_MAX).is_some() {
-        return Err(Failure::bad(format!("A form may have at most {FIELDS_MAX} fields.")));
+        return Err(too_many_fields());
     }
     let fields = form_urlencoded::parse(&bytes);
     Ok(Submitted(fields.map(|(name, it)| (name.into_owned(), it.replace("\r\n", "\n"))).collect()))
+}
+
+pub fn too_many_fields() -> Failure {
+    Failure::bad(format!("A form may have at most {FIELDS_MAX} fields."))
 }
 
 /// Browsers send `Sec-Fetch-Site` over HTTPS and to loopback, and `Origin` with every POST.

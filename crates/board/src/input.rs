@@ -10,7 +10,8 @@ use bulldog_model::{id::IssueId, refusal::Refusal, text};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::failure::{Failure, Result};
-use crate::{Board, guard::Submitted, ui::choices::NONE};
+use crate::guard::{FIELDS_MAX, Submitted, too_many_fields};
+use crate::{Board, ui::choices::NONE};
 
 /// How many rows a list shows at once.
 pub const ROWS: u32 = 50;
@@ -91,6 +92,9 @@ pub async fn uploads(mut form: Multipart, limit: usize) -> Result<Vec<Upload>> {
     };
     let mut all = Vec::new();
     while let Some(part) = form.next_field().await.map_err(refuse)? {
+        if all.len() == FIELDS_MAX {
+            return Err(too_many_fields());
+        }
         let said = |it: Option<&str>| it.unwrap_or_default().to_owned();
         let (field, name, kind) =
             (said(part.name()), said(part.file_name()), said(part.content_type()));

@@ -70,6 +70,8 @@ fn the_values_in_a_body_are_bounded() {
         world.board.send("POST", &preview, filled(package.clone(), 4, n))
     });
     let past = filled(json!({}), 1, stated(values) + 1);
+    let named_import = format!("{}/documents/import", issue.path);
+    assert_refused(values, world.board.send("PUT", &named_import, past.clone()));
     for path in [&format!("{}/pause", ada.path), "/../mcp", "/auth/sign-in"] {
         assert_refused(values, world.board.send("POST", path, past.clone()));
     }
@@ -120,15 +122,17 @@ fn a_search_takes_only_so_much() {
 fn the_board_s_forms_are_bounded() {
     let world = World::with(&["--trust-local"]);
     let issue = world.file("One of many");
-    let post = |form: String| {
+    let post_to = |path: &str, kind: &str, form: String| {
         let length = format!("Content-Length: {}", form.len());
-        let headers = ["Sec-Fetch-Site: same-origin", "Connection: close", &length];
-        let mut wire = Wire::ask(&world.anonymous(), "POST /c/ACM/issues/edit", &headers);
+        let kind = format!("Content-Type: {kind}");
+        let headers = ["Sec-Fetch-Site: same-origin", "Connection: close", &length, &kind];
+        let mut wire = Wire::ask(&world.anonymous(), &format!("POST /c/ACM/{path}"), &headers);
         wire.send(&form);
         let (status, mut page) = (wire.status(), String::new());
         wire.0.read_to_string(&mut page).unwrap();
         (status, page)
     };
+    let post = |form| post_to("issues/edit", "application/x-www-form-urlencoded", form);
     let edit = |count| format!("issue={}&", issue.key).repeat(count) + "priority=low&more=";
     let (size, count) = (stated("A form"), stated("Issues changed at once"));
     let fields = |count| "more=&".repeat(count - 3) + &edit(1);
@@ -143,6 +147,15 @@ fn the_board_s_forms_are_bounded() {
         assert!(status >= 400 && page.contains(says), "{status}: {page:.2000}");
         assert_eq!(post(at).0, 303);
     }
+
+    let upload = |count: usize| {
+        let file = "--b\r\nContent-Disposition: form-data; name=file; filename=a.txt\r\n\
+            Content-Type: text/plain\r\n\r\na\r\n";
+        let form = "--b\r\nA: b\r\n\r\n\r\n".repeat(count - 1) + file + "--b--\r\n";
+        post_to(&format!("issues/{}/files", issue.key), "multipart/form-data; boundary=b", form)
+    };
+    assert_eq!(upload(most).0, 303);
+    assert!(upload(most + 1).1.contains("at most 100000 fields"));
 }
 
 #[test]
