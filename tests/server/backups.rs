@@ -59,7 +59,9 @@ fn a_backup_under_load_restores_whole_and_says_that_the_key_is_missing() {
     wait_until("the copy's run to end", || board.get(&run.path)["status"] == "interrupted");
     board.get("/audit").assert_has(json!({"findings": []}));
     assert!(run.process().is_alive() && !heir.log().contains("master key"));
-    assert_eq!(heir.count("SELECT COUNT(*) FROM stays WHERE node = 'former-home' AND away = 1"), 1);
+    wait_until("the issue's node to be found gone", || {
+        heir.count("SELECT COUNT(*) FROM stays WHERE node = 'former-home' AND away = 1") == 1
+    });
     world.server.stop();
     json!(world.cli().run(&["restore", backup]).failed()).assert_says("still has 1 live run");
     world.server.start();
