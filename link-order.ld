@@ -11,13 +11,13 @@ SECTIONS { .text.used : {
 .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
 .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+.text._ZN102_$LT$rustix..net..send_recv..msg..AncillaryDrain$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+.text._ZN102_$LT$rustix..net..send_recv..msg..AncillaryDrain$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-.text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
 .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
 .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text._ZN107_$LT$which..finder..WhichFindIterator$LT$TSys$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-.text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
 .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
 .text._ZN10serde_core3ser10Serializer11collect_seq17h*
 .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
@@ -116,7 +116,6 @@ SECTIONS { .text.used : {
 .text._ZN11bulldog_git4tree8resolved17h*
 .text._ZN11bulldog_git5error10if_present17h*
 .text._ZN11bulldog_git5error111_$LT$impl$u20$core..convert..From$LT$bulldog_git..error..Error$GT$$u20$for$u20$bulldog_model..spool..Ending$GT$4from17h*
-.text._ZN11bulldog_git5error5Error10of_project17h*
 .text._ZN11bulldog_git6status5Entry4name17h*
 .text._ZN11bulldog_git6status6Status2of17h*
 .text._ZN11bulldog_git6survey5Tally3add17h*
@@ -177,6 +176,7 @@ SECTIONS { .text.used : {
 .text._ZN12aho_corasick9automaton9Automaton8try_find17h*
 .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
 .text._ZN13bulldog_model2id1_82_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$bulldog_model..id..RunId$GT$11deserialize17h*
+.text._ZN13bulldog_model4home4Home3run17h*
 .text._ZN13bulldog_model4text4gist17h*
 .text._ZN13bulldog_model4text4head17h*
 .text._ZN13bulldog_model5spool1_93_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$bulldog_model..spool..TranscriptLine$GT$9serialize17h*
@@ -190,7 +190,7 @@ SECTIONS { .text.used : {
 .text._ZN14bulldog_runner10supervisor10Supervisor16survey_the_start17h*
 .text._ZN14bulldog_runner10supervisor10Supervisor4turn28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN14bulldog_runner10supervisor10Supervisor6survey17h*
-.text._ZN14bulldog_runner10supervisor3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
+.text._ZN14bulldog_runner10supervisor4duty8next_run28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN14bulldog_runner10supervisor4mask7Secrets12mask_settled17h*
 .text._ZN14bulldog_runner10supervisor4mask7Secrets12mask_settled28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN14bulldog_runner10supervisor4stop4Stop5begin17h*
@@ -210,14 +210,13 @@ SECTIONS { .text.used : {
 .text._ZN14bulldog_runner10supervisor7journal7Journal6append17h*
 .text._ZN14bulldog_runner10supervisor7journal7Journal6create17h*
 .text._ZN14bulldog_runner10supervisor7reports7Reports5flush17h*
-.text._ZN14bulldog_runner10supervisor9supervise17h*
 .text._ZN14bulldog_runner2os1_85_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$bulldog_runner..os..Identity$GT$9serialize17h*
 .text._ZN14bulldog_runner2os5linux15with_huge_pages17h*
 .text._ZN14bulldog_runner2os5linux7process17h*
 .text._ZN14bulldog_runner2os6uptime17h*
+.text._ZN14bulldog_runner6orders6Orders4read17h*
 .text._ZN14bulldog_runner7lineage7Lineage3add17h*
 .text._ZN14bulldog_runner7mailbox5Chime4rung28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text._ZN14bulldog_runner7mailbox7Mailbox12write_result17h*
 .text._ZN14bulldog_runner7mailbox7Mailbox13write_lineage17h*
 .text._ZN14bulldog_runner7mailbox7Mailbox16is_asked_to_stop17h*
 .text._ZN14bulldog_runner7mailbox7Mailbox9open_fifo17h*
@@ -256,13 +255,13 @@ SECTIONS { .text.used : {
 .text._ZN20signal_hook_registry7vec_map19VecMap$LT$K$C$V$GT$6insert17h*
 .text._ZN20signal_hook_registry7vec_map19VecMap$LT$K$C$V$GT$7get_mut17h*
 .text._ZN20signal_hook_registry8register28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text._ZN238_$LT$$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..time..Duration$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$..deserialize..FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
 .text._ZN38_$LT$u32$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
 .text._ZN3mio3sys4unix5waker5Waker4wake17h*
 .text._ZN3mio3sys4unix8selector8Selector10deregister17h*
 .text._ZN3mio3sys4unix8selector8Selector8register17h*
 .text._ZN3mio5event6events6Events13with_capacity17h*
 .text._ZN3std11collections4hash3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h*
+.text._ZN3std2fs11OpenOptions4open17h*
 .text._ZN3std2fs11remove_file17h*
 .text._ZN3std2fs16symlink_metadata17h*
 .text._ZN3std2fs4File4open17h*
@@ -315,6 +314,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr103drop_in_place$LT$agent_client_protocol_schema..serde_util..MaybeUndefined$LT$std..path..PathBuf$GT$$GT$17h*
 .text._ZN4core3ptr103drop_in_place$LT$alloc..vec..Vec$LT$$LP$bulldog_model..id..IssueKey$C$alloc..string..String$RP$$GT$$GT$17h*
 .text._ZN4core3ptr103drop_in_place$LT$core..option..Option$LT$alloc..sync..Arc$LT$std..thread..scoped..ScopeData$GT$$GT$$GT$17h*
+.text._ZN4core3ptr103drop_in_place$LT$tokio..io..util..buf_reader..BufReader$LT$tokio..net..unix..stream..UnixStream$GT$$GT$17h*
 .text._ZN4core3ptr104drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$bulldog_model..spool..TranscriptLine$GT$$GT$17h*
 .text._ZN4core3ptr104drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$tokio..runtime..blocking..pool..Task$GT$$GT$17h*
 .text._ZN4core3ptr104drop_in_place$LT$object_store..config..ConfigValue$LT$object_store..aws..builder..RequesterPayer$GT$$GT$17h*
@@ -352,6 +352,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr148drop_in_place$LT$$LT$bulldog_runner..supervisor..shift..Shift$u20$as$u20$bulldog_adapters..host..Host$GT$..stopping..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr149drop_in_place$LT$bulldog_runner..supervisor..foreman..$LT$impl$u20$bulldog_runner..supervisor..Supervisor$GT$..grant..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr153drop_in_place$LT$bulldog_runner..supervisor..shift..$LT$impl$u20$bulldog_runner..supervisor..Supervisor$GT$..run_command..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+.text._ZN4core3ptr161drop_in_place$LT$core..result..Result$LT$core..result..Result$LT$std..process..ExitStatus$C$std..io..error..Error$GT$$C$std..sync..mpsc..RecvTimeoutError$GT$$GT$17h*
 .text._ZN4core3ptr166drop_in_place$LT$tokio..sync..oneshot..Inner$LT$core..result..Result$LT$core..option..Option$LT$bulldog_git..site..Setback$GT$$C$bulldog_git..error..Error$GT$$GT$$GT$17h*
 .text._ZN4core3ptr167drop_in_place$LT$tokio..sync..oneshot..Sender$LT$core..result..Result$LT$core..option..Option$LT$bulldog_git..site..Setback$GT$$C$bulldog_git..error..Error$GT$$GT$$GT$17h*
 .text._ZN4core3ptr169drop_in_place$LT$tokio..sync..oneshot..Receiver$LT$core..result..Result$LT$core..option..Option$LT$bulldog_git..site..Setback$GT$$C$bulldog_git..error..Error$GT$$GT$$GT$17h*
@@ -372,6 +373,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr219drop_in_place$LT$bulldog_runner..supervisor..foreman..$LT$impl$u20$bulldog_runner..supervisor..Supervisor$GT$..on_site$LT$core..option..Option$LT$bulldog_model..delivery..Landing$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr225drop_in_place$LT$bulldog_runner..supervisor..keeper..Keeper..reap_until$LT$bulldog_runner..supervisor..keeper..Keeper..is_alone_by..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr232drop_in_place$LT$alloc..sync..Arc$LT$std..thread..lifecycle..Packet$LT$core..result..Result$LT$$LP$$RP$$C$std..sync..mpsc..SendError$LT$core..result..Result$LT$std..process..ExitStatus$C$std..io..error..Error$GT$$GT$$GT$$GT$$GT$$GT$17h*
+.text._ZN4core3ptr236drop_in_place$LT$tokio..net..unix..stream..UnixStream..async_io$LT$rustix..net..send_recv..msg..RecvMsg$C$bulldog_runner..line..Line..receive..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr250drop_in_place$LT$alloc..collections..btree..dedup_sorted_iter..DedupSortedIter$LT$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$C$alloc..vec..into_iter..IntoIter$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr251drop_in_place$LT$alloc..vec..Vec$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnMut$LT$$LP$$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$$LP$$RP$$C$std..io..error..Error$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
 .text._ZN4core3ptr262drop_in_place$LT$tokio..time..timeout..Timeout$LT$bulldog_runner..supervisor..keeper..Keeper..reap_until$LT$bulldog_runner..supervisor..keeper..Keeper..is_alone_by..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
@@ -380,6 +382,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr299drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$core..result..Result$LT$$LP$$RP$$C$std..sync..mpsc..SendError$LT$core..result..Result$LT$std..process..ExitStatus$C$std..io..error..Error$GT$$GT$$GT$$C$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr305drop_in_place$LT$$LP$bulldog_runner..supervisor..keeper..Keeper..reap_until$LT$bulldog_runner..supervisor..keeper..Keeper..tend..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$C$bulldog_runner..supervisor..stop..Stop..overdue..$u7b$$u7b$closure$u7d$$u7d$$RP$$GT$17h*
 .text._ZN4core3ptr308drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$bulldog_runner..supervisor..foreman..$LT$impl$u20$bulldog_runner..supervisor..Supervisor$GT$..on_site$LT$bulldog_git..site..Handover$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+.text._ZN4core3ptr312drop_in_place$LT$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$NodeType$GT$$C$alloc..collections..btree..node..marker..KV$GT$..drop_key_val..Dropper$LT$core..option..Option$LT$std..ffi..os_str..OsString$GT$$GT$$GT$17h*
 .text._ZN4core3ptr316drop_in_place$LT$alloc..vec..Vec$LT$$LP$signal_hook_registry..ActionId$C$alloc..sync..Arc$LT$dyn$u20$core..ops..function..Fn$LT$$LP$$RF$libc..new..glibc..sysdeps..unix..linux..bits..types..siginfo_t..siginfo_t$C$$RP$$GT$$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$RP$$GT$$GT$17h*
 .text._ZN4core3ptr341drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$bulldog_runner..supervisor..foreman..$LT$impl$u20$bulldog_runner..supervisor..Supervisor$GT$..on_site$LT$core..option..Option$LT$bulldog_model..delivery..Landing$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr362drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$bulldog_runner..supervisor..foreman..$LT$impl$u20$bulldog_runner..supervisor..Supervisor$GT$..on_site$LT$bulldog_git..site..Handover$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
@@ -434,6 +437,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr54drop_in_place$LT$tokio..runtime..scheduler..Handle$GT$17h*
 .text._ZN4core3ptr55drop_in_place$LT$aho_corasick..nfa..contiguous..NFA$GT$17h*
 .text._ZN4core3ptr55drop_in_place$LT$bulldog_model..worktree..TreeState$GT$17h*
+.text._ZN4core3ptr55drop_in_place$LT$tokio..net..tcp..stream..TcpStream$GT$17h*
 .text._ZN4core3ptr55drop_in_place$LT$tokio..runtime..scheduler..Context$GT$17h*
 .text._ZN4core3ptr56drop_in_place$LT$$u5b$alloc..vec..Vec$LT$u8$GT$$u5d$$GT$17h*
 .text._ZN4core3ptr56drop_in_place$LT$bulldog_adapters..context..KitFiles$GT$17h*
@@ -508,6 +512,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr83drop_in_place$LT$tokio..sync..oneshot..Receiver$LT$std..process..ExitStatus$GT$$GT$17h*
 .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..Vec$LT$$LP$i32$C$signal_hook_registry..Slot$RP$$GT$$GT$17h*
 .text._ZN4core3ptr84drop_in_place$LT$core..array..iter..IntoIter$LT$std..path..PathBuf$C$4_usize$GT$$GT$17h*
+.text._ZN4core3ptr85drop_in_place$LT$bulldog_runner..line..Line..receive..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr85drop_in_place$LT$core..result..Result$LT$$LP$$RP$$C$bulldog_git..error..Error$GT$$GT$17h*
 .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$serde_saphyr..de..live_events..InjectFrame$GT$$GT$17h*
 .text._ZN4core3ptr86drop_in_place$LT$core..task..poll..Poll$LT$tokio..task..coop..RestoreOnPending$GT$$GT$17h*
@@ -519,6 +524,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr90drop_in_place$LT$core..result..Result$LT$std..fs..Metadata$C$std..io..error..Error$GT$$GT$17h*
 .text._ZN4core3ptr91drop_in_place$LT$$u5b$core..option..Option$LT$alloc..string..String$GT$$u3b$$u20$2$u5d$$GT$17h*
 .text._ZN4core3ptr91drop_in_place$LT$core..result..Result$LT$std..path..PathBuf$C$std..io..error..Error$GT$$GT$17h*
+.text._ZN4core3ptr92drop_in_place$LT$bulldog_runner..supervisor..duty..next_run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr92drop_in_place$LT$core..cell..RefCell$LT$bulldog_runner..supervisor..reports..Thinner$GT$$GT$17h*
 .text._ZN4core3ptr93drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..scheduler..current_thread..Core$GT$$GT$17h*
 .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$$LP$usize$C$usize$C$bulldog_model..path..Link$RP$$GT$$GT$17h*
@@ -534,6 +540,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr96drop_in_place$LT$core..option..Option$LT$core..result..IntoIter$LT$std..fs..DirEntry$GT$$GT$$GT$17h*
 .text._ZN4core3ptr97drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$bulldog_model..spool..LogLine$GT$$GT$17h*
 .text._ZN4core3ptr97drop_in_place$LT$bulldog_runner..supervisor..stop..Stop..overdue..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+.text._ZN4core3ptr97drop_in_place$LT$core..result..Result$LT$std..process..ExitStatus$C$std..io..error..Error$GT$$GT$17h*
 .text._ZN4core3ptr97drop_in_place$LT$tokio..sync..mpsc..unbounded..UnboundedReceiver$LT$alloc..string..String$GT$$GT$17h*
 .text._ZN4core3ptr98drop_in_place$LT$bulldog_runner..supervisor..keeper..Keeper..tend..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr98drop_in_place$LT$bulldog_runner..supervisor..shift..Shift..invoke..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -604,6 +611,7 @@ SECTIONS { .text.used : {
 .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$13shrink_to_fit17h*
 .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
 .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$15append_elements17h*
+.text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
 .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
 .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$4push17h*
 .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h*
@@ -627,7 +635,10 @@ SECTIONS { .text.used : {
 .text._ZN5tokio2io12poll_evented20PollEvented$LT$E$GT$10poll_write17h*
 .text._ZN5tokio2io12poll_evented20PollEvented$LT$E$GT$15poll_read_inner17h*
 .text._ZN5tokio2io12poll_evented20PollEvented$LT$E$GT$17new_with_interest17h*
+.text._ZN5tokio2io4util10buf_reader18BufReader$LT$R$GT$13with_capacity17h*
+.text._ZN5tokio2io4util10read_until19read_until_internal17h*
 .text._ZN5tokio3net4unix4pipe8Receiver13from_owned_fd17h*
+.text._ZN5tokio3net4unix6stream10UnixStream8from_std17h*
 .text._ZN5tokio4sync15batch_semaphore9Semaphore18add_permits_locked17h*
 .text._ZN5tokio4sync15batch_semaphore9Semaphore7release17h*
 .text._ZN5tokio4sync4mpsc4chan15Rx$LT$T$C$S$GT$4recv17h*
@@ -748,7 +759,6 @@ SECTIONS { .text.used : {
 .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
 .text._ZN68_$LT$bulldog_model..delivery..Plan$u20$as$u20$core..clone..Clone$GT$5clone17h*
 .text._ZN68_$LT$core..option..Option$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-.text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
 .text._ZN69_$LT$bulldog_model..time..Timestamp$u20$as$u20$core..fmt..Display$GT$3fmt17h*
 .text._ZN6memchr4arch3all6twoway5Shift7forward17h*
 .text._ZN6memchr4arch3all6twoway6Suffix7forward17h*
@@ -757,14 +767,16 @@ SECTIONS { .text.used : {
 .text._ZN6memchr6memmem8searcher19prefilter_kind_avx217h*
 .text._ZN6memchr6memmem8searcher36searcher_kind_two_way_with_prefilter17h*
 .text._ZN6rustix2fs3abs4open28_$u7b$$u7b$closure$u7d$$u7d$17h*
+.text._ZN6rustix3net9send_recv3msg14AncillaryDrain7advance17h*
+.text._ZN6rustix3net9send_recv3msg19RecvAncillaryBuffer5drain17h*
 .text._ZN6rustix4weak13Weak$LT$F$GT$10initialize17h*
 .text._ZN6rustix7backend13vdso_wrappers18init_clock_gettime17h*
 .text._ZN6rustix7backend13vdso_wrappers25clock_gettime_via_syscall17h*
+.text._ZN6rustix7backend3net6msghdr16with_recv_msghdr17h*
 .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN70_$LT$core..option..Option$LT$T$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
 .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
 .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-.text._ZN72_$LT$$RF$mio..net..uds..stream..UnixStream$u20$as$u20$std..io..Write$GT$5write17h*
 .text._ZN72_$LT$alloc..boxed..Box$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN72_$LT$bulldog_model..worktree..Worktree$u20$as$u20$core..clone..Clone$GT$5clone17h*
@@ -796,6 +808,7 @@ SECTIONS { .text.used : {
 .text._ZN80_$LT$tokio..sync..notify..NotifyWaitersList$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN81_$LT$tokio..sync..oneshot..Receiver$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN82_$LT$tokio..sync..mpsc..chan..Rx$LT$T$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop28_$u7b$$u7b$closure$u7d$$u7d$18Guard$LT$T$C$S$GT$5drain17h*
+.text._ZN85_$LT$tokio..runtime..io..scheduled_io..Readiness$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN86_$LT$tokio..sync..batch_semaphore..Acquire$u20$as$u20$core..future..future..Future$GT$4poll17h*
 .text._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
@@ -818,6 +831,7 @@ SECTIONS { .text.used : {
 .text._ZN89_$LT$bulldog_runner..supervisor..shift..Shift$u20$as$u20$bulldog_adapters..host..Host$GT$6output17h*
 .text._ZN89_$LT$bulldog_runner..supervisor..shift..Shift$u20$as$u20$bulldog_adapters..host..Host$GT$8stopping17h*
 .text._ZN89_$LT$bulldog_runner..supervisor..shift..Shift$u20$as$u20$bulldog_adapters..host..Host$GT$8stopping28_$u7b$$u7b$closure$u7d$$u7d$17h*
+.text._ZN89_$LT$tokio..net..unix..stream..UnixStream$u20$as$u20$tokio..io..async_read..AsyncRead$GT$9poll_read17h*
 .text._ZN8fastrand10global_rng31_$LT$impl$u20$fastrand..Rng$GT$3new17h*
 .text._ZN8simdutf814implementation3x864avx220validate_utf8_compat17h*
 .text._ZN8simdutf814implementation7helpers48memcpy_unaligned_nonoverlapping_inline_opt_lt_6417h*
@@ -825,9 +839,12 @@ SECTIONS { .text.used : {
 .text._ZN8tempfile4file3imp8platform7persist17h*
 .text._ZN8tempfile4file8tempfile17h*
 .text._ZN8tempfile4util7tmpname17h*
+.text._ZN90_$LT$rustix..net..send_recv..msg..RecvAncillaryBuffer$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN91_$LT$tokio..runtime..context..current..SetCurrentGuard$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN92_$LT$bulldog_adapters..process..ScriptReader$u20$as$u20$bulldog_adapters..coding..Reader$GT$3end17h*
+.text._ZN92_$LT$tokio..runtime..io..scheduled_io..Readiness$u20$as$u20$core..future..future..Future$GT$4poll17h*
 .text._ZN93_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$T$GT$$GT$6extend17h*
+.text._ZN93_$LT$rustix..net..send_recv..msg..AncillaryIter$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN93_$LT$tokio..runtime..context..runtime..EnterRuntimeGuard$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN94_$LT$tokio..runtime..scheduler..current_thread..CoreGuard$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -922,6 +939,7 @@ SECTIONS { .text.used : {
 .text._ZN11bulldog_api6routes4open17h*
 .text._ZN11bulldog_api6routes7guarded17h*
 .text._ZN11bulldog_api7extract5query7bounded17h*
+.text._ZN11bulldog_api7extract6values12bound_values17h*
 .text._ZN11bulldog_api7openapi17common_parameters17h*
 .text._ZN11bulldog_api7openapi17common_parameters28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN11bulldog_api7openapi9parameter17h*
@@ -1119,6 +1137,8 @@ SECTIONS { .text.used : {
 .text._ZN13bulldog_store2tx3Row4take17h*
 .text._ZN13bulldog_store3job7Workers5spawn17h*
 .text._ZN13bulldog_store3job7Workers6submit17h*
+.text._ZN13bulldog_store4idle4Idle3put17h*
+.text._ZN13bulldog_store4idle4Idle4take17h*
 .text._ZN13bulldog_store6record10Statements3new17h*
 .text._ZN13bulldog_store6sqlite4read17h*
 .text._ZN13bulldog_store6sqlite4tune17h*
@@ -1145,9 +1165,12 @@ SECTIONS { .text.used : {
 .text._ZN14bulldog_runner2os6uptime17h*
 .text._ZN14bulldog_runner4node10dispatcher10Dispatcher3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN14bulldog_runner4node10dispatcher8backstop28_$u7b$$u7b$closure$u7d$$u7d$17h*
+.text._ZN14bulldog_runner4node10groundwork5sweep28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN14bulldog_runner4node5lease11look_around28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN14bulldog_runner4node5lease4keep28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN14bulldog_runner4node6Runner5start17h*
+.text._ZN14bulldog_runner4node7reserve7refresh28_$u7b$$u7b$closure$u7d$$u7d$17h*
+.text._ZN14bulldog_runner7mailbox10runs_where17h*
 .text._ZN14bulldog_runner8deadline8Deadline4read17h*
 .text._ZN14bulldog_runner8deadline8Deadline5write17h*
 .text._ZN14http_body_util11combinators8box_body26UnsyncBoxBody$LT$D$C$E$GT$3new17h*
@@ -1227,12 +1250,12 @@ SECTIONS { .text.used : {
 .text._ZN15bulldog_control7company4list17h*
 .text._ZN15bulldog_control7control7Control15set_board_token17h*
 .text._ZN15bulldog_control7control7Control16exchange_signals17h*
-.text._ZN15bulldog_control7control7Control4open17h*
 .text._ZN15bulldog_control7control7Control5write17h*
 .text._ZN15bulldog_control7pending5unbox17h*
 .text._ZN15bulldog_control7pending6submit17h*
 .text._ZN15bulldog_control7pending6submit28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN15bulldog_control7signals7Signals4hear17h*
+.text._ZN15bulldog_control7standby16Standby$LT$T$GT$3new28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN15bulldog_control7standby4Post7replace17h*
 .text._ZN15bulldog_control8dispatch9startable17h*
 .text._ZN15form_urlencoded17decode_utf8_lossy17h*
@@ -1278,6 +1301,7 @@ SECTIONS { .text.used : {
 .text._ZN3std2fs4read17h*
 .text._ZN3std2fs5write17h*
 .text._ZN3std2fs6rename17h*
+.text._ZN3std2fs8read_dir17h*
 .text._ZN3std2io5Write9write_all17h*
 .text._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
 .text._ZN3std3sys12thread_local6native4lazy7destroy17h*
@@ -1291,10 +1315,7 @@ SECTIONS { .text.used : {
 .text._ZN3std6thread5local17LocalKey$LT$T$GT$8try_with17h*
 .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
 .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-.text._ZN44_$LT$D$u20$as$u20$digest..digest..Digest$GT$8finalize17h*
 .text._ZN45_$LT$T$u20$as$u20$alloc..string..ToString$GT$9to_string17h*
-.text._ZN47_$LT$sha2..Sha256$u20$as$u20$digest..Update$GT$6update17h*
-.text._ZN47_$LT$sha2..Sha256$u20$as$u20$digest..Update$GT$6update28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN48_$LT$$RF$A$u20$as$u20$core..alloc..Allocator$GT$10deallocate17h*
 .text._ZN48_$LT$A$u20$as$u20$core..slice..cmp..SliceOrd$GT$7compare17h*
 .text._ZN48_$LT$T$u20$as$u20$http..extensions..AnyClone$GT$6as_any17h*
@@ -1428,8 +1449,10 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$clap_builder..parser..matches..arg_matches..SubCommand$GT$$GT$$GT$17h*
 .text._ZN4core3ptr129drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$alloc..sync..Arc$LT$tokio..runtime..io..scheduled_io..ScheduledIo$GT$$GT$$GT$17h*
 .text._ZN4core3ptr129drop_in_place$LT$tokio..runtime..task..core..Stage$LT$bulldog..server..logging..keep_bounded..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+.text._ZN4core3ptr129drop_in_place$LT$tokio..runtime..task..core..Stage$LT$bulldog_runner..node..reserve..refresh..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
 .text._ZN4core3ptr130drop_in_place$LT$core..option..Option$LT$core..option..Option$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr130drop_in_place$LT$core..result..Result$LT$$LP$$RP$$C$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Send$GT$$GT$$GT$17h*
+.text._ZN4core3ptr130drop_in_place$LT$tokio..runtime..task..core..Stage$LT$bulldog_runner..node..groundwork..sweep..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
 .text._ZN4core3ptr130drop_in_place$LT$tokio..util..idle_notified_set..IdleNotifiedSet$LT$tokio..runtime..task..join..JoinHandle$LT$$LP$$RP$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr131drop_in_place$LT$alloc..vec..Vec$LT$$LP$clap_builder..builder..arg_predicate..ArgPredicate$C$clap_builder..util..id..Id$RP$$GT$$GT$17h*
 .text._ZN4core3ptr131drop_in_place$LT$alloc..vec..drain..Drain$LT$alloc..boxed..Box$LT$tokio..runtime..scheduler..multi_thread..worker..Core$GT$$GT$$GT$17h*
@@ -1484,10 +1507,10 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr187drop_in_place$LT$bulldog..server..connections..answer_until$LT$bulldog..server..Serve..serve..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr190drop_in_place$LT$http_body_util..combinators..map_err..MapErr$LT$http_body_util..full..Full$LT$bytes..bytes..Bytes$GT$$C$axum_core..error..Error..new$LT$core..convert..Infallible$GT$$GT$$GT$17h*
 .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-.text._ZN4core3ptr201drop_in_place$LT$bulldog_control..standby..Standby$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..summons..Supervisor$C$std..io..error..Error$GT$$GT$$GT$$GT$17h*
-.text._ZN4core3ptr203drop_in_place$LT$bulldog_control..dispatch..Claimant$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..summons..Supervisor$C$std..io..error..Error$GT$$GT$$GT$$GT$17h*
+.text._ZN4core3ptr204drop_in_place$LT$bulldog_control..standby..Standby$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..groundwork..Groundwork$C$std..io..error..Error$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr204drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog_notify..Post..keep_loops..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
 .text._ZN4core3ptr205drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..lease..keep..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
+.text._ZN4core3ptr206drop_in_place$LT$bulldog_control..dispatch..Claimant$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..groundwork..Groundwork$C$std..io..error..Error$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr206drop_in_place$LT$tokio..runtime..task..core..Stage$LT$bulldog..backup..schedule..Schedule..keep$LT$bulldog_runner..node..Runner..program..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
 .text._ZN4core3ptr206drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$tokio..runtime..scheduler..multi_thread..worker..Launch..launch..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr207drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$hashbrown..alloc..inner..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
@@ -1495,6 +1518,9 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr208drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog..server..connections..accept..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
 .text._ZN4core3ptr210drop_in_place$LT$core..option..Option$LT$core..iter..adapters..flatten..Flatten$LT$core..option..IntoIter$LT$alloc..vec..Vec$LT$utoipa..openapi..RefOr$LT$utoipa..openapi..path..Parameter$GT$$GT$$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr210drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog..server..logging..keep_bounded..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
+.text._ZN4core3ptr210drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..reserve..refresh..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
+.text._ZN4core3ptr211drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..groundwork..sweep..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
+.text._ZN4core3ptr211drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$bulldog_runner..node..groundwork..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr212drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..lease..look_around..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
 .text._ZN4core3ptr214drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..dispatcher..backstop..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
 .text._ZN4core3ptr214drop_in_place$LT$tower..util..boxed_clone_sync..BoxCloneSyncService$LT$http..request..Request$LT$axum_core..body..Body$GT$$C$http..response..Response$LT$axum_core..body..Body$GT$$C$core..convert..Infallible$GT$$GT$17h*
@@ -1502,6 +1528,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr221drop_in_place$LT$alloc..vec..Vec$LT$$LP$clap_builder..util..id..Id$C$clap_builder..builder..arg_predicate..ArgPredicate$C$core..option..Option$LT$alloc..vec..Vec$LT$clap_builder..builder..os_str..OsStr$GT$$GT$$RP$$GT$$GT$17h*
 .text._ZN4core3ptr221drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..dispatcher..Dispatcher..run..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
 .text._ZN4core3ptr224drop_in_place$LT$bulldog_api..call..Call..instance_query$LT$bulldog_api..reply..One$LT$bulldog_api..wire..instance..Audit$GT$$C$bulldog_control..audit..Audit$C$bulldog_control..audit..run$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+.text._ZN4core3ptr224drop_in_place$LT$bulldog_runner..node..blocking$LT$core..option..Option$LT$$LP$$RP$$GT$$C$bulldog_runner..node..groundwork..clear..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr226drop_in_place$LT$core..option..Option$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$utoipa..openapi..path..Parameter$GT$$C$utoipa..openapi..RefOr$LT$utoipa..openapi..path..Parameter$GT$..T$GT$$GT$$GT$17h*
 .text._ZN4core3ptr228drop_in_place$LT$clap_builder..builder..value_parser..TryMapValueParser$LT$clap_builder..builder..value_parser..PossibleValuesParser$C$bulldog..input..one_of$LT$bulldog_model..agent..Role$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
 .text._ZN4core3ptr229drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog_notify..Post..keep_loops..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
@@ -1510,12 +1537,14 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr231drop_in_place$LT$core..option..Option$LT$alloc..sync..Arc$LT$tokio..sync..oneshot..Inner$LT$core..result..Result$LT$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Send$GT$$C$bulldog_control..Error$GT$$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr233drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog..server..connections..accept..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr235drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog..server..logging..keep_bounded..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
-.text._ZN4core3ptr235drop_in_place$LT$bulldog_control..standby..Standby$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..summons..Supervisor$C$std..io..error..Error$GT$$GT$$GT$..new..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+.text._ZN4core3ptr235drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..reserve..refresh..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr235drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..Fn$LT$$LP$alloc..string..String$C$$RP$$GT$$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
+.text._ZN4core3ptr236drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..groundwork..sweep..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr237drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..lease..look_around..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr237drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..Fn$LT$$LP$bulldog_model..run..Run$C$$RP$$GT$$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
 .text._ZN4core3ptr237drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog..server..connections..accept..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
 .text._ZN4core3ptr238drop_in_place$LT$alloc..boxed..convert..$LT$impl$u20$core..convert..From$LT$alloc..string..String$GT$$u20$for$u20$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$..from..StringError$GT$17h*
+.text._ZN4core3ptr238drop_in_place$LT$bulldog_control..standby..Standby$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..groundwork..Groundwork$C$std..io..error..Error$GT$$GT$$GT$..new..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr239drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog_runner..node..dispatcher..backstop..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr239drop_in_place$LT$core..option..Option$LT$alloc..collections..btree..merge_iter..Peeked$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$utoipa..openapi..RefOr$LT$utoipa..openapi..response..Response$GT$$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr240drop_in_place$LT$$LP$$LT$tokio..net..tcp..listener..TcpListener$u20$as$u20$axum..serve..listener..Listener$GT$..accept..$u7b$$u7b$closure$u7d$$u7d$$C$tokio..sync..watch..Receiver$LT$$LP$$RP$$GT$..changed..$u7b$$u7b$closure$u7d$$u7d$$RP$$GT$17h*
@@ -1532,6 +1561,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr264drop_in_place$LT$hyper..proto..h1..dispatch..Server$LT$hyper..service..util..ServiceFn$LT$bulldog..server..connections..accept..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$hyper..body..incoming..Incoming$GT$$C$hyper..body..incoming..Incoming$GT$$GT$17h*
 .text._ZN4core3ptr265drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog_files..upkeep..$LT$impl$u20$bulldog_files..Files$GT$..expire..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr265drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog_files..upkeep..$LT$impl$u20$bulldog_files..Files$GT$..follow..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
+.text._ZN4core3ptr265drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$bulldog_runner..node..groundwork..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
 .text._ZN4core3ptr266drop_in_place$LT$serde_path_to_error..de..MapAccess$LT$serde_ignored..MapAccess$LT$$RF$mut$u20$serde_json..value..de..MapDeserializer$C$$RF$mut$u20$dyn$u20$core..ops..function..FnMut$LT$$LP$serde_ignored..Path$C$$RP$$GT$$u2b$Output$u20$$u3d$$u20$$LP$$RP$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr267drop_in_place$LT$alloc..sync..Arc$LT$lock_api..rwlock..RwLock$LT$parking_lot..raw_rwlock..RawRwLock$C$std..collections..hash..map..HashMap$LT$alloc..vec..Vec$LT$$LP$$RF$str$C$alloc..string..String$RP$$GT$$C$prometheus_client..metrics..counter..Counter$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr269drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog_files..upkeep..$LT$impl$u20$bulldog_files..Files$GT$..clear_away..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
@@ -1542,13 +1572,14 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr284drop_in_place$LT$$LT$bulldog_api..routes..account..create_sign_in_link$u20$as$u20$axum..handler..Handler$LT$$LP$axum_core..extract..private..ViaParts$C$bulldog_api..call..Call$C$bulldog_api..access..PublicUrl$RP$$C$bulldog_api..ApiConfig$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr286drop_in_place$LT$http_body_util..combinators..map_err..MapErr$LT$tower_http..timeout..body..TimeoutBody$LT$hyper..body..incoming..Incoming$GT$$C$axum_core..error..Error..new$LT$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr287drop_in_place$LT$tokio..runtime..task..core..Cell$LT$bulldog..backup..schedule..Schedule..keep$LT$bulldog_runner..node..Runner..program..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
+.text._ZN4core3ptr290drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$bulldog_runner..node..groundwork..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$$GT$17h*
 .text._ZN4core3ptr295drop_in_place$LT$axum..util..MapIntoResponseFuture$LT$axum..handler..future..IntoServiceFuture$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$http..response..Response$LT$axum_core..body..Body$GT$$u2b$core..marker..Send$GT$$GT$$GT$$GT$$GT$17h*
-.text._ZN4core3ptr301drop_in_place$LT$tokio..sync..oneshot..Inner$LT$bulldog_control..pending..Pending$LT$alloc..vec..Vec$LT$bulldog_control..dispatch..Claimed$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..summons..Supervisor$C$std..io..error..Error$GT$$GT$$GT$$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr302drop_in_place$LT$$LT$bulldog_api..routes..instance..shut_down$u20$as$u20$axum..handler..Handler$LT$$LP$axum_core..extract..private..ViaParts$C$bulldog_api..call..Call$C$axum..extract..state..State$LT$bulldog_api..ApiConfig$GT$$RP$$C$bulldog_api..ApiConfig$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr302drop_in_place$LT$alloc..collections..btree..append..MergeIter$LT$alloc..string..String$C$utoipa..openapi..RefOr$LT$utoipa..openapi..response..Response$GT$$C$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$utoipa..openapi..RefOr$LT$utoipa..openapi..response..Response$GT$$GT$$GT$$GT$17h*
-.text._ZN4core3ptr302drop_in_place$LT$tokio..sync..oneshot..Sender$LT$bulldog_control..pending..Pending$LT$alloc..vec..Vec$LT$bulldog_control..dispatch..Claimed$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..summons..Supervisor$C$std..io..error..Error$GT$$GT$$GT$$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr303drop_in_place$LT$tower..util..oneshot..State$LT$tower..util..boxed_clone_sync..BoxCloneSyncService$LT$http..request..Request$LT$axum_core..body..Body$GT$$C$http..response..Response$LT$axum_core..body..Body$GT$$C$core..convert..Infallible$GT$$C$http..request..Request$LT$axum_core..body..Body$GT$$GT$$GT$17h*
-.text._ZN4core3ptr304drop_in_place$LT$tokio..sync..oneshot..Receiver$LT$bulldog_control..pending..Pending$LT$alloc..vec..Vec$LT$bulldog_control..dispatch..Claimed$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..summons..Supervisor$C$std..io..error..Error$GT$$GT$$GT$$GT$$GT$$GT$$GT$17h*
+.text._ZN4core3ptr304drop_in_place$LT$tokio..sync..oneshot..Inner$LT$bulldog_control..pending..Pending$LT$alloc..vec..Vec$LT$bulldog_control..dispatch..Claimed$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..groundwork..Groundwork$C$std..io..error..Error$GT$$GT$$GT$$GT$$GT$$GT$$GT$17h*
+.text._ZN4core3ptr305drop_in_place$LT$tokio..sync..oneshot..Sender$LT$bulldog_control..pending..Pending$LT$alloc..vec..Vec$LT$bulldog_control..dispatch..Claimed$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..groundwork..Groundwork$C$std..io..error..Error$GT$$GT$$GT$$GT$$GT$$GT$$GT$17h*
+.text._ZN4core3ptr307drop_in_place$LT$tokio..sync..oneshot..Receiver$LT$bulldog_control..pending..Pending$LT$alloc..vec..Vec$LT$bulldog_control..dispatch..Claimed$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..groundwork..Groundwork$C$std..io..error..Error$GT$$GT$$GT$$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr309drop_in_place$LT$hyper..server..conn..http1..Connection$LT$hyper_util..rt..tokio..TokioIo$LT$tokio..net..tcp..stream..TcpStream$GT$$C$hyper..service..util..ServiceFn$LT$bulldog..server..connections..accept..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$hyper..body..incoming..Incoming$GT$$GT$$GT$17h*
 .text._ZN4core3ptr310drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$std..collections..hash..map..HashMap$LT$core..any..TypeId$C$alloc..boxed..Box$LT$dyn$u20$http..extensions..AnyClone$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$C$core..hash..BuildHasherDefault$LT$http..extensions..IdHasher$GT$$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr312drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..task..core..Cell$LT$bulldog..backup..schedule..Schedule..keep$LT$bulldog_runner..node..Runner..program..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$$GT$17h*
@@ -1557,11 +1588,10 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr323drop_in_place$LT$axum..middleware..from_fn..FromFn$LT$bulldog_api..intake..admit$C$alloc..sync..Arc$LT$bulldog_api..intake..Intake$GT$$C$axum..routing..route..Route$C$$LP$axum..extract..state..State$LT$alloc..sync..Arc$LT$bulldog_api..intake..Intake$GT$$GT$$C$http..request..Request$LT$axum_core..body..Body$GT$$RP$$GT$$GT$17h*
 .text._ZN4core3ptr324drop_in_place$LT$alloc..collections..btree..dedup_sorted_iter..DedupSortedIter$LT$alloc..string..String$C$utoipa..openapi..RefOr$LT$utoipa..openapi..response..Response$GT$$C$core..array..iter..IntoIter$LT$$LP$alloc..string..String$C$utoipa..openapi..RefOr$LT$utoipa..openapi..response..Response$GT$$RP$$C$1_usize$GT$$GT$$GT$17h*
 .text._ZN4core3ptr324drop_in_place$LT$alloc..collections..btree..dedup_sorted_iter..DedupSortedIter$LT$alloc..string..String$C$utoipa..openapi..RefOr$LT$utoipa..openapi..response..Response$GT$$C$core..array..iter..IntoIter$LT$$LP$alloc..string..String$C$utoipa..openapi..RefOr$LT$utoipa..openapi..response..Response$GT$$RP$$C$3_usize$GT$$GT$$GT$17h*
-.text._ZN4core3ptr339drop_in_place$LT$bulldog_control..dispatch..pass$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..summons..Supervisor$C$std..io..error..Error$GT$$GT$$C$bulldog_runner..node..dispatcher..Dispatcher..pass..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+.text._ZN4core3ptr342drop_in_place$LT$bulldog_control..dispatch..pass$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$bulldog_runner..node..groundwork..Groundwork$C$std..io..error..Error$GT$$GT$$C$bulldog_runner..node..dispatcher..Dispatcher..pass..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr35drop_in_place$LT$http..uri..Uri$GT$17h*
 .text._ZN4core3ptr379drop_in_place$LT$axum..routing..method_routing..MethodRouter$LT$bulldog_files..Files$GT$..layer$LT$axum..middleware..from_fn..FromFnLayer$LT$bulldog_files..peer..admit$C$bulldog_files..Files$C$$LP$axum..extract..state..State$LT$bulldog_files..Files$GT$$C$http..request..Request$LT$axum_core..body..Body$GT$$RP$$GT$$C$core..convert..Infallible$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr380drop_in_place$LT$$LP$tower_layer..layer_fn..LayerFn$LT$axum..routing..strip_prefix..StripPrefix$LT$axum..extract..nested_path..SetNestedPath$LT$axum..routing..route..Route$GT$$GT$..layer..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tower_layer..layer_fn..LayerFn$LT$axum..extract..nested_path..SetNestedPath$LT$axum..routing..route..Route$GT$..layer..$u7b$$u7b$closure$u7d$$u7d$$GT$$RP$$GT$17h*
-.text._ZN4core3ptr380drop_in_place$LT$core..iter..adapters..GenericShunt$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$rusqlite..Connection$GT$$C$bulldog_store..job..Workers..spawn$LT$rusqlite..Connection$C$alloc..vec..Vec$LT$rusqlite..Connection$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$core..convert..Infallible$C$std..io..error..Error$GT$$GT$$GT$17h*
 .text._ZN4core3ptr386drop_in_place$LT$$LT$bulldog_api..routing..Routes..router..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$u20$as$u20$axum..handler..Handler$LT$$LP$axum_core..extract..private..ViaRequest$C$axum..extract..state..State$LT$bulldog_api..ApiConfig$GT$$C$http..request..Request$LT$axum_core..body..Body$GT$$RP$$C$bulldog_api..ApiConfig$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr40drop_in_place$LT$bytes..bytes..Bytes$GT$17h*
 .text._ZN4core3ptr40drop_in_place$LT$hyper..error..Error$GT$17h*
@@ -1587,8 +1617,10 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr45drop_in_place$LT$regex_syntax..ast..Group$GT$17h*
 .text._ZN4core3ptr45drop_in_place$LT$regex_syntax..hir..Class$GT$17h*
 .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+.text._ZN4core3ptr467drop_in_place$LT$core..iter..adapters..GenericShunt$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..sync..Arc$LT$bulldog_store..idle..Idle$GT$$GT$$C$bulldog_store..job..Workers..spawn$LT$alloc..sync..Arc$LT$bulldog_store..idle..Idle$GT$$C$alloc..vec..Vec$LT$alloc..sync..Arc$LT$bulldog_store..idle..Idle$GT$$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..result..Result$LT$core..convert..Infallible$C$std..io..error..Error$GT$$GT$$GT$17h*
 .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
 .text._ZN4core3ptr46drop_in_place$LT$bulldog_model..node..Node$GT$17h*
+.text._ZN4core3ptr46drop_in_place$LT$bulldog_store..idle..Idle$GT$17h*
 .text._ZN4core3ptr46drop_in_place$LT$http..uri..scheme..Scheme$GT$17h*
 .text._ZN4core3ptr46drop_in_place$LT$hyper..body..chan..Sender$GT$17h*
 .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
@@ -1660,7 +1692,6 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr55drop_in_place$LT$tokio..net..tcp..stream..TcpStream$GT$17h*
 .text._ZN4core3ptr55drop_in_place$LT$tokio..runtime..runtime..Scheduler$GT$17h*
 .text._ZN4core3ptr55drop_in_place$LT$tokio..runtime..scheduler..Context$GT$17h*
-.text._ZN4core3ptr56drop_in_place$LT$$u5b$alloc..vec..Vec$LT$u8$GT$$u5d$$GT$17h*
 .text._ZN4core3ptr56drop_in_place$LT$$u5b$bulldog_model..node..Node$u5d$$GT$17h*
 .text._ZN4core3ptr56drop_in_place$LT$bulldog_control..access..Credential$GT$17h*
 .text._ZN4core3ptr56drop_in_place$LT$bulldog_telemetry..metrics..Metrics$GT$17h*
@@ -1692,6 +1723,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr62drop_in_place$LT$$u5b$bulldog_model..company..Company$u5d$$GT$17h*
 .text._ZN4core3ptr62drop_in_place$LT$$u5b$clap_builder..builder..str..Str$u5d$$GT$17h*
 .text._ZN4core3ptr62drop_in_place$LT$$u5b$regex_syntax..ast..ClassSetItem$u5d$$GT$17h*
+.text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
 .text._ZN4core3ptr62drop_in_place$LT$bulldog_control..secret..keyring..Keyring$GT$17h*
 .text._ZN4core3ptr62drop_in_place$LT$clap_builder..parser..parser..ParseResult$GT$17h*
 .text._ZN4core3ptr63drop_in_place$LT$$u5b$refinery_core..runner..Migration$u5d$$GT$17h*
@@ -1704,7 +1736,6 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr64drop_in_place$LT$clap_builder..builder..os_str..inner..Inner$GT$17h*
 .text._ZN4core3ptr64drop_in_place$LT$hyper..proto..h1..dispatch..SenderDropGuard$GT$17h*
 .text._ZN4core3ptr64drop_in_place$LT$regex_automata..util..sparse_set..SparseSet$GT$17h*
-.text._ZN4core3ptr64drop_in_place$LT$tokio..runtime..io..scheduled_io..Readiness$GT$17h*
 .text._ZN4core3ptr65drop_in_place$LT$alloc..sync..Arc$LT$bulldog_board..Board$GT$$GT$17h*
 .text._ZN4core3ptr65drop_in_place$LT$alloc..sync..Arc$LT$bulldog_notify..Post$GT$$GT$17h*
 .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
@@ -1752,6 +1783,7 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr71drop_in_place$LT$alloc..boxed..Box$LT$regex_syntax..ast..Concat$GT$$GT$17h*
 .text._ZN4core3ptr71drop_in_place$LT$alloc..vec..Vec$LT$regex_syntax..ast..ClassSet$GT$$GT$17h*
 .text._ZN4core3ptr71drop_in_place$LT$clap_builder..builder..arg_predicate..ArgPredicate$GT$17h*
+.text._ZN4core3ptr72drop_in_place$LT$$u5b$bulldog_runner..node..reserve..Supervisor$u5d$$GT$17h*
 .text._ZN4core3ptr72drop_in_place$LT$alloc..sync..Arc$LT$bulldog_api..intake..Intake$GT$$GT$17h*
 .text._ZN4core3ptr72drop_in_place$LT$alloc..vec..Vec$LT$bulldog_store..column..Value$GT$$GT$17h*
 .text._ZN4core3ptr72drop_in_place$LT$axum..routing..Endpoint$LT$bulldog_files..Files$GT$$GT$17h*
@@ -1820,7 +1852,6 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr85drop_in_place$LT$http..header..map..Drain$LT$http..header..value..HeaderValue$GT$$GT$17h*
 .text._ZN4core3ptr869drop_in_place$LT$tower..util..map_future..MapFuture$LT$axum..util..MapIntoResponse$LT$tower..util..map_err..MapErr$LT$axum_core..extract..default_body_limit..private..DefaultBodyLimitService$LT$axum..routing..route..Route$GT$$C$$LT$core..convert..Infallible$u20$as$u20$core..convert..Into$LT$core..convert..Infallible$GT$$GT$..into$GT$$GT$$C$tower..util..boxed_clone_sync..BoxCloneSyncService$LT$http..request..Request$LT$axum_core..body..Body$GT$$C$http..response..Response$LT$axum_core..body..Body$GT$$C$core..convert..Infallible$GT$..new$LT$axum..util..MapIntoResponse$LT$tower..util..map_err..MapErr$LT$axum_core..extract..default_body_limit..private..DefaultBodyLimitService$LT$axum..routing..route..Route$GT$$C$$LT$core..convert..Infallible$u20$as$u20$core..convert..Into$LT$core..convert..Infallible$GT$$GT$..into$GT$$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
 .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg_group..ArgGroup$GT$$GT$17h*
-.text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$serde_saphyr..de..live_events..InjectFrame$GT$$GT$17h*
 .text._ZN4core3ptr86drop_in_place$LT$axum..middleware..from_fn..Next..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr86drop_in_place$LT$bulldog..server..connections..accept..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$utoipa..openapi..schema..SchemaFormat$GT$$GT$17h*
@@ -1835,9 +1866,11 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$bulldog_model..routine..Seal$GT$$GT$17h*
 .text._ZN4core3ptr88drop_in_place$LT$bulldog..server..logging..keep_bounded..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr88drop_in_place$LT$bulldog_control..node..lease..catch_up..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+.text._ZN4core3ptr88drop_in_place$LT$bulldog_runner..node..reserve..refresh..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr88drop_in_place$LT$core..option..Option$LT$axum..routing..Endpoint$LT$$LP$$RP$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr88drop_in_place$LT$core..option..Option$LT$utoipa..openapi..extensions..Extensions$GT$$GT$17h*
 .text._ZN4core3ptr89drop_in_place$LT$bulldog_runner..node..dispatcher..start..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+.text._ZN4core3ptr89drop_in_place$LT$bulldog_runner..node..groundwork..sweep..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text._ZN4core3ptr89drop_in_place$LT$core..option..Option$LT$clap_builder..parser..parser..PendingArg$GT$$GT$17h*
 .text._ZN4core3ptr89drop_in_place$LT$tokio..sync..mpsc..bounded..Receiver$LT$bulldog_model..id..RunId$GT$$GT$17h*
 .text._ZN4core3ptr903drop_in_place$LT$tower..util..map_future..MapFuture$LT$axum..util..MapIntoResponse$LT$tower..util..map_err..MapErr$LT$axum..routing..strip_prefix..StripPrefix$LT$axum..extract..nested_path..SetNestedPath$LT$axum..routing..route..Route$GT$$GT$$C$$LT$core..convert..Infallible$u20$as$u20$core..convert..Into$LT$core..convert..Infallible$GT$$GT$..into$GT$$GT$$C$tower..util..boxed_clone_sync..BoxCloneSyncService$LT$http..request..Request$LT$axum_core..body..Body$GT$$C$http..response..Response$LT$axum_core..body..Body$GT$$C$core..convert..Infallible$GT$..new$LT$axum..util..MapIntoResponse$LT$tower..util..map_err..MapErr$LT$axum..routing..strip_prefix..StripPrefix$LT$axum..extract..nested_path..SetNestedPath$LT$axum..routing..route..Route$GT$$GT$$C$$LT$core..convert..Infallible$u20$as$u20$core..convert..Into$LT$core..convert..Infallible$GT$$GT$..into$GT$$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
@@ -1859,7 +1892,6 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr92drop_in_place$LT$core..array..iter..IntoIter$LT$clap_builder..util..id..Id$C$6_usize$GT$$GT$17h*
 .text._ZN4core3ptr92drop_in_place$LT$core..array..iter..IntoIter$LT$clap_builder..util..id..Id$C$8_usize$GT$$GT$17h*
 .text._ZN4core3ptr93drop_in_place$LT$$u5b$utoipa..openapi..RefOr$LT$utoipa..openapi..path..Parameter$GT$$u5d$$GT$17h*
-.text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$$LP$usize$C$usize$C$bulldog_model..path..Link$RP$$GT$$GT$17h*
 .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$$GT$17h*
 .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$matchit..tree..Node$LT$axum..routing..RouteId$GT$$GT$$GT$17h*
 .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$regex_automata..nfa..thompson..compiler..Utf8Node$GT$$GT$17h*
@@ -1870,7 +1902,6 @@ SECTIONS { .text.used : {
 .text._ZN4core3ptr93drop_in_place$LT$core..array..iter..IntoIter$LT$clap_builder..util..id..Id$C$11_usize$GT$$GT$17h*
 .text._ZN4core3ptr93drop_in_place$LT$core..array..iter..IntoIter$LT$clap_builder..util..id..Id$C$12_usize$GT$$GT$17h*
 .text._ZN4core3ptr93drop_in_place$LT$core..option..Option$LT$utoipa..openapi..external_docs..ExternalDocs$GT$$GT$17h*
-.text._ZN4core3ptr94drop_in_place$LT$$u5b$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$u5d$$GT$17h*
 .text._ZN4core3ptr94drop_in_place$LT$$u5b$hyper..proto..h1..encode..EncodedBuf$LT$bytes..bytes..Bytes$GT$$u5d$$GT$17h*
 .text._ZN4core3ptr94drop_in_place$LT$std..sync..once_lock..OnceLock$LT$reqwest..async_impl..client..Client$GT$$GT$17h*
 .text._ZN4core3ptr95drop_in_place$LT$core..array..iter..IntoIter$LT$bulldog_api..routing..Routes$C$36_usize$GT$$GT$17h*
@@ -1972,6 +2003,7 @@ SECTIONS { .text.used : {
 .text._ZN53_$LT$u32$u20$as$u20$bulldog_store..column..Column$GT$10from_value17h*
 .text._ZN53_$LT$u64$u20$as$u20$bulldog_store..column..Column$GT$10from_value17h*
 .text._ZN54_$LT$bool$u20$as$u20$bulldog_store..column..Column$GT$10from_value17h*
+.text._ZN54_$LT$i32$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
 .text._ZN54_$LT$u32$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
 .text._ZN55_$LT$bool$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
 .text._ZN56_$LT$$RF$T$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
@@ -2117,6 +2149,7 @@ SECTIONS { .text.used : {
 .text._ZN5tokio4util4rand2rt16RngSeedGenerator9next_seed17h*
 .text._ZN5tokio4util4rand7RngSeed3new17h*
 .text._ZN5tokio4util9wake_list8WakeList8wake_all17h*
+.text._ZN5tokio5trace16async_trace_leaf28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN5tokio6macros7support12thread_rng_n17h*
 .text._ZN5tokio6signal11make_future28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN5tokio6signal4unix18signal_with_handle17h*
@@ -2137,6 +2170,7 @@ SECTIONS { .text.used : {
 .text._ZN5tokio7runtime4park5Inner4park17h*
 .text._ZN5tokio7runtime4park5Inner6unpark17h*
 .text._ZN5tokio7runtime4park5clone17h*
+.text._ZN5tokio7runtime4task3raw15try_read_output17h*
 .text._ZN5tokio7runtime4task3raw17drop_abort_handle17h*
 .text._ZN5tokio7runtime4task3raw21drop_join_handle_slow17h*
 .text._ZN5tokio7runtime4task3raw4poll17h*
@@ -2144,6 +2178,7 @@ SECTIONS { .text.used : {
 .text._ZN5tokio7runtime4task3raw7dealloc17h*
 .text._ZN5tokio7runtime4task3raw8schedule17h*
 .text._ZN5tokio7runtime4task4core11TaskIdGuard5enter17h*
+.text._ZN5tokio7runtime4task4core17Cell$LT$T$C$S$GT$3new17h*
 .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$9set_stage17h*
 .text._ZN5tokio7runtime4task4list19OwnedTasks$LT$S$GT$10bind_inner17h*
 .text._ZN5tokio7runtime4task5state5State18transition_to_idle17h*
@@ -2363,6 +2398,7 @@ SECTIONS { .text.used : {
 .text._ZN7bulldog6backup8schedule8Schedule4keep17h*
 .text._ZN7bulldog6backup8schedule8Schedule4keep28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN7bulldog6client11install_tls17h*
+.text._ZN7bulldog6server11connections4bulk6answer28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN7bulldog6server11connections6accept28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN7bulldog6server11connections6accept28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN7bulldog6server4file12SettingsFile2of17h*
@@ -2534,6 +2570,7 @@ SECTIONS { .text.used : {
 .text._ZN85_$LT$bulldog_api..routes..project..__path_list_workspaces$u20$as$u20$utoipa..Path$GT$4path17h*
 .text._ZN85_$LT$bulldog_api..routes..run_output..__path_get_briefing$u20$as$u20$utoipa..Path$GT$4path17h*
 .text._ZN85_$LT$hyper..proto..h1..dispatch..SenderDropGuard$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+.text._ZN85_$LT$tokio..runtime..io..scheduled_io..Readiness$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN86_$LT$bulldog..commands..agent..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
 .text._ZN86_$LT$bulldog..commands..issue..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
@@ -2564,6 +2601,7 @@ SECTIONS { .text.used : {
 .text._ZN87_$LT$bulldog_api..routes..routine..__path_list_routine_runs$u20$as$u20$utoipa..Path$GT$4path17h*
 .text._ZN87_$LT$bulldog_api..routes..session..__path_get_runtime_state$u20$as$u20$utoipa..Path$GT$4path17h*
 .text._ZN87_$LT$bulldog_api..routes..skill..__path_list_skill_versions$u20$as$u20$utoipa..Path$GT$4path17h*
+.text._ZN87_$LT$core..future..poll_fn..PollFn$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
 .text._ZN87_$LT$regex..regex..string..Captures$u20$as$u20$core..ops..index..Index$LT$usize$GT$$GT$5index17h*
 .text._ZN87_$LT$tokio..net..tcp..stream..TcpStream$u20$as$u20$tokio..io..async_read..AsyncRead$GT$9poll_read17h*
 .text._ZN88_$LT$axum_core..body..Body$u20$as$u20$core..convert..From$LT$bytes..bytes..Bytes$GT$$GT$4from17h*
@@ -2663,6 +2701,7 @@ SECTIONS { .text.used : {
 .text._ZN92_$LT$bytes..bytes..Bytes$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$4from17h*
 .text._ZN92_$LT$http..header..name..HeaderName$u20$as$u20$http..header..map..as_header_name..Sealed$GT$4find17h*
 .text._ZN92_$LT$regex_syntax..utf8..Utf8Sequences$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+.text._ZN92_$LT$tokio..runtime..io..scheduled_io..Readiness$u20$as$u20$core..future..future..Future$GT$4poll17h*
 .text._ZN92_$LT$tracing_core..callsite..DefaultCallsite$u20$as$u20$tracing_core..callsite..Callsite$GT$12set_interest17h*
 .text._ZN92_$LT$tracing_core..callsite..DefaultCallsite$u20$as$u20$tracing_core..callsite..Callsite$GT$8metadata17h*
 .text._ZN92_$LT$tracing_subscriber..fmt..format..escape..EscapingWriter$u20$as$u20$core..fmt..Write$GT$9write_str17h*
