@@ -99,6 +99,8 @@ test("an invited viewer signs in and changes nothing, and nor does another site"
     "Make a link",
   );
   const link = await page.locator(".copy").textContent();
+  // A live page that finds itself signed out would race the link to the sign-in page.
+  await page.goto("about:blank");
   await page.context().clearCookies();
   await page.goto(link);
   await submit(page, { "Your name": "Grace", "New password": "a long password" }, "Join");
