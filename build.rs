@@ -9,7 +9,7 @@ fn main() {
     if told("CARGO_CFG_TARGET_ENV") != "gnu" {
         return;
     }
-    // Each run starts the binary anew as its supervisor. Relocating it would be most of that start,
+    // Each supervisor is this binary, started anew. Relocating it would be most of that start,
     // and most of the memory that a supervisor does not share.
     println!("cargo::rustc-link-arg-bins=-no-pie");
     let script = format!("-T{}/{ORDER}", told("CARGO_MANIFEST_DIR"));

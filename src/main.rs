@@ -33,7 +33,7 @@ fn return_memory_promptly() {
 
 fn main() -> ExitCode {
     return_memory_promptly();
-    // Every run waits for this, so it goes ahead of building the whole command line.
+    // A run may be waiting for this, so it goes ahead of building the whole command line.
     match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [command, home] if command == "supervise" => bulldog_runner::supervise(home.as_ref()),
         _ => commands::Cli::parse().run(),

@@ -221,7 +221,7 @@ impl Attendant {
         }
     }
 
-    /// Reads how a run whose supervisor is gone ended.
+    /// Reads how a run ended, once no supervisor has it.
     async fn conclude(&mut self, death: Death) -> End {
         self.catch_up().await;
         if let Some(result) = self.inspect(Mailbox::result).await {
